@@ -1,0 +1,46 @@
+// Builds the product, finds what the tests need, runs them, and ends with a line of counts.
+
+import { mkdirSync, rmSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import process from "node:process";
+import { $ } from "bun";
+import { neovims, overseerNvim, ROOT, tool } from "./toolbox.ts";
+
+process.chdir(ROOT);
+if (!process.env.TEST_BINARY) await $`${process.execPath} build.ts`;
+await $`${process.execPath} build.ts bundle`;
+
+const overseer = overseerNvim();
+const editors = overseer ? neovims() : [];
+const runners = editors.length > 0 ? [tool("just"), tool("task", "go-task")] : [];
+const missing = !overseer
+  ? "overseer.nvim was not found and could not be cloned; set OVERSEER_NVIM_PATH"
+  : editors.length === 0 && "there is no Neovim 0.11 or later on PATH, and micromamba did not install one";
+
+const report = join(ROOT, ".cache/tests.xml");
+mkdirSync(dirname(report), { recursive: true });
+rmSync(report, { force: true });
+const { success } = Bun.spawnSync(
+  [process.execPath, "test", "--reporter=junit", `--reporter-outfile=${report}`, ...process.argv.slice(2)],
+  {
+    stdio: ["ignore", "inherit", "inherit"],
+    env: {
+      ...process.env,
+      TEST_NVIM: editors.map(({ path }) => path).join(delimiter),
+      OVERSEER_NVIM_PATH: overseer ?? "none",
+      PATH: [process.env.PATH, ...runners.flatMap((path) => (path ? dirname(path) : []))].join(delimiter),
+    },
+  },
+);
+
+const totals = /<testsuites [^>]*>/.exec(await Bun.file(report).text())?.[0] ?? "";
+const count = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)?.[1]);
+const required = missing && process.env.REQUIRE_OVERSEER === "1";
+const failed = Math.max(count("failures"), success && !required ? 0 : 1);
+if (missing)
+  console.log(`The Neovim tests were skipped${required ? ", which REQUIRE_OVERSEER forbids" : ""}: ${missing}.`);
+else if (runners.includes(undefined)) console.log("The tests of just and go-task were skipped: they are not on PATH.");
+console.log(
+  `${count("tests") - count("failures") - count("skipped")} passed, ${failed} failed, ${count("skipped")} skipped`,
+);
+process.exit(failed > 0 ? 1 : 0);

@@ -1,0 +1,33 @@
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import process from "node:process";
+import * as v from "valibot";
+
+const NAME = "overseer-mcp";
+const Manifest = v.pipe(v.string(), v.parseJson(), v.object({ dependencies: v.object({ [NAME]: v.string() }) }));
+
+/** Whether the bare name leads to this file for a client too, which has no package runner's folders on its PATH. */
+function isOnPath(file: string): boolean {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => !folder.endsWith("node_modules/.bin"));
+  const found = folders.map((folder) => join(folder, NAME)).find(existsSync);
+  return found !== undefined && realpathSync(found) === file;
+}
+
+/** What npx or bunx was asked to run, from the manifest of the folder that it made for that. */
+function runnerArguments(folder: string): string[] {
+  const spec = v.parse(Manifest, readFileSync(join(folder, "package.json"), "utf8")).dependencies[NAME];
+  if (!/[/:]/.test(spec)) return [NAME];
+  return ["--package", /^(?:file:|\.|\/)/.test(spec) ? resolve(folder, spec.replace(/^file:/, "")) : spec, NAME];
+}
+
+/** The command that starts this program again, installed the way it is now. */
+export function ownCommand(): string[] {
+  const entry = process.argv[1] ?? "";
+  const standalone = entry.startsWith("/$bunfs/");
+  const file = realpathSync(standalone ? process.execPath : entry);
+  if (process.versions.deno) return ["deno", "run", "-A", file.includes("/npm/") ? `npm:${NAME}` : file];
+  const [, folder, npx] = /^(.*\/(?:(_npx)\/[^/]+|bunx-.+?))\/node_modules\//.exec(file) ?? [];
+  if (folder) return [...(npx ? ["npx", "-y"] : ["bunx"]), ...runnerArguments(folder)];
+  if (isOnPath(file)) return [NAME];
+  return standalone ? [file] : [process.execPath, file];
+}

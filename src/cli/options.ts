@@ -1,0 +1,68 @@
+import { InvalidArgumentError, Option } from "commander";
+import { UserError } from "../errors.ts";
+import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
+import { NvimHost } from "../hosts/nvim/host.ts";
+import { optionalPattern } from "../output/pattern.ts";
+import type { Conditions } from "../tasks/wait.ts";
+
+export interface ShellFlags {
+  socket?: string;
+  json?: boolean;
+}
+
+export interface WaitFlags {
+  waitFor?: string;
+  failOn?: string;
+  waitPort?: number;
+  timeout?: number;
+}
+
+// The longest delay that a timer takes.
+const MAX_SECONDS = 2_000_000;
+
+/** A shell command is ended from outside, so nothing cancels its operations. */
+export const { signal } = new AbortController();
+
+export const socketOption = (): Option =>
+  new Option("--socket <address>", "Neovim's socket or host:port (default: $NVIM)");
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text.trim())) throw new InvalidArgumentError("It must be a whole number, at least 0.");
+  return Number(text);
+}
+
+export function port(text: string): number {
+  const value = Number(text);
+  if (!Number.isInteger(value) || value < 1 || value > 65_535)
+    throw new InvalidArgumentError("It must be from 1 to 65535.");
+  return value;
+}
+
+export function seconds(text: string): number {
+  const value = Number(/^(\d*\.?\d+)s?$/.exec(text.trim())?.[1]);
+  if (!(value <= MAX_SECONDS))
+    throw new InvalidArgumentError(`It must be a number of seconds, at most ${MAX_SECONDS}.`);
+  return value;
+}
+
+export function assignment(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const at = text.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("It must have the form NAME=VALUE.");
+  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
+}
+
+export function conditions({ waitFor, failOn, waitPort, timeout }: WaitFlags): Conditions {
+  return {
+    waitFor: optionalPattern(waitFor, "--wait-for"),
+    failOn: optionalPattern(failOn, "--fail-on"),
+    port: waitPort,
+    timeoutMs: timeout === undefined ? undefined : Math.round(timeout * 1000),
+  };
+}
+
+/** The shell commands act for the user, on Neovim's tasks: a local host's are private to its server. */
+export function usersHost({ socket }: ShellFlags): NvimHost {
+  const address = editorAddress(socket);
+  if (address === undefined) throw new UserError(NO_ADDRESS, "NO_EDITOR");
+  return new NvimHost(address, "user");
+}

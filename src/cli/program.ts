@@ -1,0 +1,195 @@
+import process from "node:process";
+import { isatty } from "node:tty";
+import { Command, CommanderError, Option } from "commander";
+import { PRESET_NAMES } from "../builds/presets.ts";
+import { explain } from "../errors.ts";
+import { HOSTS } from "../hosts/choose.ts";
+import { VERSION } from "../version.ts";
+import { doctorCommand } from "./doctor.ts";
+import { hookCommand } from "./hook.ts";
+import { assignment, port, seconds, socketOption, wholeNumber } from "./options.ts";
+import { overseerCommand, watchCommand } from "./servers.ts";
+import { CLIENT_NAMES, setupCommand } from "./setup.ts";
+import { tailCommand } from "./tail.ts";
+import { listCommand, restartCommand, runCommand, stopCommand } from "./tasks.ts";
+import { complain, EXIT } from "./terminal.ts";
+
+const TASK = "an id, or a part of a name";
+
+const hostOption = (): Option => new Option("--host <host>", "where tasks run").choices(HOSTS);
+const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+
+function shellOptions(command: Command): Command {
+  return command.option("--json", "print JSON").addOption(socketOption());
+}
+
+function waitOptions(command: Command): Command {
+  return command
+    .option("--wait-for <regex>", "wait for a line that matches")
+    .option("--fail-on <regex>", "end the wait with exit code 1 on a line that matches")
+    .option("--timeout <seconds>", "end the wait with exit code 124 (default: no limit)", seconds);
+}
+
+function startOptions(command: Command): Command {
+  return shellOptions(waitOptions(command).option("--wait-port <port>", "wait until this local port accepts", port));
+}
+
+/** Ends the process with the command's exit code. */
+function exiting<Args extends unknown[]>(action: (...args: Args) => Promise<number>): (...args: Args) => Promise<void> {
+  return async (...args) => process.exit(await action(...args));
+}
+
+function addServers(program: Command): void {
+  program
+    .command("overseer")
+    .description("MCP server (stdio) that runs, reads, waits on and stops tasks")
+    .addOption(hostOption().default("nvim"))
+    .addOption(socketOption())
+    .addHelpText(
+      "after",
+      examples("overseer-mcp overseer", "overseer-mcp overseer --host auto    # also outside Neovim"),
+    )
+    .action(exiting(overseerCommand));
+
+  program
+    .command("watch")
+    .description("MCP server (stdio) that cuts a watcher's output into builds")
+    .usage("[options] -- <command> [args...]")
+    .argument("[command...]", "the watcher and its arguments; no shell reads them")
+    .passThroughOptions()
+    .option("--preset <name>", `${PRESET_NAMES.join(", ")} (default: recognised from the output)`)
+    .option("--start-marker <text>", "a part of the line that opens a build")
+    .option("--end-marker <text>", "a part of the line that closes it")
+    .option("--fail-marker <text>", "a part of a line that only a failed build has")
+    .option("--regex", "the markers are regular expressions")
+    .option("--cwd <dir>", "where the command runs")
+    .option("--log-file <file>", "write all raw output here; emptied at the start")
+    .option("--task <task>", "follow this overseer task instead, and never stop it")
+    .addOption(new Option("--command <program>").hideHelp())
+    .addOption(new Option("--args <json>").hideHelp())
+    .addOption(hostOption().default("auto"))
+    .addOption(socketOption())
+    .addHelpText(
+      "after",
+      examples(
+        "overseer-mcp watch -- npx tsc --watch",
+        "overseer-mcp watch --start-marker BUILDING --end-marker DONE --fail-marker ERROR -- ./watch.sh",
+        "overseer-mcp watch --task vitest",
+      ),
+    )
+    .action(exiting(watchCommand));
+}
+
+function addTaskCommands(program: Command): void {
+  const tail = program
+    .command("tail")
+    .description("print a task's output")
+    .argument("[task]", `${TASK} (default: the newest)`)
+    .option("-n, --lines <count>", "how many lines (default: 10; all with --since or --grep)", wholeNumber)
+    .option("-f, --follow", "go on until the task ends, and exit with its code")
+    .option("--since <line>", "only lines after this number", wholeNumber)
+    .option("--grep <regex>", "only lines that match, as N:text")
+    .option("--wait", "be silent until the task ends, and exit with its code");
+  shellOptions(waitOptions(tail))
+    .addHelpText(
+      "after",
+      examples(
+        "overseer-mcp tail vite -f",
+        "overseer-mcp tail dev --wait-for 'ready in' --fail-on EADDRINUSE --timeout 30",
+        "overseer-mcp tail test --grep '(?i)error'",
+      ),
+    )
+    .action(exiting(tailCommand));
+
+  shellOptions(program.command("list").description("list the tasks, newest first"))
+    .addHelpText("after", examples("overseer-mcp list --json"))
+    .action(exiting(listCommand));
+
+  const run = program
+    .command("run")
+    .description("start a task, and print its id")
+    .usage("[options] (--template <name> | -- <command> [args...])")
+    .argument("[command...]", "the program and its arguments; no shell reads them")
+    .passThroughOptions()
+    .option("--template <name>", "run this overseer template")
+    .option("--param <name=value>", "a parameter of the template; may be repeated", assignment)
+    .option("--name <name>", "the task's name; also allows a second copy")
+    .option("--cwd <dir>", "where it runs (default: here)")
+    .option("--env <name=value>", "a variable to add to Neovim's; may be repeated", assignment);
+  startOptions(run)
+    .addHelpText(
+      "after",
+      examples(
+        "overseer-mcp run --wait-port 5173 -- npm run dev",
+        "overseer-mcp run --template 'make test' --timeout 600",
+      ),
+    )
+    .action(exiting(runCommand));
+
+  shellOptions(program.command("stop").description("stop a task and all its processes").argument("<task>", TASK))
+    .addHelpText("after", examples("overseer-mcp stop vite"))
+    .action(exiting(stopCommand));
+
+  startOptions(program.command("restart").description("stop a task, and start it again").argument("<task>", TASK))
+    .addHelpText("after", examples("overseer-mcp restart vite --wait-for Local:"))
+    .action(exiting(restartCommand));
+}
+
+function addInstallCommands(program: Command): void {
+  shellOptions(program.command("doctor").description("check the connection to Neovim and overseer.nvim"))
+    .addHelpText("after", examples("overseer-mcp doctor    # in a terminal buffer of Neovim"))
+    .action(exiting(doctorCommand));
+
+  program
+    .command("setup")
+    .description("print an MCP client's configuration; changes no file")
+    .argument("<client>", CLIENT_NAMES.join(", "))
+    .addOption(hostOption())
+    .option("--json", "print JSON")
+    .addHelpText("after", examples("overseer-mcp setup claude", "overseer-mcp setup codex --host auto"))
+    .action(exiting(setupCommand));
+
+  program
+    .command("hook")
+    .description("PreToolUse hook that sends dev servers and watchers to overseer_run")
+    .addHelpText(
+      "after",
+      examples(`echo '{"tool_name":"Bash","tool_input":{"command":"npm run dev"}}' | overseer-mcp hook`),
+    )
+    .action(exiting(hookCommand));
+}
+
+export function createProgram(): Command {
+  const program = new Command("overseer-mcp")
+    .description("Run, read and wait on dev servers and watchers, in Neovim's overseer.nvim or without it.")
+    .version(VERSION)
+    .enablePositionalOptions()
+    .exitOverride()
+    .showHelpAfterError("Run it with --help for the usage.")
+    .addHelpText(
+      "after",
+      `\nWith no command it is the overseer server, unless stdin is a terminal.\n${examples("overseer-mcp setup claude", "overseer-mcp doctor", "overseer-mcp tail vite -f")}`,
+    );
+  addServers(program);
+  addTaskCommands(program);
+  addInstallCommands(program);
+  return program;
+}
+
+/** The front end's one error boundary. */
+export async function main(): Promise<void> {
+  const given = process.argv.slice(2);
+  const bare = given.length === 0 || /^--(?:host|socket)\b/.test(given[0] ?? "");
+  const args = !bare ? given : given.length === 0 && isatty(0) ? ["--help"] : ["overseer", ...given];
+  try {
+    await createProgram().parseAsync(args, { from: "user" });
+  } catch (error) {
+    if (error instanceof CommanderError) {
+      // Not exiting yet lets commander's own output drain.
+      process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.error;
+      return;
+    }
+    await complain(explain(error));
+    process.exit(EXIT.error);
+  }
+}

@@ -1,0 +1,106 @@
+import { optionalPattern } from "../output/pattern.ts";
+import { runsAgain } from "../tasks/follow.ts";
+import type { Task, TaskHost } from "../tasks/host.ts";
+import { isWaiting, type Observation, observe, type Reading, read, tail } from "../tasks/observe.ts";
+import type { Row } from "../tasks/read.ts";
+import { rowText, statusFields } from "../tasks/report.ts";
+import { findTask, selectTask } from "../tasks/select.ts";
+import { type Conditions, wait } from "../tasks/wait.ts";
+import { waitExitCode } from "./ending.ts";
+import { conditions, type ShellFlags, signal, usersHost, type WaitFlags } from "./options.ts";
+import { complain, EXIT, print } from "./terminal.ts";
+
+export interface TailFlags extends ShellFlags, WaitFlags {
+  lines?: number;
+  follow?: boolean;
+  since?: number;
+  grep?: string;
+  wait?: boolean;
+}
+
+const DEFAULT_LINES = 10;
+const ALL = Number.POSITIVE_INFINITY;
+
+function reportGap(lines: number | undefined): Promise<void> | undefined {
+  return lines ? complain(`${lines} lines had left the journal, and are missing here`) : undefined;
+}
+
+async function show(seen: Observation, json: boolean | undefined): Promise<void> {
+  const lines = seen.block.rows.map(rowText);
+  if (seen.note) await complain(seen.note);
+  await reportGap(seen.block.dropped || seen.wait?.missed);
+  await print(json ? [JSON.stringify({ id: seen.task.id, ...statusFields(seen), lines })] : lines);
+}
+
+/** Waits in silence, and then shows the lines up to the one that ended the wait. */
+async function waitThenShow(
+  host: TaskHost,
+  task: Task,
+  reading: Reading,
+  wanted: Conditions,
+  json?: boolean,
+): Promise<number> {
+  const waited = await wait(host, task, { ...wanted, after: reading.after ?? 0 }, signal);
+  const last = reading.grep ? undefined : waited.match?.number;
+  const after = Math.max(reading.after ?? task.runStart, (last ?? 0) - reading.count);
+  const upToMatch = last === undefined ? reading : { ...reading, after, forward: true, count: last - after };
+  const seen = await observe(host, task, upToMatch, waited);
+  await show(seen, json);
+  return waitExitCode(seen.task, waited, wanted);
+}
+
+async function follow(
+  host: TaskHost,
+  first: Task,
+  reading: Reading,
+  wanted: Conditions,
+  json?: boolean,
+): Promise<number> {
+  const { grep } = reading;
+  const emit = (rows: Row[]): Promise<void> =>
+    print(rows.map((row) => (json ? JSON.stringify({ line: row.number, text: row.text }) : rowText(row))));
+  const backlog = await read(host, first, reading);
+  await reportGap(backlog.dropped);
+  // An unfinished line is printed when it is finished.
+  await emit(backlog.rows.filter((row) => row.number <= first.end.line));
+  let shown = Math.max(first.end.line, reading.after ?? 0);
+
+  const onLines = async (number: number, lines: string[], missed: number): Promise<void> => {
+    await reportGap(Math.min(missed, Math.max(0, number - 1 - shown)));
+    const rows = lines.map((text, index) => ({ number: number + index, text: text.trimEnd(), matched: grep && true }));
+    const fresh = rows.filter((row) => row.number > shown && (!grep || grep.matches(row.text)));
+    shown = Math.max(shown, number + lines.length - 1);
+    await emit(fresh);
+  };
+
+  const deadline = Date.now() + (wanted.timeoutMs ?? ALL);
+  // A condition is also tested on the lines that were there already.
+  let after = isWaiting(wanted) ? (reading.after ?? 0) : shown;
+  for (let task = first; ; task = { ...task, run: task.run + 1 }, after = shown) {
+    const timeoutMs = deadline === ALL ? undefined : Math.max(0, deadline - Date.now());
+    const waited = await wait(host, task, { ...wanted, timeoutMs, after, onLines, drain: true }, signal);
+    if (waited.match) await onLines(waited.match.number, [waited.match.text], 0);
+    if (waited.waited === "restarted" && !isWaiting(wanted) && (await runsAgain(host, task))) {
+      await complain(`task ${task.id} was restarted`);
+      continue;
+    }
+    const now = await findTask(host, task.id);
+    const seen = { task: now ?? task, disposed: !now, block: { rows: [], omitted: 0 }, wait: waited };
+    if (json) await print([JSON.stringify({ id: task.id, ...statusFields(seen) })]);
+    return waitExitCode(seen.task, waited, wanted);
+  }
+}
+
+export async function tailCommand(selector: string | undefined, flags: TailFlags): Promise<number> {
+  const wanted = conditions(flags);
+  const grep = optionalPattern(flags.grep, "--grep");
+  const count = flags.lines ?? (flags.since !== undefined || grep ? ALL : DEFAULT_LINES);
+  const reading = { after: flags.since, forward: false, count, maxBytes: ALL, grep };
+  const host = usersHost(flags);
+  const task = await selectTask(host, selector);
+  if (flags.follow) return follow(host, task, reading, wanted, flags.json);
+  if (flags.wait || isWaiting(wanted)) return waitThenShow(host, task, reading, wanted, flags.json);
+  const seen = await tail(host, task, reading, {}, signal);
+  await show(seen, flags.json);
+  return seen.block.matches === 0 ? EXIT.failed : EXIT.ok;
+}

@@ -1,0 +1,92 @@
+import { resolve } from "node:path";
+import { clip } from "../output/budget.ts";
+import { type Readiness, restart, run, SETTLE_MS, type Started, stop } from "../tasks/control.ts";
+import type { Task } from "../tasks/host.ts";
+import { rowText, startedJson, statusLine, survivorsJson, taskJson } from "../tasks/report.ts";
+import { label, selectTask } from "../tasks/select.ts";
+import { taskExitCode, waitExitCode } from "./ending.ts";
+import { conditions, type ShellFlags, signal, usersHost, type WaitFlags } from "./options.ts";
+import { type Colour, complain, EXIT, oneLine, paint, print, tell } from "./terminal.ts";
+
+export interface RunFlags extends ShellFlags, WaitFlags {
+  template?: string;
+  param?: Record<string, string>;
+  name?: string;
+  cwd?: string;
+  env?: Record<string, string>;
+}
+
+const STATUS_COLOURS: Record<Task["status"], Colour> = {
+  PENDING: "yellow",
+  RUNNING: "cyan",
+  SUCCESS: "green",
+  FAILURE: "red",
+  CANCELED: "yellow",
+};
+
+export async function listCommand(flags: ShellFlags): Promise<number> {
+  const tasks = await usersHost(flags).list();
+  const row = (id: string, status: string, code: string, origin: string, name: string): string =>
+    [id.padStart(4), status, code.padStart(4), origin.padEnd(6), name].join("  ");
+  const rows = tasks.map((task) => {
+    const status = paint(STATUS_COLOURS[task.status], task.status.padEnd(8));
+    const { origin } = taskJson(task);
+    return row(String(task.id), status, String(task.exitCode ?? "-"), String(origin), oneLine(clip(task.name, 300)));
+  });
+  if (flags.json) await print([JSON.stringify(tasks.map(taskJson))]);
+  else if (rows.length === 0) await tell("There are no tasks.");
+  else await print([row("ID", "STATUS  ", "EXIT", "ORIGIN", "NAME"), ...rows]);
+  return EXIT.ok;
+}
+
+function readiness(flags: WaitFlags): Readiness {
+  return { ...conditions(flags), settleMs: SETTLE_MS, untilExit: flags.timeout !== undefined };
+}
+
+async function reportSurvivors(survivors: number[]): Promise<void> {
+  if (survivors.length > 0) await complain(`these processes could not be ended: ${survivors.join(" ")}`);
+}
+
+/** Only the id goes to stdout, so that a script can take it. */
+async function reportStart(started: Started, wanted: Readiness, json: boolean | undefined): Promise<number> {
+  const { task, wait } = started;
+  if (json) await print([JSON.stringify(startedJson(started))]);
+  else {
+    if (started.alreadyRunning) await complain(`task ${oneLine(label(task))} is already running`);
+    if (started.duplicateOf) await complain(`task ${started.duplicateOf} runs the same command`);
+    await reportSurvivors(started.survivors ?? []);
+    await tell(statusLine(started), ...started.block.rows.map(rowText));
+    await print([String(task.id)]);
+  }
+  return wait ? waitExitCode(task, wait, wanted) : taskExitCode(task);
+}
+
+export async function runCommand(words: string[], flags: RunFlags): Promise<number> {
+  const { template, param: params, name, env } = flags;
+  const request = {
+    cmd: words.length > 0 ? words : undefined,
+    template,
+    params,
+    name,
+    env,
+    cwd: resolve(flags.cwd ?? "."),
+  };
+  const wanted = readiness(flags);
+  return reportStart(await run(usersHost(flags), request, wanted, signal), wanted, flags.json);
+}
+
+export async function restartCommand(selector: string, flags: ShellFlags & WaitFlags): Promise<number> {
+  const wanted = readiness(flags);
+  const host = usersHost(flags);
+  return reportStart(await restart(host, await selectTask(host, selector), wanted, signal), wanted, flags.json);
+}
+
+export async function stopCommand(selector: string, flags: ShellFlags): Promise<number> {
+  const host = usersHost(flags);
+  const task = await selectTask(host, selector);
+  const { status, survivors } = await stop(host, task);
+  if (flags.json) await print([JSON.stringify({ id: task.id, status, ...survivorsJson(survivors) })]);
+  else await tell(`Task ${oneLine(label(task))}: ${status}`);
+  await reportSurvivors(survivors);
+  return survivors.length > 0 ? EXIT.failed : EXIT.ok;
+}

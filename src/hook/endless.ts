@@ -1,0 +1,103 @@
+import { basename } from "node:path";
+
+/** Whether a program, given these arguments, runs until it is stopped. */
+type Rule = (args: string[]) => boolean;
+
+const FINITE_FLAG = /^(?:-h|--help|--version|--dry-run|--no-watch\w*|--watch(?:All)?=(?:false|0)|--run|--once|--ci)$/;
+const ENDLESS_SCRIPT = /^(?:dev|serve|watch|start:dev|dev:server|watch:.+|.+:watch)$/;
+// Options of the package managers whose value could be taken for the script.
+const TAKES_VALUE = /^(?:--prefix|--filter|--workspace|--cwd|--dir|--package|-C|-F|-p)$/;
+
+const has = (args: string[], flag: RegExp): boolean =>
+  args.some((arg, index) => flag.test(arg) && args[index + 1] !== "false");
+const positional = (args: string[]): string[] => args.filter((arg) => !arg.startsWith("-"));
+const watching: Rule = (args) => has(args, /^--watch(?:All)?(?:=true)?$/);
+const shortWatching: Rule = (args) => watching(args) || has(args, /^-w$/);
+const subcommand =
+  (names: RegExp): Rule =>
+  (args) =>
+    names.test(args[0] ?? "");
+/** Options only count before the script: after it they are the script's own. */
+const leading = (args: string[]): string[] =>
+  args.slice(
+    0,
+    args.concat("").findIndex((arg) => !arg.startsWith("-")),
+  );
+
+/** The arguments from the first that is neither an option nor an option's value. */
+function afterOptions(args: string[], takesValue = TAKES_VALUE): string[] {
+  const [first = "", ...rest] = args;
+  return first.startsWith("-") ? afterOptions(takesValue.test(first) ? rest.slice(1) : rest, takesValue) : args;
+}
+
+function script([name = "", ...args]: string[]): boolean {
+  return ENDLESS_SCRIPT.test(name) || (/^(?:test|build)$/.test(name) && watching(args));
+}
+
+/** pnpm, yarn and bun also run a script or an installed program by its bare name. */
+const packageManager: Rule = (all) => {
+  const args = afterOptions(all);
+  const [verb = "", ...rest] = args;
+  if (verb === "workspace") return packageManager(rest.slice(1));
+  const target = /^(?:run|exec|dlx|x)$/.test(verb) ? afterOptions(rest) : args;
+  return script(target) || isEndless(target);
+};
+
+const npm: Rule = (all) => {
+  const takesValue = /^(?:--prefix|--workspace|--package|-w)$/;
+  const args = afterOptions(all, takesValue);
+  const [verb = "", ...rest] = args;
+  if (/^(?:exec|x)$/.test(verb)) return isEndless(afterOptions(rest, takesValue));
+  return /^run(?:-script)?$/.test(verb) ? script(afterOptions(rest, takesValue)) : verb === "test" && script(args);
+};
+
+const runner: Rule = (args) => isEndless(afterOptions(args));
+const wrapper: Rule = (args) => isEndless(args.slice(args.concat("").findIndex((arg) => !/^\w+=/.test(arg))));
+const python: Rule = (args) => /^(?:-m http\.server|manage\.py runserver)(?: |$)/.test(args.join(" "));
+
+const RULES: Record<string, Rule> = {
+  npm,
+  pnpm: packageManager,
+  yarn: packageManager,
+  bun: (args) => has(leading(args), /^--(?:watch|hot)$/) || packageManager(args),
+  npx: runner,
+  bunx: runner,
+  pnpx: runner,
+  env: wrapper,
+  exec: wrapper,
+  nohup: wrapper,
+  "cross-env": wrapper,
+  tsc: shortWatching,
+  "vue-tsc": shortWatching,
+  rollup: shortWatching,
+  esbuild: (args) => has(args, /^--watch=forever$/) || watching(args),
+  jest: watching,
+  mocha: watching,
+  vitest: (args) =>
+    args[0] !== "run" && (args.length === 0 || /^(?:watch|dev)$/.test(args[0] ?? "") || shortWatching(args)),
+  vite: (args) =>
+    args[0] === "build"
+      ? shortWatching(args)
+      : /^(?:dev|serve|preview|--port|--host|--open)?$/.test(args[0]?.split("=")[0] ?? "") && !args.includes("build"),
+  webpack: (args) => /^(?:serve|watch)$/.test(args[0] ?? "") || shortWatching(args),
+  nodemon: (args) => positional(args).length > 0 && !args.includes("--exitcrash"),
+  node: (args) => watching(leading(args)),
+  tsx: subcommand(/^watch$/),
+  deno: ([verb = "", ...args]) =>
+    verb === "task" ? script(args) : /^(?:run|test|check)$/.test(verb) && watching(leading(args)),
+  next: subcommand(/^(?:dev|start)$/),
+  nuxt: subcommand(/^dev$/),
+  astro: subcommand(/^(?:dev|preview)$/),
+  ng: subcommand(/^serve$/),
+  cargo: subcommand(/^watch$/),
+  watchexec: (args) => args.includes("--") && !args.includes("-1"),
+  python,
+  python3: python,
+};
+
+/** Whether these words clearly start something that does not exit. In doubt, they do not. */
+export function isEndless([program = "", ...args]: string[]): boolean {
+  const name = basename(program).replace(/(?<=.)@[^/]*$/, "");
+  if (!Object.hasOwn(RULES, name) || args.some((arg) => FINITE_FLAG.test(arg))) return false;
+  return RULES[name]?.(args) ?? false;
+}

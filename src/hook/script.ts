@@ -1,0 +1,43 @@
+import { type AndOr, type Command, type PipelineNode, parse, type Statement } from "unbash";
+import { isEndless } from "./endless.ts";
+
+// Any other reader in a pipeline, such as `head`, may end it.
+const READS_TO_THE_END = /^(?:cat|tee|tail)$/;
+// A script that can end what it started, or that sets CI and so turns watch modes off.
+const MAY_END = /\b(?:p?kill|killall|trap)\b|\bCI=/;
+
+function commands(node: Statement | PipelineNode | AndOr): Command[] {
+  switch (node.type) {
+    case "Command":
+      return [node];
+    case "Statement":
+    case "Redirected":
+      return commands(node.command);
+    case "AndOr":
+      return node.commands.flatMap(commands);
+    case "Subshell":
+    case "BraceGroup":
+      return node.body.commands.flatMap(commands);
+    case "Pipeline": {
+      const [first, ...readers] = node.commands;
+      const patient = readers.every(
+        (reader) => reader.type === "Command" && READS_TO_THE_END.test(reader.name?.value ?? ""),
+      );
+      return first && patient ? commands(first) : [];
+    }
+    default:
+      return [];
+  }
+}
+
+/** The text of the first command in a shell script that is sure to run on and on. */
+export function endlessCommand(source: string): string | undefined {
+  const script = parse(source);
+  if (script.errors?.length || MAY_END.test(source)) return undefined;
+  const found = script.commands.flatMap(commands).find(({ name, args }) => {
+    const words = args.map((arg) => (arg.type === "Word" ? arg.value : arg.text));
+    // An expansion may turn into any flag.
+    return name && !words.some((word) => /^[$`]/.test(word)) && isEndless([name.value, ...words]);
+  });
+  return found && source.slice(found.pos, found.end);
+}

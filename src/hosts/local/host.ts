@@ -1,0 +1,146 @@
+import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import process from "node:process";
+import { isDeepStrictEqual } from "node:util";
+import { UserError } from "../../errors.ts";
+import { MIB } from "../../output/capture.ts";
+import { type Bound, JOURNAL_BYTES, type Page } from "../../output/journal.ts";
+import { Bell } from "../../scope.ts";
+import type { Catalogue, Cursor, Launch, Launched, Outcome, Task, TaskHost, Update } from "../../tasks/host.ts";
+import { checkDirectory } from "./child.ts";
+import { LocalTask, type Surroundings } from "./task.ts";
+import { treeListens, Watchdog } from "./tree.ts";
+
+const TOTAL_BYTES = 128 * MIB;
+const MAX_TASKS = 1000;
+
+function directory(cwd: string | undefined): string {
+  const path = resolve((cwd ?? ".").replace(/^~(?=\/|$)/, () => homedir()));
+  checkDirectory(path);
+  return realpathSync(path);
+}
+
+/** Tasks as children of this process. They end with it, even when it is killed. */
+export class LocalHost implements TaskHost {
+  readonly kind = "local";
+  readonly #tasks = new Map<number, LocalTask>();
+  readonly #listBell = new Bell();
+  readonly #surroundings: Surroundings;
+  #listRevision = 0;
+  #lastId = 0;
+  #unchecked = 0;
+
+  constructor(journalBytes: number = JOURNAL_BYTES) {
+    this.#surroundings = { watchdog: new Watchdog(), journalBytes, grew: (bytes) => this.#grew(bytes) };
+  }
+
+  async list(): Promise<Task[]> {
+    return [...this.#tasks.values()].reverse().map((task) => task.summary());
+  }
+
+  async get(id: number): Promise<Task> {
+    return this.#find(id).summary();
+  }
+
+  async nextList(revision: number, signal: AbortSignal): Promise<number> {
+    while (revision === this.#listRevision) await this.#listBell.next(signal);
+    return this.#listRevision;
+  }
+
+  async read(id: number, from: Bound, to: Bound): Promise<Page> {
+    return this.#find(id).journal.read(from, to);
+  }
+
+  async next(id: number, cursor: Cursor, signal: AbortSignal): Promise<Update> {
+    for (;;) {
+      const task = this.#find(id);
+      const update = task.update(cursor);
+      if (update) return update;
+      await task.bell.next(signal);
+    }
+  }
+
+  async start({ source, name, cwd, env = {}, duplicate: policy, dryRun }: Launch): Promise<Launched> {
+    if (!("cmd" in source)) throw new Error("the local host was handed a template");
+    const command = { cmd: source.cmd, cwd: directory(cwd), env: { ...env } };
+    const tasks = [...this.#tasks.values()];
+    const duplicate = tasks.find((task) => task.running && isDeepStrictEqual(task.command, command))?.summary();
+    if (dryRun || (duplicate && policy === "reuse")) return { duplicate };
+    if (tasks.length >= MAX_TASKS) throw new UserError(`There are ${MAX_TASKS} tasks, the limit. Dispose of some.`);
+    const title = (name ?? source.cmd.join(" ")).replaceAll("\n", " ");
+    const task = new LocalTask(this.#lastId + 1, title, command, this.#surroundings);
+    task.start();
+    this.#tasks.set(++this.#lastId, task);
+    this.#listChanged();
+    return { started: task.summary(), duplicate };
+  }
+
+  async stop(id: number, reason: Exclude<Outcome, "exited">): Promise<number[]> {
+    const task = this.#find(id);
+    const survivors = await task.stop(reason);
+    if (reason === "disposed" && this.#tasks.delete(id)) {
+      task.bell.ring();
+      this.#listChanged();
+    }
+    return survivors;
+  }
+
+  async rerun(id: number): Promise<Task> {
+    const task = this.#find(id);
+    if (task.stoppedFor === "restarted") task.start();
+    else if (!task.running) throw new UserError("It was stopped during the restart.");
+    return task.summary();
+  }
+
+  async send(id: number, text: string, enter: boolean): Promise<Task> {
+    const task = this.#find(id);
+    task.child?.send(text, enter);
+    return task.summary();
+  }
+
+  async listens(id: number, port: number): Promise<boolean> {
+    const { child } = this.#find(id);
+    return child !== undefined && treeListens(child.tree, port);
+  }
+
+  async templates(cwd: string | undefined): Promise<Catalogue> {
+    return { dir: directory(cwd ?? process.cwd()), templates: [], providers: [] };
+  }
+
+  async findings(): Promise<undefined> {
+    return undefined;
+  }
+
+  async editor(): Promise<undefined> {
+    return undefined;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#tasks.values()].map((task) => task.stop("stopped")));
+    this.#surroundings.watchdog.close();
+  }
+
+  #find(id: number): LocalTask {
+    const task = this.#tasks.get(id);
+    if (!task) throw new UserError(`Task ${id} no longer exists. List the tasks.`, "NOT_FOUND");
+    return task;
+  }
+
+  #listChanged(): void {
+    this.#listRevision++;
+    this.#listBell.ring();
+  }
+
+  /** Holds all journals to their total limit, at the cost of the largest. */
+  #grew(bytes: number): void {
+    this.#unchecked += bytes + 200;
+    if (this.#unchecked < MIB) return;
+    this.#unchecked = 0;
+    const journals = [...this.#tasks.values()].map((task) => task.journal);
+    while (journals.reduce((sum, journal) => sum + journal.weight, 0) > TOTAL_BYTES) {
+      const largest = journals.reduce((a, b) => (b.weight > a.weight ? b : a));
+      for (const target = largest.weight * 0.9; largest.weight > target; ) largest.dropOldest();
+    }
+  }
+}

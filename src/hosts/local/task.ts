@@ -1,0 +1,147 @@
+import { messageOf } from "../../errors.ts";
+import { clean } from "../../output/clean.ts";
+import { Journal, type Position } from "../../output/journal.ts";
+import { Bell } from "../../scope.ts";
+import type { Cursor, Ending, Outcome, Task, Update } from "../../tasks/host.ts";
+import { Child, type Command } from "./child.ts";
+import type { Watchdog } from "./tree.ts";
+
+interface Run {
+  number: number;
+  start: Position;
+  time: number;
+  ending?: Ending;
+  /** The offset at which its output ended. */
+  stop?: number;
+}
+
+export interface Surroundings {
+  watchdog: Watchdog;
+  journalBytes: number;
+  grew(bytes: number): void;
+}
+
+const MAX_RUNS = 100;
+const seconds = (): number => Math.floor(Date.now() / 1000);
+
+/** A command with its runs and its journal. */
+export class LocalTask {
+  readonly command: Command;
+  readonly journal: Journal;
+  readonly bell = new Bell();
+  readonly #surroundings: Surroundings;
+  readonly #runs: Run[] = [];
+  #run: Run = { number: 0, start: { offset: 0, line: 0 }, time: 0, stop: 0 };
+  #state: Pick<Task, "status" | "exitCode" | "signal" | "timeStart" | "timeEnd" | "error"> = { status: "PENDING" };
+  #revision = 0;
+  #stopping: Promise<number[]> | undefined;
+  readonly id: number;
+  readonly name: string;
+  child: Child | undefined;
+  /** The reason of the latest stop. */
+  stoppedFor: Outcome | undefined;
+
+  constructor(id: number, name: string, command: Command, surroundings: Surroundings) {
+    this.id = id;
+    this.name = name;
+    this.command = command;
+    this.#surroundings = surroundings;
+    this.journal = new Journal(surroundings.journalBytes);
+  }
+
+  get running(): boolean {
+    return this.#state.status === "RUNNING";
+  }
+
+  summary(): Task {
+    return {
+      id: this.id,
+      name: this.name,
+      ...this.#state,
+      cmd: this.command.cmd,
+      cwd: this.command.cwd,
+      owner: "self",
+      children: [],
+      active: this.running,
+      pid: this.child?.tree.root,
+      run: this.#run.number,
+      runStart: this.#run.start.line,
+      dropped: this.journal.start.line,
+      end: { ...this.journal.end },
+    };
+  }
+
+  start(): void {
+    this.#finishLine();
+    const run: Run = { number: this.#run.number + 1, start: { ...this.journal.end }, time: Date.now() };
+    this.#run = run;
+    if (this.#runs.push(run) > MAX_RUNS) this.#runs.shift();
+    this.#stopping = undefined;
+    this.stoppedFor = undefined;
+    try {
+      this.child = new Child(this.command, this.#surroundings.watchdog, {
+        output: (bytes) => {
+          this.journal.append(bytes, Date.now());
+          this.#surroundings.grew(bytes.length);
+          this.bell.ring();
+        },
+        exit: (exit) => {
+          if (run.ending) return;
+          this.#finish({ status: exit.exitCode === 0 ? "SUCCESS" : "FAILURE", ...exit }, "exited");
+          this.#close(run);
+        },
+      });
+    } catch (error) {
+      this.#finish({ status: "FAILURE", error: messageOf(error) }, "exited");
+      this.#close(run);
+      throw error;
+    }
+    this.#state = { status: "RUNNING", timeStart: seconds() };
+    this.#changed();
+  }
+
+  stop(reason: Outcome): Promise<number[]> {
+    const run = this.#run;
+    this.stoppedFor = reason;
+    if (!run.ending) this.#finish({ status: "CANCELED" }, reason);
+    this.#stopping ??= (this.child?.end() ?? Promise.resolve([])).finally(() => this.#close(run));
+    return this.#stopping;
+  }
+
+  /** The follower's next update, or undefined if it has seen everything. */
+  update({ run: number, from, revision }: Cursor): Update | undefined {
+    const run = this.#runs.find((candidate) => candidate.number >= number) ?? this.#run;
+    const early = (from.offset ?? Number.POSITIVE_INFINITY) < run.start.offset;
+    const page = this.journal.read(early ? { offset: run.start.offset } : from, { offset: run.stop });
+    if (page.bytes.length === 0 && revision === this.#revision) return undefined;
+    const ending = page.more ? undefined : run.ending && { ...run.ending };
+    return { ...page, task: this.summary(), revision: this.#revision, run: run.number, runTime: run.time, ending };
+  }
+
+  #finish(state: Pick<Task, "status" | "exitCode" | "signal" | "error">, outcome: Outcome): void {
+    this.#state = { timeStart: this.#state.timeStart, timeEnd: seconds(), ...state };
+    this.#run.ending = { outcome, exitCode: state.exitCode, signal: state.signal };
+    this.#changed();
+  }
+
+  #close(run: Run): void {
+    if (run.stop !== undefined || !run.ending) return;
+    run.stop = this.journal.end.offset;
+    this.#finishLine();
+    run.ending.total = this.journal.end.line;
+    this.#changed();
+  }
+
+  /** Counts a last line that has no newline, unless it holds nothing but escape sequences. */
+  #finishLine(): void {
+    const { journal } = this;
+    const short = journal.end.offset - journal.lineStart <= 256;
+    if (short && clean(journal.read({ offset: journal.lineStart }, {}).bytes.toString()) === "") return;
+    journal.append(Buffer.from("\n"), Date.now());
+  }
+
+  #changed(): void {
+    this.#revision++;
+    this.bell.ring();
+  }
+}

@@ -1,0 +1,127 @@
+import * as v from "valibot";
+import { ERROR_CODES, UserError } from "../../errors.ts";
+import { clip } from "../../output/budget.ts";
+import { Scope } from "../../scope.ts";
+import { VERSION } from "../../version.ts";
+import { missingDirectory, missingProgram } from "../launch-errors.ts";
+import { PATIENCE_MS, Patience } from "./patience.ts";
+import { Rpc } from "./rpc.ts";
+import { BRIDGE_KEY, LOAD_BRIDGE } from "./sources.ts";
+
+const CALL = "local key, request = ... package.loaded[key].call(request)";
+// A change must begin this long before its caller could give up, or not at all.
+const MARGIN_MS = 200;
+const ANSWER_MS = 30_000;
+
+const Reply = v.object({
+  now: v.number(),
+  state: v.picklist(["done", "failed", "accepted", "expired"]),
+  value: v.optional(v.unknown()),
+});
+const Failure = v.object({ code: v.picklist([...ERROR_CODES, "PROGRAM", "DIRECTORY", "BUG"]), message: v.string() });
+const ApiInfo = v.tuple([v.number()]);
+
+function toError(value: unknown, method: string): Error {
+  const { code, message } = v.parse(Failure, value);
+  if (code === "PROGRAM") return missingProgram(message);
+  if (code === "DIRECTORY") return missingDirectory(message);
+  return code === "BUG"
+    ? new Error(`${method} failed in Neovim: ${message}`)
+    : new UserError(clip(message, 2000), code);
+}
+
+/** One connection with the bridge loaded at its other end. Every reply comes as a notification with a ticket. */
+export class Bridge {
+  readonly #rpc: Rpc;
+  readonly #patience: Patience;
+  readonly #agent: string | undefined;
+  readonly #tickets = new Map<number, (reply: v.InferOutput<typeof Reply> | Error) => void>();
+  #channel = 0;
+  #lastTicket = 0;
+  /** The editor's clock minus ours. The delay of a reply makes it too low, which only makes deadlines stricter. */
+  #skew = 0;
+
+  private constructor(rpc: Rpc, agent: string | undefined) {
+    this.#rpc = rpc;
+    this.#patience = new Patience(rpc);
+    this.#agent = agent;
+  }
+
+  /** `agent` marks the tasks that this connection starts; without it they are the user's. */
+  static async open(address: string, agent: string | undefined, onClose: () => void): Promise<Bridge> {
+    let bridge: Bridge | undefined;
+    const rpc = await Rpc.open(address, {
+      notification(method, [ticket, reply]) {
+        if (bridge && method === "overseer_mcp") bridge.#tickets.get(Number(ticket))?.(v.parse(Reply, reply));
+      },
+      closed(error) {
+        onClose();
+        for (const settle of bridge ? bridge.#tickets.values() : []) settle(error);
+      },
+    });
+    bridge = new Bridge(rpc, agent);
+    try {
+      await bridge.#load();
+    } catch (error) {
+      rpc.close();
+      throw error;
+    }
+    return bridge;
+  }
+
+  /** With a signal the call is a subscription, which waits without limit until that aborts. */
+  call(method: string, args: object, signal?: AbortSignal): Promise<unknown> {
+    const scope = new Scope(signal);
+    const ticket = ++this.#lastTicket;
+    return new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      let stopWatching = (): void => {};
+      const send = (): void => {
+        this.#send({ method, args, ticket, deadline: Date.now() + this.#skew + PATIENCE_MS - MARGIN_MS }, reject);
+        if (!signal) stopWatching = this.#patience.watch(scope, reject);
+      };
+      this.#tickets.set(ticket, (reply) => {
+        if (reply instanceof Error) return reject(reply);
+        this.#skew = reply.now - Date.now();
+        this.#patience.heard();
+        stopWatching();
+        if (reply.state === "done") resolve(reply.value);
+        else if (reply.state === "failed") reject(toError(reply.value, method));
+        // It stood in a queue for too long and did not run, but the editor is answering again.
+        else if (reply.state === "expired") send();
+        else {
+          const message = `Neovim began "${method}" but has not finished it in 30 s; it still may. Check the editor for a prompt.`;
+          scope.after(ANSWER_MS, () => reject(new UserError(message, "TIMEOUT")));
+        }
+      });
+      scope.signal.addEventListener("abort", () => {
+        if (!signal?.aborted) return;
+        this.#send({ method: "cancel", args: { ticket }, ticket: 0 }, reject);
+        reject(signal.reason);
+      });
+      send();
+    }).finally(() => {
+      this.#tickets.delete(ticket);
+      scope.close();
+    });
+  }
+
+  close(): void {
+    this.#rpc.close();
+  }
+
+  #send(call: object, onError: (error: unknown) => void): void {
+    const request = { ...call, channel: this.#channel, agent: this.#agent };
+    this.#rpc.request("nvim_exec_lua", [CALL, [BRIDGE_KEY, request]]).catch(onError);
+  }
+
+  async #load(): Promise<void> {
+    [this.#channel] = v.parse(ApiInfo, await this.#patience.request("nvim_get_api_info", []));
+    const [major, minor, patch] = VERSION.split(".").map((part) => Number.parseInt(part, 10));
+    // Every release reads `agent` here to tell whether a task's owner is still connected.
+    const attributes = { agent: this.#agent ?? "" };
+    this.#rpc.notify("nvim_set_client_info", ["overseer-mcp", { major, minor, patch }, "remote", {}, attributes]);
+    const problem = await this.#patience.request("nvim_exec_lua", LOAD_BRIDGE);
+    if (typeof problem === "string") throw new UserError(clip(problem, 1000), "NO_EDITOR", { connected: true });
+  }
+}

@@ -1,0 +1,180 @@
+-- What the bridge knows about one overseer task: its journal, its runs and its relatives.
+
+local Journal = require("overseer_mcp.journal")
+local clients = require("overseer_mcp.clients")
+
+local MAX_RUNS = 100
+
+---@class mcp.Owner
+---@field agent string
+---@field channel integer
+
+---@class mcp.Run
+---@field number integer
+---@field offset integer
+---@field line integer
+---@field time number
+---@field stop? integer The offset at which its output ended
+---@field settled? boolean A turn of the event loop has passed since it was canceled
+---@field ending? { outcome: string, exitCode?: integer, total?: integer }
+
+---@class mcp.Record
+---@field task overseer.Task
+---@field journal mcp.Journal
+---@field run mcp.Run
+---@field runs mcp.Run[]
+---@field revision integer
+---@field children table<integer, mcp.Record>
+---@field parent? mcp.Record
+---@field managed? boolean The bridge made this task
+---@field template? string
+---@field tree? mcp.Tree The current run's, if the bridge made the task
+---@field stopping? string The reason of a stop of ours that is under way
+---@field restarting? boolean
+---@field failure? { code: string, message: string } Why it did not start
+---@field findings? { offset: integer, diagnostics: table[] }
+local Record = {}
+Record.__index = Record
+
+---@param task overseer.Task
+---@return mcp.Record
+function Record.new(task)
+  local run = { number = 1, offset = 0, line = 0, time = task.time_start and task.time_start * 1000 or clients.now() }
+  local fields = { task = task, journal = Journal.new(), run = run, runs = { run }, revision = 0, children = {} }
+  return setmetatable(fields, Record)
+end
+
+---Tells followers, also those of the tasks above, whose summaries depend on this one.
+function Record:changed()
+  self.revision = self.revision + 1
+  clients.wake(self)
+  if self.parent then
+    self.parent:changed()
+  end
+end
+
+function Record:begin_run()
+  self:close_run()
+  self.journal:finish_line(clients.now())
+  local journal = self.journal
+  self.run = { number = self.run.number + 1, offset = journal.offset, line = journal.line, time = clients.now() }
+  self.failure, self.findings, self.stopping, self.restarting = nil, nil, nil, nil
+  table.insert(self.runs, self.run)
+  if #self.runs > MAX_RUNS then
+    table.remove(self.runs, 1)
+  end
+end
+
+---Marks the end of the ended run's output.
+function Record:close_run()
+  local run = self.run
+  if run.ending and not run.stop then
+    run.stop = self.journal.offset
+    self.journal:finish_line(clients.now())
+    run.ending.total = self.journal.line
+    self:changed()
+  end
+end
+
+---@return mcp.Record[] family This record and all under it, parents first
+function Record:family()
+  local family = { self }
+  for _, member in ipairs(family) do
+    vim.list_extend(family, vim.tbl_values(member.children))
+  end
+  return family
+end
+
+---@return integer?
+function Record:pid()
+  local strategy = self.task.strategy
+  if strategy.job_id and strategy.job_id > 0 then
+    local ok, pid = pcall(vim.fn.jobpid, strategy.job_id)
+    return ok and pid or nil
+  end
+  return self.task:is_running() and strategy.handle and strategy.handle.pid or nil
+end
+
+---@return integer?
+function Record:exit_code()
+  return self.task.status ~= "CANCELED" and self.task.exit_code or nil
+end
+
+---@return string? problem Why it did not start, or which task under it failed
+function Record:problem()
+  if self.failure then
+    local causes = { PROGRAM = "Program not found: ", DIRECTORY = "Directory not found: " }
+    return (causes[self.failure.code] or "") .. self.failure.message
+  end
+  for id, child in pairs(self.task.status ~= "SUCCESS" and self.children or {}) do
+    local cause = child:problem()
+      or (child.task.status == "FAILURE" and "exit code " .. (child:exit_code() or "unknown"))
+    if cause then
+      return ("Dependency %d (%s) failed: %s"):format(id, child.task.name, cause)
+    end
+  end
+end
+
+---The owner is kept on the task, where other releases find it and a copy of the task does not get it.
+---@param agent? string
+---@return "self"|"user"|"agent"|"departed"
+function Record:owner(agent)
+  ---@type mcp.Owner?
+  local owner = self.task.overseer_mcp_owner
+  if not owner then
+    return "user"
+  end
+  return owner.agent == agent and "self" or clients.is_connected(owner) and "agent" or "departed"
+end
+
+---@param agent? string
+---@return table
+function Record:summary(agent)
+  local task = self.task
+  local children = vim.tbl_keys(self.children)
+  table.sort(children)
+  return {
+    id = task.id,
+    name = task.name,
+    status = task.status,
+    exitCode = self:exit_code(),
+    cmd = type(task.cmd) == "table" and vim.tbl_map(tostring, task.cmd) or task.cmd,
+    cwd = task.cwd,
+    timeStart = task.time_start,
+    timeEnd = task.time_end,
+    owner = self:owner(agent),
+    parentId = task.parent_id,
+    children = children,
+    active = vim.iter(self:family()):any(function(member)
+      return not member.task:is_complete()
+    end),
+    pid = self:pid(),
+    error = self:problem(),
+    run = self.run.number,
+    runStart = self.run.line,
+    dropped = select(2, self.journal:start()),
+    ["end"] = { offset = self.journal.offset, line = self.journal.line },
+  }
+end
+
+---A follower's next update, or nil if it has seen everything.
+---@param cursor { run: integer, from: mcp.Bound, revision: integer }
+---@param agent? string
+---@return table?
+function Record:update(cursor, agent)
+  local run = self.runs[math.max(1, cursor.run - self.runs[1].number + 1)] or self.run
+  local from = (cursor.from.offset or math.huge) < run.offset and { offset = run.offset } or cursor.from
+  local page = self.journal:read(from, { offset = run.stop }, true)
+  if page.bytes == "" and cursor.revision == self.revision then
+    return nil
+  end
+  return vim.tbl_extend("error", page, {
+    task = self:summary(agent),
+    revision = self.revision,
+    run = run.number,
+    runTime = run.time,
+    ending = not page.more and run.ending or nil,
+  })
+end
+
+return Record

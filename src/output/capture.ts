@@ -1,0 +1,82 @@
+export const MIB = 1024 * 1024;
+
+/** Keeps the first `head` and the last `tail` bytes of whatever is appended, and counts the rest. */
+export class Capture {
+  readonly #head: number;
+  readonly #tail: number;
+  // Grows to head + tail; from then on the part after the head is a ring.
+  #buffer: Buffer = Buffer.alloc(0);
+  #size = 0;
+
+  constructor(head: number, tail: number) {
+    this.#head = head;
+    this.#tail = tail;
+  }
+
+  /** All bytes ever appended, dropped ones included. */
+  get size(): number {
+    return this.#size;
+  }
+
+  get dropped(): number {
+    return Math.max(0, this.#size - this.#head - this.#tail);
+  }
+
+  append(bytes: Buffer): void {
+    const capacity = this.#head + this.#tail;
+    const needed = Math.min(capacity, this.#size + bytes.length);
+    if (needed > this.#buffer.length) {
+      const grown = Buffer.allocUnsafe(Math.min(capacity, Math.max(needed, this.#buffer.length * 4)));
+      this.#buffer.copy(grown);
+      this.#buffer = grown;
+    }
+    for (let done = 0; done < bytes.length; ) {
+      const copied = bytes.copy(this.#buffer, this.#index(this.#size), done);
+      done += copied;
+      this.#size += copied;
+    }
+  }
+
+  /** Appends another capture, whose head and tail must be at least as long as this one's. */
+  absorb(other: Capture): void {
+    const [head, ...tail] = other.#parts();
+    this.append(head);
+    this.#size += other.dropped;
+    for (const part of tail) this.append(part);
+  }
+
+  /** Empties it, and keeps the memory for reuse. */
+  clear(): void {
+    this.#size = 0;
+  }
+
+  /** The kept text, with a notice where the middle is missing. */
+  text(): string {
+    const [head, ...tail] = this.#parts();
+    if (this.dropped === 0) return head.toString();
+    return `${head.toString()}[… ${this.dropped} bytes dropped …]${Buffer.concat(tail).toString()}`;
+  }
+
+  /** The text of the last `bytes` bytes, at most `tail`. */
+  last(bytes: number): string {
+    const parts = this.#parts().slice(this.dropped > 0 ? 1 : 0);
+    let wanted = bytes;
+    const ends = parts.reverse().map((part) => {
+      const end = part.subarray(Math.max(0, part.length - wanted));
+      wanted -= end.length;
+      return end;
+    });
+    return Buffer.concat(ends.reverse()).toString();
+  }
+
+  #index(position: number): number {
+    return position < this.#head ? position : this.#head + ((position - this.#head) % this.#tail);
+  }
+
+  #parts(): [Buffer, ...Buffer[]] {
+    if (this.dropped === 0) return [this.#buffer.subarray(0, this.#size)];
+    const seam = this.#index(this.#size);
+    const buffer = this.#buffer;
+    return [buffer.subarray(0, this.#head), buffer.subarray(seam), buffer.subarray(this.#head, seam)];
+  }
+}

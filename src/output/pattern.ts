@@ -1,0 +1,109 @@
+import { RE2JS } from "re2js";
+import { messageOf, UserError } from "../errors.ts";
+import { quote } from "./budget.ts";
+import { worstCase } from "./pattern-cost.ts";
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+const MAX_SOURCE = 2000;
+const CHEAP_STEPS_PER_CHARACTER = 1000;
+const MAX_STEPS = 2e9;
+const SLOW_MS = 2000;
+const SLOW_WINDOW_MS = 4000;
+
+/** The longest line, to a factor of √2, that still passes `fits`; -1 if none does. */
+function longest(fits: (length: number) => boolean): number {
+  let best = -1;
+  for (let length = 1; fits(length); length = Math.ceil(length * Math.SQRT2)) {
+    if (length > 2 ** 24) return Number.POSITIVE_INFINITY;
+    best = length;
+  }
+  return best;
+}
+
+/**
+ * A caller's JavaScript regular expression, which cannot hang the process. Bun cannot interrupt a running match,
+ * not even with a `node:vm` timeout. So the native engine gets only the lines on which it is provably quick, and a
+ * linear-time engine gets the others.
+ */
+export class Pattern {
+  readonly #label: string;
+  readonly #native: RegExp;
+  readonly #steps: (length: number) => number;
+  readonly #cheapLength: number;
+  #linear: RE2JS | null | undefined;
+  #slow = { since: 0, spent: 0 };
+
+  constructor(text: string, argument: string) {
+    this.#label = `${argument} ${quote(text)}`;
+    if (text.length > MAX_SOURCE) throw new UserError(`${argument} is over ${MAX_SOURCE} characters. Shorten it.`);
+    const source = text.replace(/^\(\?i\)/, "");
+    try {
+      this.#native = new RegExp(source, source === text ? "" : "i");
+      this.#steps = worstCase(source);
+    } catch (error) {
+      const cause = messageOf(error).split(": ").at(-1);
+      throw new UserError(`${this.#label} is not a JavaScript regular expression: ${cause}. Escape literals with \\.`);
+    }
+    this.#cheapLength = longest((length) => this.#steps(length) <= length * CHEAP_STEPS_PER_CHARACTER);
+  }
+
+  /** Whether a line matches, with or without its trailing spaces. */
+  matches(line: string): boolean {
+    if (this.#test(line)) return true;
+    const trimmed = line.trimEnd();
+    return trimmed.length < line.length && this.#test(trimmed);
+  }
+
+  /** Where the pattern first matches. Of a line that it cannot take whole, it reads what it safely can. */
+  find(line: string): Span | undefined {
+    const linear = line.length > this.#cheapLength ? this.#compileLinear() : null;
+    if (linear) {
+      const matcher = linear.test(line) ? linear.matcher(line) : undefined;
+      return matcher?.find() ? { start: matcher.start(), end: matcher.end() } : undefined;
+    }
+    const match = this.#native.exec(line.length > this.#cheapLength ? line.slice(0, this.safeLength) : line);
+    return match ? { start: match.index, end: match.index + match[0].length } : undefined;
+  }
+
+  /** The longest line that `find` reads whole. */
+  get safeLength(): number {
+    return this.#compileLinear() ? Number.POSITIVE_INFINITY : this.#cheapLength;
+  }
+
+  #test(line: string): boolean {
+    if (line.length <= this.#cheapLength) return this.#native.test(line);
+    const linear = this.#compileLinear();
+    if (linear) return linear.test(line);
+    const started = performance.now();
+    if (started - this.#slow.since > SLOW_WINDOW_MS) this.#slow = { since: started, spent: 0 };
+    if (this.#slow.spent > SLOW_MS || !(this.#steps(line.length) <= MAX_STEPS)) {
+      throw new UserError(
+        `${this.#label} could take too long on a line of ${line.length} characters. ` +
+          "Leave out its lookaround and backreferences, or anchor it with ^ and use fewer repeats.",
+      );
+    }
+    const matched = this.#native.test(line);
+    this.#slow.spent += performance.now() - started;
+    return matched;
+  }
+
+  /** null for what only a backtracking engine can do: lookaround and backreferences. */
+  #compileLinear(): RE2JS | null {
+    if (this.#linear !== undefined) return this.#linear;
+    try {
+      const flags = this.#native.ignoreCase ? RE2JS.CASE_INSENSITIVE : 0;
+      this.#linear = RE2JS.compile(RE2JS.translateRegExp(this.#native.source), flags);
+    } catch {
+      this.#linear = null;
+    }
+    return this.#linear;
+  }
+}
+
+export function optionalPattern(text: string | undefined, argument: string): Pattern | undefined {
+  return text === undefined ? undefined : new Pattern(text, argument);
+}

@@ -1,0 +1,112 @@
+import * as v from "valibot";
+import { awaitBuild, type Wording } from "../builds/await.ts";
+import { PRESET_NAMES } from "../builds/presets.ts";
+import { buildJson, FORMATS } from "../builds/report.ts";
+import { UserError } from "../errors.ts";
+import { choice, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";
+import { optionalPattern } from "../output/pattern.ts";
+import { STATUSES } from "../tasks/host.ts";
+import { tail } from "../tasks/observe.ts";
+import { observationText } from "../tasks/report.ts";
+import { nameHas, selectTask } from "../tasks/select.ts";
+import { timeoutNotice } from "../tasks/templates.ts";
+import { defineTool } from "./context.ts";
+import { conditions, waiting } from "./fields.ts";
+import { jsonList, taskList, templateJson } from "./lists.ts";
+
+const WORDING: Wording = {
+  afterVersion: "after_version",
+  unrecognised: "No known watcher was recognised in the output. Pass preset, or start_marker and end_marker.",
+};
+
+const someTask = v.optional(text("Task id, or a part of its name (default: the newest)"));
+
+export const listTasks = defineTool({
+  name: "overseer_list_tasks",
+  description: "List tasks, newest first, with status and origin (agent or user).",
+  effect: "read",
+  input: {
+    status: v.optional(choice(STATUSES, "Only this status")),
+    filter: v.optional(text("Part of the name")),
+  },
+  async handler({ status, filter = "" }, { host }) {
+    const tasks = await host.list();
+    return taskList(tasks.filter((task) => nameHas(task.name, filter) && (status ?? task.status) === task.status));
+  },
+});
+
+export const listTemplates = defineTool({
+  name: "overseer_list_templates",
+  description:
+    "List the project's own tasks (npm, make, just, VS Code…) for overseer_run. running_task_id marks one that is already running. [] is normal: pass cmd instead.",
+  effect: "read",
+  input: {
+    cwd: v.optional(text("Where to look (default: Neovim's directory)")),
+    filter: v.optional(text("Part of the name or description")),
+  },
+  async handler({ cwd, filter = "" }, { host }) {
+    const catalogue = await host.templates(cwd);
+    const templates = catalogue.templates
+      .filter(({ name, desc = "" }) => nameHas(name, filter) || nameHas(desc, filter))
+      .sort((a, b) => Number(!a.desc) - Number(!b.desc) || (a.name < b.name ? -1 : 1));
+    return jsonList(templates.map(templateJson), "templates", "Narrow the list with filter.", timeoutNotice(catalogue));
+  },
+});
+
+export const tailTask = defineTool({
+  name: "overseer_tail",
+  description:
+    "Read, search or wait on a task's output. Returns a status line, then lines. Pass its total back as since to get only new lines; from > since+1 shows a gap. A wait tests every line of the current run after since, and also ends when the task does.",
+  effect: "read",
+  input: {
+    task: someTask,
+    lines: v.optional(integer("How many lines, or matches", 0), 10),
+    since: v.optional(integer("Only lines after this number", 0)),
+    from: v.optional(integer("Read forward from this line", 1)),
+    grep: v.optional(text("Only lines matching this regex, as N:text")),
+    context: v.optional(integer("Lines around each grep match", 0, 100)),
+    ...waiting,
+    max_bytes: v.optional(integer("Limit of the reply", 100, 1_000_000), 10_000),
+  },
+  async handler(args, { host }, signal) {
+    const { since, from } = args;
+    if (since !== undefined && from !== undefined) throw new UserError("Pass since or from, not both.");
+    if (args.context && args.grep === undefined) throw new UserError("context goes with grep. Pass both, or neither.");
+    const reading = {
+      after: from === undefined ? since : from - 1,
+      forward: from !== undefined,
+      count: args.lines,
+      maxBytes: args.max_bytes,
+      grep: optionalPattern(args.grep, "grep"),
+      context: args.context,
+    };
+    const wanted = conditions(args);
+    return observationText(await tail(host, await selectTask(host, args.task), reading, wanted, signal));
+  },
+});
+
+export const awaitTaskBuild = defineTool({
+  name: "overseer_await_build",
+  description:
+    'Did my edit pass? Get a watcher task\'s verdict (tsc, vite build, vitest, jest, webpack, esbuild…): ok and diagnostics with file and line. After an edit pass changed and format "summary": the answer is never a build that started before it.',
+  effect: "read",
+  input: {
+    task: someTask,
+    changed: v.optional(texts("Files just written or deleted")),
+    after_version: v.optional(integer("First build after this (default: the latest)", 0)),
+    preset: v.optional(choice(PRESET_NAMES, "Default: recognised from the output")),
+    start_marker: v.optional(text("For other watchers: text that opens a build")),
+    end_marker: v.optional(text("Text that closes a build")),
+    format: v.optional(choice(FORMATS, "summary has no output")),
+    timeout_ms: v.optional(integer(`Limit of the wait (max ${MAX_WAIT_MS})`, 0, MAX_WAIT_MS), 30_000),
+  },
+  async handler(args, { host, trackers }, signal) {
+    const task = await selectTask(host, args.task);
+    const tracker = trackers.for(task, { preset: args.preset, start: args.start_marker, end: args.end_marker });
+    const wanted = { afterVersion: args.after_version, changed: args.changed, timeoutMs: args.timeout_ms };
+    const answer = await awaitBuild(tracker, wanted, WORDING, signal);
+    return JSON.stringify(
+      await buildJson(tracker, answer, { format: args.format, advice: "; overseer_tail has them" }),
+    );
+  },
+});

@@ -1,0 +1,53 @@
+import { errorJson } from "../builds/await.ts";
+import { explain, UserError } from "../errors.ts";
+import type { ServerDefinition, Tool } from "../mcp/definitions.ts";
+import { clip } from "../output/budget.ts";
+import type { TaskHost } from "../tasks/host.ts";
+import type { Context } from "./context.ts";
+import { disposeTask, restartTask, runTask, sendToTask, stopTask } from "./control-tools.ts";
+import { prompts } from "./prompts.ts";
+import { awaitTaskBuild, listTasks, listTemplates, tailTask } from "./read-tools.ts";
+import { resources } from "./resources.ts";
+import { Trackers } from "./trackers.ts";
+
+export const TOOLS: Tool<Context>[] = [
+  listTasks,
+  listTemplates,
+  tailTask,
+  runTask,
+  restartTask,
+  stopTask,
+  disposeTask,
+  sendToTask,
+  awaitTaskBuild,
+];
+
+const INSTRUCTIONS =
+  "Start long-running commands (dev servers, watchers) with overseer_run, never in the shell; short commands stay in the shell. " +
+  "Look at overseer_list_templates before composing a command. " +
+  "Wait instead of polling or sleeping: pass wait_for or wait_port. " +
+  "After an edit, call overseer_await_build with changed for a watcher's verdict. " +
+  "Clean up only your own tasks (origin: agent); leave the user's running.";
+
+const PLACES = {
+  nvim: "Tasks run in the user's Neovim, where they see them, and outlive this server.",
+  local: "There is no Neovim here, so no templates; tasks end with this server.",
+};
+
+export function overseerServer(host: TaskHost): ServerDefinition<Context> {
+  const trackers = new Trackers(host);
+  return {
+    instructions: `${INSTRUCTIONS} ${PLACES[host.kind]}`,
+    context: { host, trackers },
+    tools: TOOLS,
+    prompts: prompts(host),
+    resources: resources(host),
+    // An error about builds has the same form as on the watch server.
+    errorText: (error) =>
+      error instanceof UserError && error.details.state ? errorJson(error) : clip(explain(error), 4000),
+    async close() {
+      trackers.close();
+      await host.close();
+    },
+  };
+}

@@ -1,0 +1,159 @@
+import { UserError } from "../errors.ts";
+import { listSome, quote } from "../output/budget.ts";
+import { Pattern } from "../output/pattern.ts";
+import { Urls } from "../output/urls.ts";
+import type { Launch, Task, TaskHost } from "./host.ts";
+import { checkPort, isWaiting, type Observation, observe, portNote, portTaken, settle } from "./observe.ts";
+import { portAccepts } from "./port.ts";
+import { findTask, label } from "./select.ts";
+import { prepareTemplate } from "./templates.ts";
+import { type Conditions, type Waited, wait } from "./wait.ts";
+
+export interface Readiness extends Conditions {
+  /** Applies when nothing is waited for. */
+  settleMs: number;
+  /** Wait for the exit even without a condition. */
+  untilExit: boolean;
+}
+
+export interface RunRequest {
+  cmd?: string[];
+  template?: string;
+  params?: Record<string, unknown>;
+  name?: string;
+  cwd?: string;
+  env?: Record<string, string>;
+}
+
+export interface Started extends Observation {
+  urls: string[];
+  alreadyRunning?: true;
+  duplicateOf?: number;
+  /** The tasks under a compound task, or its dependencies. */
+  children: Task[];
+  survivors?: number[];
+}
+
+export const SETTLE_MS = 1500;
+const START_READING = { forward: false, count: 20, maxBytes: 6000 };
+const SEND_READING = { forward: false, count: 50, maxBytes: 9000 };
+// A server announces its address just after it opens its port or says that it is ready.
+const URL_GRACE_MS: Partial<Record<Waited["waited"], number>> = { listening: 200, matched: 25 };
+
+function checkText(request: RunRequest): void {
+  const env = Object.entries(request.env ?? {});
+  const texts = [...(request.cmd ?? []), ...env.flat(), request.cwd ?? "", request.name ?? ""];
+  const withNul = texts.find((text) => text.includes("\0"));
+  if (withNul !== undefined) throw new UserError(`${quote(withNul)} has a NUL character, which no process can take.`);
+  const badName = env.find(([name]) => name === "" || name.includes("="));
+  if (badName)
+    throw new UserError(`${quote(badName[0])} is not the name of a variable. Write env as {"NAME": "value"}.`);
+}
+
+async function resolveSource(host: TaskHost, { cmd, template, params, cwd }: RunRequest): Promise<Launch["source"]> {
+  if (template !== undefined && cmd === undefined) return prepareTemplate(host, template, params ?? {}, cwd);
+  if (cmd === undefined || template !== undefined) throw new UserError("Pass exactly one of cmd and template.");
+  if (!cmd[0]) throw new UserError('cmd needs a program as its first item, as in ["npm", "run", "dev"].');
+  if (params && Object.keys(params).length > 0) {
+    throw new UserError("params belong to a template. With cmd, put the values in cmd or env.");
+  }
+  return { cmd };
+}
+
+async function awaitReady(host: TaskHost, task: Task, readiness: Readiness, signal: AbortSignal): Promise<Started> {
+  const start = { after: 0, urls: new Urls() };
+  let waited: Waited | undefined;
+  if (isWaiting(readiness) || readiness.untilExit) {
+    waited = await wait(host, task, { ...readiness, ...start }, signal);
+    const timeoutMs = URL_GRACE_MS[waited.waited];
+    if (timeoutMs !== undefined && start.urls.list().length === 0) {
+      const after = waited.match?.number ?? 0;
+      await wait(host, task, { ...start, after, waitFor: new Pattern("://", "url"), timeoutMs }, signal);
+    }
+  } else if (readiness.settleMs > 0) await settle(host, task, start, readiness.settleMs, signal);
+  const seen = await observe(host, task, START_READING, waited);
+  start.urls.scan(seen.block.rows.filter((row) => row.number <= seen.task.end.line).map((row) => row.text));
+  const children = await Promise.all(seen.task.children.map((id) => findTask(host, id)));
+  return {
+    ...seen,
+    note: await portNote(host, seen, readiness.port),
+    urls: start.urls.list(),
+    children: children.filter((child) => child !== undefined),
+  };
+}
+
+/** Keeps a failure to look at a task from reading as a failure to change it. */
+async function afterChange<T>(change: string, look: () => Promise<T>): Promise<T> {
+  try {
+    return await look();
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(`${change}, but its output could not be read. ${error.message}`, error.code);
+  }
+}
+
+export async function run(
+  host: TaskHost,
+  request: RunRequest,
+  readiness: Readiness,
+  signal: AbortSignal,
+): Promise<Started> {
+  checkText(request);
+  const source = await resolveSource(host, request);
+  const { name, cwd, env } = request;
+  const { port } = readiness;
+  const dryRun = port !== undefined && (await portAccepts(port));
+  signal.throwIfAborted();
+  const policy = name === undefined ? "reuse" : "start";
+  const { started, duplicate } = await host.start({ source, name, cwd, env, duplicate: policy, dryRun });
+  if (started) {
+    const ready = await afterChange(`Task ${label(started)} started`, () =>
+      awaitReady(host, started, readiness, signal),
+    );
+    return { ...ready, duplicateOf: duplicate?.id };
+  }
+  if (!duplicate || policy === "start") throw portTaken(port ?? 0, "so nothing was started");
+  await checkPort(host, duplicate, port);
+  return { ...(await awaitReady(host, duplicate, readiness, signal)), alreadyRunning: true };
+}
+
+export async function restart(host: TaskHost, old: Task, readiness: Readiness, signal: AbortSignal): Promise<Started> {
+  const survivors = await host.stop(old.id, "restarted");
+  const { port } = readiness;
+  const taken = port !== undefined && (await portAccepts(port));
+  const task = await host.rerun(old.id).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(`Task ${label(old)} is stopped, and did not start again. ${error.message}`, error.code);
+  });
+  if (taken) {
+    const suspects = survivors.length > 0 ? ` (pids ${listSome(survivors.map(String))} outlived its last run)` : "";
+    throw portTaken(port, `so task ${label(task)} was restarted but is not known to be ready${suspects}`);
+  }
+  const ready = await afterChange(`Task ${label(task)} restarted`, () => awaitReady(host, task, readiness, signal));
+  return { ...ready, survivors };
+}
+
+export async function stop(host: TaskHost, task: Task): Promise<{ status: string; survivors: number[] }> {
+  const survivors = await host.stop(task.id, "stopped");
+  const ended = task.status === "RUNNING" || task.status === "PENDING";
+  return { status: ended ? "CANCELED" : task.status, survivors };
+}
+
+export async function send(
+  host: TaskHost,
+  target: Task,
+  input: { text: string; enter: boolean },
+  conditions: Conditions,
+  signal: AbortSignal,
+): Promise<Observation> {
+  if (target.status !== "RUNNING") {
+    throw new UserError(`Task ${label(target)} is ${target.status}, so it takes no input. Restart it first.`);
+  }
+  const task = await host.send(target.id, input.text, input.enter);
+  const start = { after: task.end.line, offset: task.end.offset };
+  return afterChange("The text was sent", async () => {
+    const waited = isWaiting(conditions) ? await wait(host, task, { ...conditions, ...start }, signal) : undefined;
+    if (!waited) await settle(host, task, start, Math.min(SETTLE_MS, conditions.timeoutMs ?? SETTLE_MS), signal);
+    return observe(host, task, { ...SEND_READING, after: start.after }, waited);
+  });
+}

@@ -1,0 +1,156 @@
+import type { Bound, Page, Position } from "../output/journal.ts";
+
+export const STATUSES = ["PENDING", "RUNNING", "SUCCESS", "FAILURE", "CANCELED"] as const;
+export const OUTCOMES = ["exited", "stopped", "restarted", "disposed"] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+
+export interface Task {
+  id: number;
+  name: string;
+  status: (typeof STATUSES)[number];
+  /** 128 + N after signal N. */
+  exitCode?: number;
+  signal?: string;
+  /** A string is a shell command. A compound task has none. */
+  cmd?: string | string[];
+  cwd: string;
+  /** In seconds. */
+  timeStart?: number;
+  timeEnd?: number;
+  /** `agent` is another agent that is still connected; `departed` is one that has gone. */
+  owner: "self" | "user" | "agent" | "departed";
+  parentId?: number;
+  children: number[];
+  /** It, or a task under it, is pending or running. */
+  active: boolean;
+  pid?: number;
+  /** Why it could not start, or which of its dependencies failed. */
+  error?: string;
+  /** Each start after the first begins a new run. */
+  run: number;
+  /** Finished lines before the current run. */
+  runStart: number;
+  /** Finished lines that the journal has dropped. */
+  dropped: number;
+  end: Position;
+}
+
+/** Where a follower stands, and the last revision of the task's state that it has seen. */
+export interface Cursor {
+  run: number;
+  from: Bound;
+  revision: number;
+}
+
+/** The next page of one run, with the task's state. */
+export interface Update extends Page {
+  task: Task;
+  revision: number;
+  run: number;
+  /** When the run began, in ms. */
+  runTime: number;
+  /** Set once the run has ended and no output is left to fetch. */
+  ending?: Ending;
+}
+
+export interface Ending {
+  outcome: Outcome;
+  exitCode?: number;
+  signal?: string;
+  /** The run's last line number. Absent while a task that is being stopped can still write. */
+  total?: number;
+}
+
+export interface Launch {
+  source: { cmd: string[] } | { template: number; params: Record<string, unknown> };
+  name?: string;
+  cwd?: string;
+  env?: Record<string, string>;
+  /** What to do about a running task with the same command, directory and environment. */
+  duplicate: "reuse" | "start";
+  /** Only look for such a task, and start nothing. */
+  dryRun?: boolean;
+  /** Run as on the local host: on one pipe, with only `env`, and no longer than this process lives. */
+  attached?: boolean;
+}
+
+export interface Launched {
+  started?: Task;
+  duplicate?: Task;
+}
+
+export interface Param {
+  name: string;
+  type: string;
+  required: boolean;
+  default?: unknown;
+  choices?: unknown[];
+  /** The display names of `choices`, where they have any. */
+  labels?: string[];
+}
+
+export interface Template {
+  name: string;
+  provider: string;
+  desc?: string;
+  params: Param[];
+  runningTaskId?: number;
+  /** Set on the template that was asked for by name; `start` takes it. */
+  handle?: number;
+}
+
+export interface Provider {
+  name: string;
+  available: number;
+  total: number;
+  /** overseer's own reason for offering nothing. */
+  message?: string;
+  timedOut: boolean;
+}
+
+export interface Catalogue {
+  dir: string;
+  templates: Template[];
+  providers: Provider[];
+}
+
+/** A problem matcher's latest result, and the output offset at which it was set. */
+export interface Findings {
+  offset: number;
+  items: { file: string; line: number; column?: number; type?: string; code?: string; message: string }[];
+}
+
+export interface Editor {
+  pid: number;
+  cwd: string;
+  version: string;
+  overseerVersion: string;
+  exrc: boolean;
+  hasLocalConfig: boolean;
+}
+
+/** Provides tasks with append-only output. A task that does not exist is a `NOT_FOUND` error. */
+export interface TaskHost {
+  readonly kind: "nvim" | "local";
+  /** Newest first. */
+  list(): Promise<Task[]>;
+  get(id: number): Promise<Task>;
+  /** Resolves with a new revision once the set of tasks differs from the one at `revision`. */
+  nextList(revision: number, signal: AbortSignal): Promise<number>;
+  read(id: number, from: Bound, to: Bound): Promise<Page>;
+  /** Resolves once there is output past the cursor, or the task's state has changed. */
+  next(id: number, cursor: Cursor, signal: AbortSignal): Promise<Update>;
+  start(launch: Launch): Promise<Launched>;
+  /** Resolves once the process tree is gone, with the pids that could not be ended. `disposed` removes the task. */
+  stop(id: number, reason: Exclude<Outcome, "exited">): Promise<number[]>;
+  /** Starts a task again after `stop(id, "restarted")`. */
+  rerun(id: number): Promise<Task>;
+  /** Returns the task as it was just before the input. */
+  send(id: number, text: string, enter: boolean): Promise<Task>;
+  /** Whether a process of the task listens on the TCP port. */
+  listens(id: number, port: number): Promise<boolean>;
+  templates(cwd: string | undefined, wanted?: string): Promise<Catalogue>;
+  findings(id: number): Promise<Findings | undefined>;
+  editor(): Promise<Editor | undefined>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,92 @@
+import { clip, clipBytes } from "../output/budget.ts";
+import type { Started } from "./control.ts";
+import type { Task } from "./host.ts";
+import type { Observation } from "./observe.ts";
+import type { Row } from "./read.ts";
+
+type Json = Record<string, unknown>;
+
+const MAX_CHILDREN = 20;
+
+function shortCommand(cmd: Task["cmd"]): Task["cmd"] {
+  if (typeof cmd !== "object") return cmd && clip(cmd, 1000);
+  const args = cmd.slice(0, 30).map((arg) => clip(arg, 300));
+  return cmd.length > args.length ? [...args, `[… ${cmd.length - args.length} arguments left out …]`] : args;
+}
+
+export function taskJson(task: Task): Json {
+  return {
+    id: task.id,
+    name: clip(task.name, 300),
+    status: task.status,
+    exit_code: task.exitCode,
+    cmd: shortCommand(task.cmd),
+    cwd: task.cwd,
+    time_start: task.timeStart,
+    time_end: task.timeEnd,
+    origin: task.owner === "user" ? "user" : "agent",
+    parent_id: task.parentId,
+    error: task.error && clip(task.error, 500),
+  };
+}
+
+/** The keys of the status line, in their order. */
+export function statusFields({ task, disposed, block, wait, note }: Observation): Json {
+  const match = wait?.match;
+  const shown = match && block.rows.some((row) => row.number === match.number && row.text.includes(match.text));
+  return {
+    status: disposed ? "DISPOSED" : task.status,
+    exit_code: task.exitCode,
+    total: task.end.line,
+    from: block.rows[0]?.number,
+    waited: wait?.waited,
+    match: match?.number,
+    match_text: match && !shown ? clipBytes(match.text, 300) : undefined,
+    matches: block.matches,
+    omitted: block.omitted || undefined,
+    next: block.next,
+    dropped: block.dropped || wait?.missed || undefined,
+    error: task.error && clip(task.error, 500),
+    note,
+  };
+}
+
+export function statusLine(seen: Observation): string {
+  const unseen = seen.wait?.urls.list().filter((url) => !seen.block.rows.some((row) => row.text.includes(url)));
+  const fields = { ...statusFields(seen), urls: unseen?.slice(0, 2).join(" ") || undefined };
+  const show = (key: string, value: unknown): string =>
+    key === "status" || key === "waited" ? `${key}=${value}` : `${key}=${JSON.stringify(value)}`;
+  return Object.entries(fields)
+    .flatMap(([key, value]) => (value === undefined ? [] : show(key, value)))
+    .join(" ");
+}
+
+export function rowText({ number, text, matched }: Row): string {
+  return matched === undefined ? text : `${number}${matched ? ":" : "-"}${text}`;
+}
+
+export function startedJson(started: Started): Json {
+  const { task, children } = started;
+  return {
+    id: task.id,
+    name: clip(task.name, 300),
+    ...statusFields(started),
+    lines: started.block.rows.map(rowText),
+    urls: started.urls.length > 0 ? started.urls : undefined,
+    already_running: started.alreadyRunning,
+    duplicate_of: started.duplicateOf,
+    children: children.length
+      ? children.slice(0, MAX_CHILDREN).map(({ id, name, status }) => ({ id, name: clip(name, 100), status }))
+      : undefined,
+    more_children: Math.max(0, children.length - MAX_CHILDREN) || undefined,
+    ...survivorsJson(started.survivors ?? []),
+  };
+}
+
+export function survivorsJson(survivors: number[]): Json {
+  return survivors.length > 0 ? { survivors } : {};
+}
+
+export function observationText(seen: Observation): string {
+  return [statusLine(seen), ...seen.block.rows.map(rowText)].join("\n");
+}

@@ -1,0 +1,53 @@
+import { hasCode, UserError } from "../errors.ts";
+import { clip, listSome, quote } from "../output/budget.ts";
+import type { Task, TaskHost } from "./host.ts";
+
+export function label(task: Task): string {
+  return `${task.id} (${clip(task.name, 100)})`;
+}
+
+export function nameHas(name: string, part: string): boolean {
+  return name.toLowerCase().includes(part.toLowerCase());
+}
+
+/** The task as it is now, or undefined once it is gone. */
+export async function findTask(host: TaskHost, id: number): Promise<Task | undefined> {
+  try {
+    return await host.get(id);
+  } catch (error) {
+    if (hasCode(error, "NOT_FOUND")) return undefined;
+    throw error;
+  }
+}
+
+/** Resolves an id, a whole name or a part of a name, in that order. No selector means the newest task. */
+export async function selectTask(host: TaskHost, selector: string | undefined): Promise<Task> {
+  const text = selector?.trim();
+  const byId = text && /^\d{1,9}$/.test(text) ? await findTask(host, Number(text)) : undefined;
+  if (byId) return byId;
+  const tasks = await host.list();
+  if (text === undefined) {
+    if (!tasks[0]) throw new UserError("There are no tasks. Start one first.", "NOT_FOUND");
+    return tasks[0];
+  }
+  if (text === "") throw new UserError("The task is empty. Pass an id or a part of a name.");
+  const whole = tasks.filter((task) => task.name.toLowerCase() === text.toLowerCase());
+  const matches = whole.length > 0 ? whole : tasks.filter((task) => nameHas(task.name, text));
+  if (matches.length > 1) {
+    const names = listSome(matches.map((task) => `${label(task)} ${task.status}`));
+    throw new UserError(`${quote(text)} matches ${matches.length} tasks: ${names}. Pass an id.`);
+  }
+  if (matches[0]) return matches[0];
+  const known = tasks.length > 0 ? `The tasks are ${listSome(tasks.map(label))}.` : "There are no tasks.";
+  throw new UserError(`No task matches ${quote(text)}. ${known}`, "NOT_FOUND");
+}
+
+/** Selects a task in order to change it, and refuses one that someone else is using. */
+export async function selectOwnTask(host: TaskHost, selector: string, force: boolean): Promise<Task> {
+  const task = await selectTask(host, selector);
+  if (force || !task.active || task.owner === "self" || task.owner === "departed") return task;
+  const owner = task.owner === "user" ? "the user" : "another agent that is still connected";
+  throw new UserError(
+    `Task ${label(task)} was started by ${owner} and has not finished. Ask the user, then pass force: true.`,
+  );
+}

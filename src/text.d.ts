@@ -1,0 +1,9 @@
+declare module "*.lua" {
+  const source: string;
+  export default source;
+}
+
+declare module "*.sh" {
+  const source: string;
+  export default source;
+}

@@ -1,0 +1,71 @@
+import process from "node:process";
+import { Tracker } from "../builds/tracker.ts";
+import { hasCode } from "../errors.ts";
+import { Capture, MIB } from "../output/capture.ts";
+import type { Task, TaskHost } from "../tasks/host.ts";
+import { selectTask } from "../tasks/select.ts";
+import { BackgroundWaits } from "./background.ts";
+import type { Config } from "./config.ts";
+import { LogFile } from "./log-file.ts";
+
+export const MAX_LIVE_CHARS = 1_000_000;
+
+/** The one task that the server watches. */
+export class Watcher {
+  readonly #own: Promise<Task> | undefined;
+  #closed = false;
+  readonly tracker: Tracker;
+  readonly log: LogFile | undefined;
+  /** A UTF-16 unit is at most three bytes. */
+  readonly live = new Capture(0, 3 * MIB);
+  readonly waits = new BackgroundWaits();
+  readonly startedAt = Date.now();
+
+  private constructor(host: TaskHost, { target, rules, logFile }: Config, existing: Task | undefined) {
+    this.log = logFile === undefined ? undefined : new LogFile(logFile);
+    this.tracker = new Tracker(host, rules, (bytes) => {
+      this.live.append(bytes);
+      this.log?.write(bytes);
+    });
+    this.#own = "cmd" in target ? this.#start(host, target) : undefined;
+    const task = existing ?? this.#own;
+    if (task) void this.tracker.attach(task);
+  }
+
+  /** Fails on a bad configuration. A command that cannot start is no such failure: the tools report it. */
+  static async open(host: TaskHost, config: Config): Promise<Watcher> {
+    const { target } = config;
+    return new Watcher(host, config, "task" in target ? await selectTask(host, target.task) : undefined);
+  }
+
+  async close(): Promise<void> {
+    const { host } = this.tracker;
+    this.#closed = true;
+    this.waits.close();
+    // If this fails the editor is away, and ends the task itself when it sees the connection close.
+    await this.#own?.then((task) => host.stop(task.id, "disposed")).catch(() => {});
+    this.tracker.close();
+    await host.close();
+  }
+
+  async #start(host: TaskHost, { cmd, cwd }: { cmd: string[]; cwd: string }): Promise<Task> {
+    const env = Object.fromEntries(
+      Object.entries(process.env).filter((entry): entry is [string, string] => entry[1] !== undefined),
+    );
+    for (;;) {
+      try {
+        const { started } = await host.start({
+          source: { cmd },
+          cwd,
+          env: { ...env, PWD: cwd },
+          duplicate: "start",
+          attached: true,
+        });
+        if (!started) throw new Error("the host started nothing");
+        return started;
+      } catch (error) {
+        if (!hasCode(error, "BUSY") || this.#closed) throw error;
+      }
+    }
+  }
+}
