@@ -21,7 +21,14 @@ const report = join(ROOT, ".cache/tests.xml");
 mkdirSync(dirname(report), { recursive: true });
 rmSync(report, { force: true });
 const { success } = Bun.spawnSync(
-  [process.execPath, "test", "--reporter=junit", `--reporter-outfile=${report}`, ...process.argv.slice(2)],
+  [
+    process.execPath,
+    "test",
+    "--timeout=90000",
+    "--reporter=junit",
+    `--reporter-outfile=${report}`,
+    ...process.argv.slice(2),
+  ],
   {
     stdio: ["ignore", "inherit", "inherit"],
     env: {

@@ -1,6 +1,6 @@
 // Finds, or installs under .cache, the programs that the tests and checks need beyond npm's.
 
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import process from "node:process";
@@ -49,8 +49,9 @@ export function overseerNvim(): string | undefined {
   const given = process.env.OVERSEER_NVIM_PATH;
   if (given) return isThere(given) ? resolve(given) : undefined;
   const data = join(process.env.XDG_DATA_HOME ?? join(homedir(), ".local/share"), "nvim");
-  const plugins = new Bun.Glob("{lazy,plugged,site/pack/*/start,site/pack/*/opt}/overseer.nvim");
-  const installed = existsSync(data) ? [...plugins.scanSync({ cwd: data, absolute: true, onlyFiles: false })] : [];
+  const packs = existsSync(`${data}/site/pack`) ? readdirSync(`${data}/site/pack`) : [];
+  const folders = ["lazy", "plugged", ...packs.flatMap((pack) => [`site/pack/${pack}/start`, `site/pack/${pack}/opt`])];
+  const installed = folders.map((folder) => join(data, folder, "overseer.nvim"));
   const clone = join(CACHE, "overseer.nvim");
   const found = [...installed, clone].find(isThere);
   if (found || !Bun.which("git")) return found;

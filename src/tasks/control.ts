@@ -3,7 +3,7 @@ import { listSome, quote } from "../output/budget.ts";
 import { Pattern } from "../output/pattern.ts";
 import { Urls } from "../output/urls.ts";
 import type { Launch, Task, TaskHost } from "./host.ts";
-import { checkPort, isWaiting, type Observation, observe, portNote, portTaken, settle } from "./observe.ts";
+import { checkPort, isWaiting, type Observation, observe, portTaken, settle } from "./observe.ts";
 import { portAccepts } from "./port.ts";
 import { findTask, label } from "./select.ts";
 import { prepareTemplate } from "./templates.ts";
@@ -71,12 +71,11 @@ async function awaitReady(host: TaskHost, task: Task, readiness: Readiness, sign
       await wait(host, task, { ...start, after, waitFor: new Pattern("://", "url"), timeoutMs }, signal);
     }
   } else if (readiness.settleMs > 0) await settle(host, task, start, readiness.settleMs, signal);
-  const seen = await observe(host, task, START_READING, waited);
+  const seen = await observe(host, task, START_READING, waited, readiness.port);
   start.urls.scan(seen.block.rows.filter((row) => row.number <= seen.task.end.line).map((row) => row.text));
   const children = await Promise.all(seen.task.children.map((id) => findTask(host, id)));
   return {
     ...seen,
-    note: await portNote(host, seen, readiness.port),
     urls: start.urls.list(),
     children: children.filter((child) => child !== undefined),
   };

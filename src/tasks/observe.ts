@@ -3,6 +3,7 @@ import { Pattern } from "../output/pattern.ts";
 import type { Task, TaskHost } from "./host.ts";
 import { portAccepts } from "./port.ts";
 import { type Block, grepLines, type Query, readLines } from "./read.ts";
+import { statusLine } from "./report.ts";
 import { label } from "./select.ts";
 import { type Conditions, type Waited, type WaitOptions, wait } from "./wait.ts";
 
@@ -24,6 +25,8 @@ export interface Observation {
 
 // After first output: long enough for a program that has printed its error to finish dying.
 const EXIT_GRACE_MS = 200;
+// The status line is never cut, and however long it is, a short line is shown beside it.
+const MIN_ROOM = 20;
 
 export function isWaiting({ waitFor, failOn, port }: Conditions): boolean {
   return waitFor !== undefined || failOn !== undefined || port !== undefined;
@@ -59,23 +62,44 @@ export function read(host: TaskHost, task: Task, reading: Reading): Promise<Bloc
   return reading.grep ? grepLines(host, task, query, reading.grep, reading.context ?? 0) : readLines(host, task, query);
 }
 
+/** Reads as much as fits beside the status line, at its longest. */
+async function fill(host: TaskHost, seen: Omit<Observation, "block">, reading: Reading): Promise<Observation> {
+  const number = seen.task.end.line + 1;
+  const longest = {
+    rows: [{ number, text: "" }],
+    omitted: number,
+    matches: reading.grep && number,
+    next: reading.forward ? number : undefined,
+    dropped: seen.task.dropped,
+  };
+  const room = reading.maxBytes - Buffer.byteLength(statusLine({ ...seen, block: longest }));
+  return { ...seen, block: await read(host, seen.task, { ...reading, maxBytes: Math.max(room, MIN_ROOM) }) };
+}
+
+function cursorNote(task: Task, { after = 0 }: Reading): string | undefined {
+  return after > task.end.line ? `The cursor is past this task's last line, ${task.end.line}` : undefined;
+}
+
 /** Reads a task afresh after a wait, during which it may have been disposed. */
-export async function observe(host: TaskHost, before: Task, reading: Reading, waited?: Waited): Promise<Observation> {
+export async function observe(
+  host: TaskHost,
+  before: Task,
+  reading: Reading,
+  waited?: Waited,
+  port?: number,
+): Promise<Observation> {
   try {
     const task = await host.get(before.id);
-    const block = await read(host, task, reading);
-    return { task, disposed: waited?.waited === "disposed", block, wait: waited };
+    // It may be a container's port, or a rival's.
+    const foreign = port !== undefined && waited?.waited === "listening" && !(await host.listens(task.id, port));
+    const note = foreign
+      ? `Port ${port} opened during the wait, but no process of this task holds it`
+      : cursorNote(task, reading);
+    return await fill(host, { task, disposed: waited?.waited === "disposed", wait: waited, note }, reading);
   } catch (error) {
     if (!hasCode(error, "NOT_FOUND")) throw error;
     return { task: before, disposed: true, block: { rows: [], omitted: 0 }, wait: waited };
   }
-}
-
-/** A note for a port that opened during a wait, but not in the task's own processes: a container's, or a rival's. */
-export async function portNote(host: TaskHost, seen: Observation, port?: number): Promise<string | undefined> {
-  if (port === undefined || seen.disposed || seen.wait?.waited !== "listening") return undefined;
-  if (await host.listens(seen.task.id, port)) return undefined;
-  return `Port ${port} opened during the wait, but no process of this task holds it`;
 }
 
 /** Reads a task, after waiting if any condition is given. */
@@ -86,10 +110,8 @@ export async function tail(
   conditions: Conditions,
   signal: AbortSignal,
 ): Promise<Observation> {
-  const { after = 0 } = reading;
-  const note = after > task.end.line ? `The cursor is past this task's last line, ${task.end.line}` : undefined;
-  if (!isWaiting(conditions)) return { task, disposed: false, block: await read(host, task, reading), note };
+  if (!isWaiting(conditions)) return fill(host, { task, disposed: false, note: cursorNote(task, reading) }, reading);
   await checkPort(host, task, conditions.port);
-  const seen = await observe(host, task, reading, await wait(host, task, { ...conditions, after }, signal));
-  return { ...seen, note: (await portNote(host, seen, conditions.port)) ?? note };
+  const waited = await wait(host, task, { ...conditions, after: reading.after ?? 0 }, signal);
+  return observe(host, task, reading, waited, conditions.port);
 }

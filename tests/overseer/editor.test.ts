@@ -1,0 +1,102 @@
+import { expect, test } from "bun:test";
+import { BINARY } from "../../scripts/toolbox.ts";
+import { connect } from "../support/client.ts";
+import { OVERSEER, startEditor } from "../support/editor.ts";
+import { eachNeovim } from "../support/hosts.ts";
+import { freePort, npmBin, project, start, until } from "../support/system.ts";
+
+eachNeovim("the editor", (open, { nvim }) => {
+  const holds = { "hit-enter": ':echo "a\\nb\\nc"<CR>', "half-typed key": "g" };
+  for (const [cause, keys] of Object.entries(holds)) {
+    test(`at a ${cause} a call says so, and the change never runs later`, async () => {
+      const s = await open();
+      const { id } = await s.sh("echo up; cat");
+      await s.editor.setMode("n");
+      await s.editor.keys(keys);
+      await until(async () => (await s.editor.state()).blocking);
+      const late = await s.another();
+      const refusals = [
+        s.fail("overseer_run", { cmd: ["cat"] }),
+        s.fail("overseer_stop", { task: id }),
+        late.fail("overseer_run", { cmd: ["cat"] }),
+      ];
+      for (const refusal of await Promise.all(refusals)) expect(refusal).toContain(cause);
+      await s.editor.keys("<Esc>");
+      expect(await late.json("overseer_list_tasks")).toMatchObject([{ id, status: "RUNNING" }]);
+      expect(await s.json("overseer_list_tasks")).toMatchObject([{ id, status: "RUNNING" }]);
+    });
+  }
+
+  for (const mode of ["n", "t"]) {
+    test(`a failing task with a long name leaves mode ${mode}, the windows and the cursor alone`, async () => {
+      const s = await open();
+      await s.editor.setMode(mode);
+      const view = () =>
+        s.editor.lua("return { vim.api.nvim_list_wins()[2] == nil, vim.fn.bufnr(), vim.fn.getcurpos() }");
+      const before = await view();
+      await s.sh("exit 1", { name: "x".repeat(400), timeout_ms: 9000 });
+      expect(await view()).toEqual(before);
+      expect(await s.editor.state()).toEqual({ mode, blocking: false });
+    });
+  }
+
+  test("a hidden task that overflows its scrollback does not crash the editor", async () => {
+    const s = await open();
+    await s.editor.setMode("n");
+    expect(await s.sh("seq 150000", { timeout_ms: 80_000 })).toMatchObject({ exit_code: 0, total: 150_000 });
+    await until(() =>
+      s.editor.lua(
+        "return vim.fn.index(vim.fn.getbufline(require('overseer').list_tasks()[1]:get_bufnr(), 1, '$'), '150000') > 0",
+      ),
+    );
+  });
+
+  test("an editor that is away is tried again at each call, over TCP too", async () => {
+    const address = `127.0.0.1:${await freePort()}`;
+    const s = await connect(["overseer", "--socket", address], { env: { NVIM: "/overridden" } });
+    expect((await s.client.listTools()).tools).toHaveLength(9);
+    for (let round = 0; round < 2; round++) {
+      expect(await s.fail("overseer_list_tasks")).toContain(address);
+      const editor = await startEditor({ nvim, address });
+      expect((await s.sh("echo hi")).lines).toEqual(["hi"]);
+      await editor.kill();
+    }
+  });
+
+  test("without overseer.nvim each call says so, until it is there", async () => {
+    const editor = await startEditor({ nvim, init: "NORC" });
+    const s = await connect(["overseer"], { env: { NVIM: editor.address } });
+    expect(await s.fail("overseer_list_tasks")).toContain("overseer.nvim does not load");
+    const auto = await connect(["overseer", "--host", "auto"], { env: { NVIM: editor.address } });
+    expect(auto.client.getInstructions()).toContain("no Neovim");
+    await editor.lua("vim.opt.runtimepath:append(...)", OVERSEER);
+    expect(await s.json("overseer_list_tasks")).toEqual([]);
+  });
+
+  test("many first calls share one connection", async () => {
+    const s = await open();
+    await Promise.all(Array.from({ length: 50 }, () => s.json("overseer_list_tasks")));
+    const names = await s.editor.lua(
+      "return vim.iter(vim.api.nvim_list_chans()):map(function(c) return c.client and c.client.name end):totable()",
+    );
+    expect(names).toEqual(["overseer-mcp"]);
+  });
+
+  test("a real Vite server is started, seen in the task list, followed from a shell and stopped", async () => {
+    const dir = project({ "index.html": "<h1>Hello</h1>" });
+    const editor = await startEditor({ nvim, dir });
+    const env = { NVIM: editor.address };
+    const s = await connect([], { env });
+    const cmd = [npmBin("vite"), "--host", "127.0.0.1", "--port", String(await freePort())];
+    const { id, urls } = await s.json("overseer_run", { cmd, name: "vite", wait_for: "Local:", timeout_ms: 60_000 });
+    expect(await (await fetch(urls[0])).text()).toContain("Hello");
+    expect(await editor.tasks()).toEqual([{ id, name: "vite", status: "RUNNING" }]);
+
+    const follower = start([BINARY, "tail", "vite", "-f"], { env });
+    await until(() => follower.output.stdout.includes(urls[0]));
+    await s.call("overseer_send", { task: id, text: "h", wait_for: "Shortcuts" });
+    await s.call("overseer_stop", { task: "vite" });
+    expect(await follower.done).toMatchObject({ code: 1, stdout: expect.stringContaining("Shortcuts") });
+    await expect(fetch(urls[0])).rejects.toThrow();
+  });
+});

@@ -1,0 +1,35 @@
+import { describe } from "bun:test";
+import { connect } from "./client.ts";
+import { NEOVIMS, startEditor } from "./editor.ts";
+import { project } from "./system.ts";
+
+export const withNeovim = describe.skipIf(NEOVIMS.length === 0);
+
+function opener(editorOptions?) {
+  /** A project, an editor in it unless the host is local, and a server. */
+  return async (files = {}, args = ["overseer"], env = {}) => {
+    const dir = project(files);
+    const editor = editorOptions && (await startEditor({ ...editorOptions, dir }));
+    const [command, ...rest] = args;
+    const host = editor ? [] : ["--host", "local"];
+    const another = () => connect([command, ...host, ...rest], { cwd: dir, env: { NVIM: editor?.address, ...env } });
+    return { ...(await another()), dir, editor, another };
+  };
+}
+
+/** Defines a suite once for each Neovim and mode. */
+export function eachNeovim(title, suite, modes = ["t"]) {
+  for (const nvim of NEOVIMS.length > 0 ? NEOVIMS : [undefined]) {
+    for (const mode of modes) {
+      withNeovim(`${title} (Neovim ${nvim?.release ?? ""}, mode ${mode})`, () =>
+        suite(opener({ nvim, mode }), { kind: "nvim", nvim, mode }),
+      );
+    }
+  }
+}
+
+/** The same, and once for the local host. */
+export function eachHost(title, suite, modes) {
+  describe(`${title} (local)`, () => suite(opener(), { kind: "local" }));
+  eachNeovim(title, suite, modes);
+}
