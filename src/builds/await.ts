@@ -77,6 +77,7 @@ function timeoutError(tracker: Tracker, wanted: Wanted, wording: Wording, edits:
   return new UserError(`Timed out after ${wanted.timeoutMs} ms. ${timeoutReason(tracker, wording, edits)}`, "TIMEOUT", {
     ...versions(tracker),
     activeVersion: tracker.cutter.open?.version,
+    missedBytes: tracker.missedBytes || undefined,
     lastLines: lastLines(screenLines(tracker.recent.last(8192)), 10, 1000),
   });
 }
@@ -120,7 +121,9 @@ export async function awaitBuild(
   }
 }
 
+/** A wait has three error codes. Whatever else goes wrong, the watcher is out of reach. */
 export function errorJson(error: unknown): string {
-  const { code = "EXITED", details = {} } = error instanceof UserError ? error : {};
-  return JSON.stringify({ error: clip(explain(error), 4000), code, ...details });
+  const { code, details = {} } = error instanceof UserError ? error : {};
+  const known = code === "TIMEOUT" || code === "INVALID_ARGUMENT";
+  return JSON.stringify({ error: clip(explain(error), 4000), code: known ? code : "EXITED", ...details });
 }

@@ -61,7 +61,12 @@ function immediate.findings(request)
 end
 
 function deferred.next(request)
-  clients.answer_or_park(registry.get(request.args.id), request, function()
+  local record = registry.get(request.args.id)
+  if record.reader and record.reader.channel == request.channel then
+    record.reader.offset = request.args.from.offset
+    record:pace()
+  end
+  clients.answer_or_park(record, request, function()
     return registry.get(request.args.id):update(request.args, request.agent)
   end)
 end

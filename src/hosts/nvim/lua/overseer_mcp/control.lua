@@ -107,6 +107,7 @@ function M.start(request)
     error(record.failure, 0)
   end
   if args.attached then
+    record.reader = { channel = request.channel, offset = 0 }
     end_with(record, request.channel)
   end
   result.started = record:summary(agent)

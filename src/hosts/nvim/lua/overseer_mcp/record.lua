@@ -4,6 +4,8 @@ local Journal = require("overseer_mcp.journal")
 local clients = require("overseer_mcp.clients")
 
 local MAX_RUNS = 100
+-- Half of what a journal holds.
+local MAX_LEAD = 8 * 2 ^ 20
 
 ---@class mcp.Owner
 ---@field agent string
@@ -16,6 +18,7 @@ local MAX_RUNS = 100
 ---@field time number
 ---@field stop? integer The offset at which its output ended
 ---@field settled? boolean A turn of the event loop has passed since it was canceled
+---@field paused? boolean
 ---@field ending? { outcome: string, exitCode?: integer, total?: integer }
 
 ---@class mcp.Record
@@ -32,6 +35,7 @@ local MAX_RUNS = 100
 ---@field stopping? string The reason of a stop of ours that is under way
 ---@field restarting? boolean
 ---@field failure? { code: string, message: string } Why it did not start
+---@field reader? { channel: integer, offset: integer } The server that an attached task belongs to
 ---@field findings? { offset: integer, diagnostics: table[] }
 local Record = {}
 Record.__index = Record
@@ -93,6 +97,17 @@ function Record:pid()
     return ok and pid or nil
   end
   return self.task:is_running() and strategy.handle and strategy.handle.pid or nil
+end
+
+---Neovim reads a job as fast as it writes. This holds an attached task back for its reader, as a full pipe would.
+function Record:pace()
+  local run = self.run
+  local ahead = self.reader and self.journal.offset - math.max(self.reader.offset, run.offset) > MAX_LEAD or nil
+  local pid = ahead ~= run.paused and self.task:is_running() and self:pid()
+  if pid then
+    run.paused = ahead
+    vim.uv.kill(-pid, ahead and "sigstop" or "sigcont")
+  end
 end
 
 ---@return integer?

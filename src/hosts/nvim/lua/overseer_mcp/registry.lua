@@ -160,6 +160,7 @@ local function track(task, mark)
     if limit_queue then
       limit_queue(#elements - 1, bytes)
     end
+    record:pace()
     clients.wake(record)
   end)
   task:subscribe("on_status", function()

@@ -1,0 +1,118 @@
+import { expect, test } from "bun:test";
+import fc from "fast-check";
+import { diagnose } from "../../src/builds/diagnostics.ts";
+import { common } from "../../src/builds/formats.ts";
+import { PRESETS } from "../../src/builds/presets.ts";
+import { makeRules } from "../../src/builds/rules.ts";
+import { cut, rechunk } from "../support/recordings.ts";
+
+const outputs = (text, markers) => cut([[0, Buffer.from(text)]], makeRules(markers)).builds.map(({ output }) => output);
+const places = (...lines) => diagnose(lines, common, ["/app"]).diagnostics;
+
+const noise = ["\n", "\n", "\r\n", "\r", " ", "é", "😀", "\x1b[31m", "\x1b[2J\x1b[H", "\x1b", "\0", "x".repeat(700)];
+const stream = (words) =>
+  fc
+    .array(
+      fc.oneof(
+        fc.constantFrom(...words, ...noise).map((word) => Buffer.from(word)),
+        fc.uint8Array({ maxLength: 1 }),
+      ),
+      { size: "large" },
+    )
+    .map((parts) => Buffer.concat(parts));
+const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
+
+test.each([
+  ["literal markers", { start: "START", end: "END", fail: "BAD" }],
+  ["patterns", { start: "^START", end: "END$", fail: "B.D", regex: true }],
+  ["one marker for both", { start: "END", end: "END" }],
+  ["no markers", {}],
+])("with %s, the builds are the same however the bytes are split", (_, markers) => {
+  const words = ["START", "END", "BAD", "STA", "RT", "\n[watch] build started", "\n[watch] build finished"];
+  let seen = 0;
+  fc.assert(
+    fc.property(stream(words), sizes, (bytes, pieces) => {
+      const whole = cut([[0, bytes]], makeRules(markers)).builds;
+      seen += whole.length;
+      expect(cut(rechunk([[0, bytes]], pieces), makeRules(markers)).builds).toEqual(whole);
+    }),
+    { seed: 3, numRuns: 100 },
+  );
+  expect(seen).toBeGreaterThan(100);
+});
+
+test("any text gives diagnostics with a place and a bounded message", () => {
+  const words = [
+    "a.ts",
+    ":1",
+    ":2",
+    "(3,4)",
+    ": ",
+    " - ",
+    "error",
+    "warning",
+    " TS1: ",
+    "Error: ",
+    "    at ",
+    "file://",
+    "%",
+    "\na.c:1:2: error: ",
+  ];
+  const formats = [...common, ...Object.values(PRESETS).flatMap((preset) => preset.formats)];
+  const found = fc
+    .sample(stream(words), { seed: 5, numRuns: 100 })
+    .flatMap((bytes) => diagnose(bytes.toString().split("\n"), formats, ["/app"]).diagnostics);
+  expect(found.length).toBeGreaterThan(100);
+  expect(found.filter(({ file, line, message }) => !file || !Number.isInteger(line) || message.length > 300)).toEqual(
+    [],
+  );
+});
+
+test("a marker is literal, and is found through escape sequences", () => {
+  const build = "\x1b[1mgo\x1b[0m (.*)\nwork\n[done]\n";
+  expect(outputs(`go (x)\nd\n${build}after\n`, { start: "go (.*)", end: "[done]" })).toEqual([build]);
+});
+
+test("where one marker is a part of the other, a line is the longer one's", () => {
+  expect(outputs("build\n1\nbuild done\nbuild\n2\nbuild done\n", { start: "build", end: "build done" })).toEqual([
+    "build\n1\nbuild done\n",
+    "build\n2\nbuild done\n",
+  ]);
+});
+
+test("an end marker with no open build closes nothing", () => {
+  expect(outputs("END\nSTART\nEND\nEND\n", { start: "START", end: "END" })).toEqual(["START\nEND\n"]);
+});
+
+test.each([
+  ["src/a.c:3:5: error: bad", { file: "src/a.c", line: 3, column: 5, severity: "error", message: "bad" }],
+  ["src/a.c:3: warning: odd", { line: 3, column: undefined, severity: "warning" }],
+  ["./main.go:7:2: undefined: x", { file: "main.go", line: 7, column: 2, message: "undefined: x" }],
+  ["/app/my dir/a b.ts(1,2): error TS1: no", { file: "my dir/a b.ts", code: "TS1" }],
+  ["app/(shop)/[id]/page.tsx(4,9): error TS2: no", { file: "app/(shop)/[id]/page.tsx", line: 4 }],
+  ["[tsc] src/a.ts:4:9 - error TS2: no", { file: "src/a.ts", line: 4 }],
+])("%s is a diagnostic", (line, fields) => {
+  expect(places(line, line)).toMatchObject([fields]);
+});
+
+test.each([
+  "src/a.c:3:5: note: declared here",
+  "node_modules/x/i.d.ts(1,2): error TS1: no",
+  "/usr/include/stdio.h:1:1: error: no",
+  "12:30:45 listening on 127.0.0.1:80",
+  "connected to 10.0.0.1:80:443 fine",
+])("%s is none", (line) => {
+  expect(places(line)).toEqual([]);
+});
+
+test("an exception is placed at the first frame in the user's own files", () => {
+  const frames = [
+    "node:internal/x:1:1",
+    "/app/node_modules/x/i.js:2:2",
+    "file:///app/my%20app.js:3:4",
+    "/app/b.js:5:6",
+  ];
+  expect(places("TypeError: no", ...frames.map((frame) => `    at f (${frame})`))).toMatchObject([
+    { file: "my app.js", line: 3, column: 4 },
+  ]);
+});

@@ -1,0 +1,118 @@
+import { expect, test } from "bun:test";
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { eachHost, eachNeovim } from "../support/hosts.ts";
+import { npmBin, until, write } from "../support/system.ts";
+
+const TSCONFIG = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [] } }' };
+const TOOLS = {
+  tsc: {
+    cmd: [npmBin("tsc"), "--watch"],
+    files: TSCONFIG,
+    file: "a.ts",
+    source: (broken) => `export {};\nconst a: number = ${broken ? '"1"' : 1};\n`,
+    message: "not assignable",
+  },
+  vitest: {
+    cmd: [npmBin("vitest"), "--watch", "--globals"],
+    file: "a.test.js",
+    source: (broken) => `test("adds", () => {\n  expect(1 + 1).toBe(${broken ? 3 : 2});\n});\n`,
+    message: "expected 2 to be 3",
+  },
+  esbuild: {
+    cmd: [npmBin("esbuild"), "a.js", "--bundle", "--outdir=dist", "--watch"],
+    file: "a.js",
+    source: (broken) => `console.log(1);\n${broken ? 'import "./missing.js";' : ""}\n`,
+    message: "Could not resolve",
+  },
+};
+
+/** An edit that fails, and its fix. */
+async function editAndFix({ file, source, message }, dir, verdict) {
+  expect(JSON.parse(await verdict())).toMatchObject({ version: 1, ok: true, diagnostics: [] });
+  write(dir, { [file]: source(true) });
+  const failed = await verdict();
+  expect(JSON.parse(failed)).toMatchObject({
+    ok: false,
+    diagnostics: [{ file, line: 2, message: expect.stringContaining(message) }],
+  });
+  expect(failed.length).toBeLessThan(1000);
+  write(dir, { [file]: source(false) });
+  expect(JSON.parse(await verdict())).toMatchObject({ ok: true, diagnostics: [] });
+}
+
+eachHost("a real watcher, with no markers", (open) => {
+  for (const [name, tool] of Object.entries(TOOLS)) {
+    const files = { ...tool.files, [tool.file]: tool.source(false) };
+    const wanted = { changed: [tool.file], format: "summary" };
+
+    test(`${name} under watch`, async () => {
+      const s = await open(files, ["watch", "--", ...tool.cmd]);
+      await editAndFix(tool, s.dir, () => s.call("await_build", wanted));
+      expect((await s.json("get_build_status")).preset).toBe(name);
+    });
+
+    test(`${name} as a task`, async () => {
+      const s = await open(files);
+      await s.json("overseer_run", { cmd: tool.cmd });
+      await editAndFix(tool, s.dir, () => s.call("overseer_await_build", wanted));
+    });
+  }
+
+  test("a deleted file gets its verdict", async () => {
+    const s = await open({ ...TSCONFIG, "a.ts": 'import { b } from "./b";\nb;', "b.ts": "export const b = 1;" }, [
+      "watch",
+      "--",
+      ...TOOLS.tsc.cmd,
+    ]);
+    await s.json("await_build", { changed: ["b.ts"] });
+    rmSync(join(s.dir, "b.ts"));
+    expect(await s.json("await_build", { changed: ["./b.ts"] })).toMatchObject({
+      ok: false,
+      diagnostics: [{ file: "a.ts", line: 1 }],
+    });
+  });
+});
+
+eachNeovim(
+  "a watcher that the user started earlier",
+  (open) => {
+    test("gives verdicts, also after the user restarts it", async () => {
+      const tool = TOOLS.tsc;
+      const s = await open({ ...tool.files, [tool.file]: tool.source(false), out: "" });
+      const task = await s.editor.userTask({ cmd: ["sh", "-c", '"$@" | tee out', "sh", ...tool.cmd] });
+      await until(() => readFileSync(join(s.dir, "out"), "utf8").includes("Watching"));
+      const verdict = (input) => s.json("overseer_await_build", { task, format: "summary", ...input });
+      expect(await verdict({ after_version: 0 })).toMatchObject({ version: 1, ok: true });
+      write(s.dir, { [tool.file]: tool.source(true) });
+      const failed = await verdict({ changed: [tool.file] });
+      expect(failed).toMatchObject({ ok: false, diagnostics: [{ file: "a.ts", line: 2 }] });
+      await s.editor.action(task, "restart");
+      expect(await verdict({ after_version: failed.version })).toMatchObject({
+        ok: false,
+        version: failed.version + 1,
+      });
+    });
+
+    test("has its problem matcher's findings used", async () => {
+      const s = await open();
+      const task = await s.editor.userTask({
+        cmd: ["sh", "-c", "read go; echo START; echo oops a.x line 4 odd syntax; echo END; cat"],
+      });
+      const pattern = { regexp: "^oops (\\S+) line (\\d+) (.+)$", file: 1, line: 2, message: 3 };
+      await s.editor.lua(
+        "local id, matcher = ... require('overseer.task_list').get(id):add_component({ 'on_output_parse', problem_matcher = matcher })",
+        task,
+        { pattern, background: { beginsPattern: "START", endsPattern: "END" } },
+      );
+      await s.call("overseer_send", { task, text: "", force: true, wait_for: "END" });
+      expect(
+        await s.json("overseer_await_build", { task, start_marker: "START", end_marker: "END", after_version: 0 }),
+      ).toMatchObject({
+        ok: false,
+        diagnostics: [{ file: "a.x", line: 4, severity: "error", message: "odd syntax" }],
+      });
+    });
+  },
+  ["t", "n"],
+);
