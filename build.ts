@@ -1,6 +1,6 @@
-// bun build.ts            this machine's binary, dist/overseer-mcp
-// bun build.ts bundle     the npm package's one file, for Node, Bun and Deno
-// bun build.ts release    an archive for each platform, and their SHA-256 sums, in dist/release
+// bun build.ts                        this machine's binary, dist/overseer-mcp
+// bun build.ts bundle                 the npm package's one file, for Node, Bun and Deno
+// bun build.ts release [PLATFORM…]    an archive for each platform, and their SHA-256 sums, in dist/release
 
 import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import process from "node:process";
@@ -9,20 +9,31 @@ import manifest from "./package.json" with { type: "json" };
 
 const ENTRY = "src/main.ts";
 const LICENSES = "dist/THIRD-PARTY-LICENSES";
+const HERE = `${process.platform}-${process.arch}`;
 /** Ours, and the name of Bun's npm package for it. */
-const PLATFORMS = {
+const PLATFORMS: Record<string, string> = {
   "darwin-arm64": "darwin-aarch64",
   "darwin-x64": "darwin-x64",
   "linux-arm64": "linux-aarch64",
   "linux-x64": "linux-x64",
 };
 const FLAGS = [
-  ...["--compile", "--aot", "--trim", "--trim-locales=en", "--minify"],
+  ...["--compile", "--trim", "--trim-locales=en", "--minify"],
   // The binary starts in the user's project, whose .env and preloads are none of its business.
   ...["--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"],
 ];
 
-async function compile(outfile: string, flags: string[] = []): Promise<void> {
+async function compile(outfile: string, platform = HERE): Promise<void> {
+  // --aot gives the smallest and quickest binary, but cannot cross-compile.
+  const flags =
+    platform === HERE
+      ? ["--aot"]
+      : [
+          "--bytecode",
+          "--format=esm",
+          `--target=bun-${platform}`,
+          `--compile-executable-path=${await runtime(platform)}`,
+        ];
   // A binary that is running cannot be written to, but it can be replaced.
   await $`${process.execPath} build ${ENTRY} ${FLAGS} ${flags} --outfile ${outfile}-new`.quiet();
   renameSync(`${outfile}-new`, outfile);
@@ -48,7 +59,9 @@ async function bundle(): Promise<void> {
 }
 
 /** Another platform's Bun, from npm. */
-async function runtime(name: string): Promise<string> {
+async function runtime(platform: string): Promise<string> {
+  const name = PLATFORMS[platform];
+  if (!name) throw new Error(`There is no platform "${platform}". They are ${Object.keys(PLATFORMS).join(", ")}.`);
   const folder = `.cache/bun-${name}-${Bun.version}`;
   if (!existsSync(`${folder}/package/bin/bun`)) {
     mkdirSync(folder, { recursive: true });
@@ -62,13 +75,10 @@ async function release(): Promise<void> {
   await bundle();
   rmSync("dist/release", { recursive: true, force: true });
   let sums = "";
-  for (const [platform, name] of Object.entries(PLATFORMS)) {
+  for (const platform of process.argv.length > 3 ? process.argv.slice(3) : Object.keys(PLATFORMS)) {
     const folder = `dist/release/${platform}`;
     mkdirSync(folder, { recursive: true });
-    await compile(`${folder}/overseer-mcp`, [
-      `--target=bun-${platform}`,
-      `--compile-executable-path=${await runtime(name)}`,
-    ]);
+    await compile(`${folder}/overseer-mcp`, platform);
     copyFileSync("LICENSE", `${folder}/LICENSE`);
     copyFileSync(LICENSES, `${folder}/THIRD-PARTY-LICENSES`);
     const archive = `overseer-mcp-${platform}.tar.gz`;

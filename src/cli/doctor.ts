@@ -24,7 +24,7 @@ function providerCheck(provider: Provider): Check {
     ? "Raise template_timeout_ms in overseer's setup, or add the provider to disable_template_modules."
     : /^command .* not found|not executable/i.test(provider.message ?? "")
       ? "If this project uses it, install it on Neovim's PATH."
-      : /^\S+:\d+: |error|fail|invalid|expected/i.test(provider.message ?? "")
+      : /:\d+: |error|fail|invalid|expected/i.test(provider.message ?? "")
         ? "Fix the file that this provider reads, or the provider."
         : "";
   const broken = provider.timedOut || fix.startsWith("Fix");

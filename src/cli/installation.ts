@@ -26,7 +26,7 @@ export function ownCommand(): string[] {
   const standalone = entry.startsWith("/$bunfs/");
   const file = realpathSync(standalone ? process.execPath : entry);
   if (process.versions.deno) return ["deno", "run", "-A", file.includes("/npm/") ? `npm:${NAME}` : file];
-  const [, folder, npx] = /^(.*\/(?:(_npx)\/[^/]+|bunx-.+?))\/node_modules\//.exec(file) ?? [];
+  const [, folder, npx] = /^(.*\/(?:(_npx)\/[^/]+|\.?bunx-.+?))\/node_modules\//.exec(file) ?? [];
   if (folder) return [...(npx ? ["npx", "-y"] : ["bunx"]), ...runnerArguments(folder)];
   if (isOnPath(file)) return [NAME];
   return standalone ? [file] : [process.execPath, file];

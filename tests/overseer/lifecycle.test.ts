@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { networkInterfaces } from "node:os";
 import { eachHost, eachNeovim } from "../support/hosts.ts";
 import { alive, fixture, freePort, gate, holdPort, start, until, write } from "../support/system.ts";
 
@@ -37,6 +38,14 @@ eachHost("readiness", (open) => {
     expect(await s.json("overseer_run", { cmd: server(port), wait_port: port })).toMatchObject({
       already_running: true,
     });
+  });
+
+  const hasIpv6 = Object.values(networkInterfaces()).some((list) => list.some(({ address }) => address === "::1"));
+  test.skipIf(!hasIpv6)("wait_port finds a server that listens only on IPv6", async () => {
+    const s = await open();
+    const port = await freePort();
+    const started = await s.json("overseer_run", { cmd: server(port, "::1"), wait_port: port });
+    expect([started.waited, started.note]).toEqual(["listening", undefined]);
   });
 
   test("a port that something else holds is never readiness", async () => {

@@ -34,7 +34,7 @@ local function import(name)
     return require(name)
   end
   if not modules[own] then
-    modules[own] = assert(load("local require = ... " .. sources[own], "=" .. name))(import)
+    modules[own] = assert(loadstring("local require = ... " .. sources[own], "=" .. name))(import)
   end
   return modules[own]
 end

@@ -28,8 +28,10 @@ end
 
 ---@param code string
 ---@param message string
+---@return any never
 function M.fail(code, message)
-  error({ code = code, message = message }, 0)
+  local failure = { code = code, message = message }
+  error(failure, 0)
 end
 
 ---@param request mcp.Request

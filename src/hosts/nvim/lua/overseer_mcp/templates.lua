@@ -71,7 +71,7 @@ end
 ---@param live { record: mcp.Record, line?: string }[]
 ---@return integer?
 local function running_task(tmpl, dir, live)
-  local ok, built = false, nil
+  local ok, built = false, {}
   if #live > 0 and (" " .. PURE .. " "):find(" " .. (tmpl.module or "") .. " ", 1, true) then
     ok, built = pcall(tmpl.builder, {})
   end

@@ -1,0 +1,2 @@
+const apples: number = 3;
+document.body.textContent = `${apples} apples`;

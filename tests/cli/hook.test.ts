@@ -1,0 +1,64 @@
+import { expect, test } from "bun:test";
+import { endlessCommand } from "../../src/hook/script.ts";
+import { cli } from "../support/system.ts";
+
+const call = (command) => JSON.stringify({ tool_name: "Bash", tool_input: { command } });
+const hook = (input, NVIM = "/an/editor") => cli(["hook"], { input, env: { NVIM, PATH: "" } });
+
+test.each([
+  "npm run dev",
+  "cd web && pnpm dev",
+  "npx tsc --watch",
+  "npx vitest",
+  "PORT=3000 yarn dev 2>&1 | tee log",
+  "npm run dev &",
+  "(cd web; npm --prefix app run dev -- --port 1)",
+  "./node_modules/.bin/jest --watchAll",
+  "npx -y vite@latest",
+  "python3 -m http.server 8000",
+  "echo start\nbun --watch app.ts",
+])("%p is blocked", (command) => {
+  expect(endlessCommand(command)).toBeDefined();
+});
+
+test.each([
+  "vitest run",
+  "npx vitest --run",
+  "jest --watchAll=false",
+  "tsc --watch false",
+  "CI=1 npx vitest",
+  'git commit -m "fix npm run dev"',
+  "echo 'npx tsc --watch'",
+  "cat vitest.config.ts watch.log",
+  "npm install -D vitest nodemon",
+  "npm run dev:build",
+  "npx vite build",
+  "npx vitest --version",
+  "node script.js --watch",
+  "timeout 5 npm run dev",
+  "npm run dev | head -5",
+  "npm run dev & sleep 3; kill $!",
+  "cat <<EOF\nnpm run dev\nEOF",
+  "ls # npm run dev",
+  "npx vitest $MODE",
+  "npm run dev 'unclosed",
+])("%p passes", (command) => {
+  expect(endlessCommand(command)).toBeUndefined();
+});
+
+test("a block is exit code 2, and points to overseer_run", async () => {
+  const blocked = { code: 2, stdout: "", stderr: expect.stringMatching(/^"pnpm dev" .*overseer_run/) };
+  expect(await hook(call("cd web && pnpm dev"))).toEqual(blocked);
+  expect(await hook(`\ufeff${call("pnpm dev")}\r\n`)).toEqual(blocked);
+});
+
+test.each([
+  ["a short command", call("ls")],
+  ["outside Neovim", call("npm run dev"), ""],
+  ["another tool", JSON.stringify({ tool_name: "Write", tool_input: { command: "npm run dev" } })],
+  ["no input", ""],
+  ["input that is not JSON", "npm run dev"],
+  ["a command that is not text", call(["npm", "run", "dev"])],
+])("%s passes in silence", async (...[, input, address]) => {
+  expect(await hook(input, address)).toEqual({ code: 0, stdout: "", stderr: "" });
+});
