@@ -15,10 +15,11 @@ const outside = realpathSync(mkdtempSync(join(tmpdir(), "omcp-package-")));
 const tarball = join(outside, `overseer-mcp-${manifest.version}.tgz`);
 const installed = join(outside, "node_modules/overseer-mcp");
 const env = { TMPDIR: outside, npm_config_cache: join(outside, "npm"), BUN_INSTALL_CACHE_DIR: join(outside, "bun") };
+const PERMISSIONS = ["env", "read", "write", "net", "run", "sys"].map((name) => `--allow-${name}`);
 const COMMANDS = {
   npx: ["npx", "-y", "--offline", "--package", tarball, "overseer-mcp"],
   bunx: [npmBin("bun"), "x", "--bun", "--package", tarball, "overseer-mcp"],
-  Deno: [npmBin("deno"), "run", "-A", join(installed, "dist/overseer-mcp.js")],
+  Deno: [npmBin("deno"), "run", ...PERMISSIONS, join(installed, "dist/overseer-mcp.js")],
   "Deno, from source": [npmBin("deno"), "run", "-A", "--no-lock", join(ROOT, "src/main.ts")],
 };
 

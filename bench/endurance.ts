@@ -1,0 +1,21 @@
+// bun run endurance [PART…]
+// Long runs of the compiled binary that check their own results. Each part has a time limit.
+
+import process from "node:process";
+import { fuzz } from "./fuzz.ts";
+import { runParts } from "./run.ts";
+import { crowd, cycles, followers, kills, stalled } from "./trials.ts";
+
+const LIMIT_MS = 15 * 60_000;
+let failed = false;
+
+await runParts({ cycles, crowd, followers, stalled, kills, fuzz }, process.argv.slice(2), async (part, name) => {
+  const late = Bun.sleep(LIMIT_MS).then(() => Promise.reject(new Error("It passed its time limit.")));
+  try {
+    console.log(`ok      ${name}: ${await Promise.race([part(), late])}`);
+  } catch (error) {
+    failed = true;
+    console.log(`FAILED  ${name}:`, error);
+  }
+});
+process.exit(failed ? 1 : 0);

@@ -1,0 +1,80 @@
+// Seeded fuzzing of everything that reads a program's output: no crash, and time that grows only with the size.
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { ROOT } from "../scripts/toolbox.ts";
+import { Cutter } from "../src/builds/cutter.ts";
+import { diagnose } from "../src/builds/diagnostics.ts";
+import { PRESETS } from "../src/builds/presets.ts";
+import { type Markers, makeRules } from "../src/builds/rules.ts";
+import { screenLines } from "../src/output/clean.ts";
+import { figure } from "./measure.ts";
+
+const INPUTS = 400;
+const SMALL = 32 * 1024;
+const SCALE = 8;
+// Linear work grows 8 times, and quadratic work 64 times.
+const MAX_GROWTH = 24;
+// Below this, a time is mostly noise.
+const FLOOR_MS = 2;
+
+const FORMATS = [...new Set(Object.values(PRESETS).flatMap(({ formats }) => formats))];
+const ODD = ["\n", "\r", "\b", " ", ":", "(", "[", ".", "1", "a", "😀", "\x1b", "\x1b[", "\x1b]", "\x1b[1A", "a.b:1:1"];
+
+function cutter(markers: Markers): (text: string) => void {
+  return (text) => {
+    const machine = new Cutter(makeRules(markers), () => {});
+    const bytes = Buffer.from(text);
+    for (let at = 0; at < bytes.length; at += 4096) machine.feed(bytes.subarray(at, at + 4096), 0);
+    machine.quiet();
+  };
+}
+
+const READERS: Record<string, (text: string) => unknown> = {
+  cleaner: screenLines,
+  diagnostics: (text) => diagnose(text.split("\n"), FORMATS, ["/srv/app"]),
+  recogniser: cutter({}),
+  markers: cutter({ start: "a", end: "1" }),
+  patterns: cutter({ start: "(a+)+$", end: ".*1.*:", regex: true }),
+  ...Object.fromEntries(Object.keys(PRESETS).map((preset) => [preset, cutter({ preset })])),
+};
+
+/** A start, and a part that is repeated after it: pieces of real watchers' lines, and odd characters. */
+function inputs(): [string, string][] {
+  const folder = join(ROOT, "tests/recordings");
+  const casts = readdirSync(folder)
+    .filter((name) => name.endsWith(".cast"))
+    .sort();
+  const events = casts.flatMap((name) => readFileSync(join(folder, name), "utf8").trim().split("\n").slice(1));
+  const lines = [...new Set(events.flatMap((event) => screenLines(JSON.parse(event)[2])))];
+  const piece = fc.tuple(fc.constantFrom(...lines), fc.nat(120)).map(([line, end]) => line.slice(0, end));
+  const part = fc
+    .array(fc.oneof(piece, fc.constantFrom(...ODD)), { minLength: 1, maxLength: 3 })
+    .map((parts) => parts.join(""));
+  return fc.sample(fc.tuple(part, part.filter(Boolean)), { seed: 13, numRuns: INPUTS, unbiased: true });
+}
+
+function duration(read: (text: string) => unknown, text: string): number {
+  const start = performance.now();
+  read(text);
+  return performance.now() - start;
+}
+
+export async function fuzz(): Promise<string> {
+  let slowest = 0;
+  for (const [head, repeated] of inputs()) {
+    const [small = "", large = ""] = [SMALL, SMALL * SCALE].map((size) => `${head.padEnd(size, repeated)}\n`);
+    for (const [name, read] of Object.entries(READERS)) {
+      // Only a time that is too long three times over counts.
+      const linear = [1, 2, 3].some(() => {
+        const ms = duration(read, large);
+        slowest = Math.max(slowest, ms);
+        return ms < MAX_GROWTH * Math.max(FLOOR_MS, duration(read, small));
+      });
+      assert(linear, `${name} is slower than linear on ${JSON.stringify([head, repeated])}`);
+    }
+  }
+  return `${INPUTS} inputs at two sizes through ${Object.keys(READERS).length} readers; the slowest took ${figure(slowest, "ms")} for 256 KiB`;
+}

@@ -1,0 +1,213 @@
+// The pieces of work that speed.ts measures. Each returns rows of its table.
+
+import assert from "node:assert/strict";
+import { closeSync, openSync, statSync, writeSync } from "node:fs";
+import { createServer, connect as dial } from "node:net";
+import { join } from "node:path";
+import { $ } from "bun";
+import { BINARY } from "../scripts/toolbox.ts";
+import { type Connection, connect } from "../tests/support/client.ts";
+import { type Editor, startEditor } from "../tests/support/editor.ts";
+import { defer, gate, project, until, write } from "../tests/support/system.ts";
+import { alternate, cpuMs, figure, median, peakMb, timed } from "./measure.ts";
+
+export interface Row {
+  work: string;
+  ours: string;
+  reference?: string;
+  ratio?: number;
+  target?: string;
+  met?: boolean;
+}
+
+/** Our server's command, and then the peer's if there is one. */
+type Commands = string[][];
+type Rig = Connection & { editor: Editor };
+
+const NEVER = "never printed";
+
+function compared(work: string, [ours = 0, other]: number[], limit: number, name = "peer"): Row {
+  const row = { work, ours: figure(ours, "ms"), target: `ratio ≤ ${limit}` };
+  if (other === undefined) return row;
+  return { ...row, reference: `${name}: ${figure(other, "ms")}`, ratio: ours / other, met: ours / other <= limit };
+}
+
+/** A server with an editor of its own, in normal mode, where overseer fills a terminal buffer. */
+async function rig(command: string[], route = async (address: string) => address): Promise<Rig> {
+  const editor = await startEditor({ mode: "n" });
+  return { ...(await connect([], { command, cwd: editor.dir, env: { NVIM: await route(editor.address) } })), editor };
+}
+
+async function printed(s: Rig, lines: number): Promise<number> {
+  const { id } = await s.sh(`seq -f 'line %.0f of the output of a task' ${lines}; echo DONE; exec cat`);
+  assert.equal((await s.tail({ task: id, wait_for: "^DONE", timeout_ms: 120_000 })).waited, "matched");
+  return id;
+}
+
+export async function start(commands: Commands): Promise<Row[]> {
+  const { address } = await startEditor();
+  const trial = (command: string[]) => async () => {
+    const before = performance.now();
+    const { client } = await connect([], { command, env: { NVIM: address } });
+    assert((await client.listTools()).tools.length >= 7);
+    const ms = performance.now() - before;
+    await client.close();
+    return ms;
+  };
+  return [compared("Start to `tools/list`", await alternate(21, commands.map(trial)), 0.3)];
+}
+
+export async function latency(commands: Commands): Promise<Row[]> {
+  const trials = commands.map(async (command) => {
+    const s = await rig(command);
+    await $`mkfifo lines`.cwd(s.editor.dir);
+    const pipe = openSync(join(s.editor.dir, "lines"), "r+");
+    defer(() => closeSync(pipe));
+    const { id } = await s.sh("echo ready; exec cat lines");
+    let count = 0;
+    return async () => {
+      const waiting = s.tail({ task: id, wait_for: `^line ${++count}$` });
+      // The line comes at every phase of a poller's cycle.
+      await Bun.sleep(50 + ((count * 61) % 200));
+      return timed(async () => {
+        writeSync(pipe, `line ${count}\n`);
+        assert.equal((await waiting).waited, "matched");
+      });
+    };
+  });
+  return [compared("A printed line to the wait's reply", await alternate(41, await Promise.all(trials)), 0.05)];
+}
+
+export async function tail(commands: Commands): Promise<Row[]> {
+  const reader = async (command: string[], lines: number) => {
+    const s = await rig(command);
+    const task = await printed(s, lines);
+    return () => timed(async () => assert((await s.call("overseer_tail", { task })).includes("DONE")));
+  };
+  const trials = [await reader([BINARY], 1_000_000)];
+  for (const command of commands) trials.push(await reader(command, 90_000));
+  const [long = 0, ours = 0, ...peer] = await alternate(301, trials);
+  return [
+    compared("`overseer_tail` on 90,000 lines", [ours, ...peer], 0.1),
+    compared("`overseer_tail` on 1,000,000 lines", [long, ours], 1.1, "on 90,000"),
+  ];
+}
+
+async function idleCost(command: string[], lines: number): Promise<{ text: string; bytes: number }> {
+  let bytes = 0;
+  const s = await rig(command, async (address) => {
+    const path = join(project(), "counted");
+    const relay = createServer((server) => {
+      const editor = dial(address);
+      server.pipe(editor).pipe(server);
+      for (const end of [server, editor]) end.on("error", () => {}).on("data", (data) => (bytes += data.length));
+    }).listen(path);
+    defer(() => relay.close());
+    return path;
+  });
+  const task = await printed(s, 90_000);
+  const input = { task, lines, since: 90_001, wait_for: NEVER, timeout_ms: 120_000 };
+  for (let count = 0; count < 50; count++) s.tail(input).catch(() => {});
+  await Bun.sleep(3000);
+  const cpu = (): number => cpuMs(s.pid) + cpuMs(s.editor.pid);
+  const before = { cpu: cpu(), bytes };
+  const ms = await timed(() => Bun.sleep(5000));
+  const traffic = bytes - before.bytes;
+  const text = `${figure(((cpu() - before.cpu) / ms) * 100)}% CPU, ${figure(traffic / ms, "kB/s")}`;
+  await s.editor.kill();
+  await s.client.close();
+  return { text, bytes: traffic };
+}
+
+export async function idle([own = [], peer]: Commands): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const lines of [10, 100_000]) {
+    const { text, bytes } = await idleCost(own, lines);
+    const reference = peer && `peer: ${(await idleCost(peer, lines)).text}`;
+    rows.push({
+      work: `50 idle waits, \`lines: ${lines}\``,
+      ours: text,
+      reference,
+      target: "no RPC traffic",
+      met: bytes === 0,
+    });
+  }
+  return rows;
+}
+
+export async function flood(): Promise<Row[]> {
+  const trial = (mode: "n" | "t", attached: boolean) => async () => {
+    const editor = await startEditor({ mode });
+    const id = await editor.userTask({ cmd: `${gate("go")}; seq -f 'line %.0f of the output of a task' 300000` });
+    await editor.lua(
+      `local task = require("overseer.task_list").get(...)
+      task:subscribe("on_output", function() _G.first = vim.uv.hrtime() return true end)
+      task:subscribe("on_complete", function() _G.took = (vim.uv.hrtime() - first) / 1e6 end)`,
+      id,
+    );
+    const s = attached ? await connect([], { env: { NVIM: editor.address } }) : undefined;
+    const waiting = s?.tail({ task: id, wait_for: NEVER, timeout_ms: 120_000 });
+    await Bun.sleep(300);
+    write(editor.dir, { go: "" });
+    const ms = await until(() => Bun.sleep(200).then(() => editor.lua("return took")), 120_000);
+    if (waiting) assert.match((await waiting).head, /total=300000 from=\d+ waited=exited$/);
+    await s?.client.close();
+    await editor.kill();
+    return ms;
+  };
+  const rows: Row[] = [];
+  for (const mode of ["n", "t"] as const) {
+    const times = await alternate(7, [trial(mode, true), trial(mode, false)]);
+    rows.push(compared(`A 300,000-line flood with a wait, mode \`${mode}\``, times, 1.1, "overseer.nvim alone"));
+  }
+  return rows;
+}
+
+export async function grep(): Promise<Row[]> {
+  const s = await rig([BINARY]);
+  const task = await printed(s, 100_000);
+  await Bun.sleep(2000);
+  await s.editor.lua(`local last = vim.uv.hrtime()
+    _G.held = 0
+    vim.uv.new_timer():start(1, 1, function()
+      local now = vim.uv.hrtime()
+      _G.held, last = math.max(held, (now - last) / 1e6), now
+    end)`);
+  const times: number[] = [];
+  for (let round = 0; round < 21; round++) {
+    times.push(await timed(async () => assert.equal((await s.tail({ task, grep: "(?i)line 7777\\d " })).matches, 10)));
+  }
+  const [ms, held] = [median(times), await s.editor.lua("return held")];
+  return [
+    { work: "`grep` over 100,000 lines", ours: figure(ms, "ms"), target: "under 100 ms", met: ms < 100 },
+    { work: "The editor's longest pause in 21 of them", ours: figure(held, "ms"), target: "≤ 16 ms", met: held <= 16 },
+  ];
+}
+
+export async function watch(): Promise<Row[]> {
+  const rows: Row[] = [];
+  const markers = ["--start-marker", "File change detected", "--end-marker", "Watching for"];
+  for (const [work, flags, builds, megabytes, limitMb] of [
+    ["310 MB in 30 builds, markers", markers, 30, 310, 130],
+    ["310 MB in 30 builds, recognised", [], 30, 310, 130],
+    ["1 GB in one build", markers, 1, 1000, 150],
+  ] as const) {
+    const cmd = ["node", join(import.meta.dir, "watcher.mjs"), String(builds), String(megabytes)];
+    let peak = 0;
+    const ours = () =>
+      timed(async () => {
+        const s = await connect(["watch", "--host", "local", ...flags, "--", ...cmd]);
+        assert.equal((await s.json("await_build", { afterVersion: builds - 1 })).version, builds);
+        peak = Math.max(peak, peakMb(s.pid));
+        void s.client.close();
+      });
+    const plain = () => timed(() => Bun.spawn(["sh", "-c", '"$@" | cat > /dev/null', "sh", ...cmd]).exited);
+    rows.push(compared(`\`watch\`: ${work}`, await alternate(5, [ours, plain]), 3, "piped to `cat`"));
+    rows.push({ work: "Its peak memory", ours: figure(peak, "MB"), target: `≤ ${limitMb} MB`, met: peak <= limitMb });
+  }
+  return rows;
+}
+
+export async function size(): Promise<Row[]> {
+  return [{ work: "The binary's size", ours: figure(statSync(BINARY).size / 1e6, "MB") }];
+}
