@@ -18,7 +18,7 @@ const PLATFORMS: Record<string, string> = {
   "linux-x64": "linux-x64",
 };
 const FLAGS = [
-  ...["--compile", "--trim", "--trim-locales=en", "--minify"],
+  ...["--compile", "--trim", "--trim-locales=en", "--minify", "--compile-exec-argv=--expose-gc"],
   // The binary starts in the user's project, whose .env and preloads are none of its business.
   ...["--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"],
 ];
@@ -27,7 +27,7 @@ async function compile(outfile: string, platform = HERE): Promise<void> {
   // --aot gives the smallest and quickest binary, but cannot cross-compile.
   const flags =
     platform === HERE
-      ? ["--aot"]
+      ? ["--aot", "--no-compile-function-source"]
       : [
           "--bytecode",
           "--format=esm",

@@ -2,10 +2,8 @@
 import { once } from "node:events";
 
 const [builds, megabytes] = process.argv.slice(2).map(Number);
-const block = Array.from(
-  { length: 1000 },
-  (_, index) => `${`compiling src/module-${index}.ts `.padEnd(99, ".")}\n`,
-).join("");
+const line = (_, index) => `${`compiling src/module-${index}.ts `.padEnd(99, ".")}\n`;
+const block = Array.from({ length: 1000 }, line).join("");
 
 for (let build = 0; build < builds; build++) {
   process.stdout.write("File change detected. Starting incremental compilation...\n");

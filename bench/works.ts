@@ -25,6 +25,7 @@ type Commands = string[][];
 type Rig = Connection & { editor: Editor };
 
 const NEVER = "never printed";
+const LINES = "seq -f 'line %.0f of the output of a task'";
 
 function compared(work: string, [ours = 0, other]: number[], limit: number, name = "peer"): Row {
   const row = { work, ours: figure(ours, "ms"), target: `ratio ≤ ${limit}` };
@@ -39,7 +40,7 @@ async function rig(command: string[], route = async (address: string) => address
 }
 
 async function printed(s: Rig, lines: number): Promise<number> {
-  const { id } = await s.sh(`seq -f 'line %.0f of the output of a task' ${lines}; echo DONE; exec cat`);
+  const { id } = await s.sh(`${LINES} ${lines}; echo DONE; exec cat`);
   assert.equal((await s.tail({ task: id, wait_for: "^DONE", timeout_ms: 120_000 })).waited, "matched");
   return id;
 }
@@ -84,12 +85,13 @@ export async function tail(commands: Commands): Promise<Row[]> {
     const task = await printed(s, lines);
     return () => timed(async () => assert((await s.call("overseer_tail", { task })).includes("DONE")));
   };
-  const trials = [await reader([BINARY], 1_000_000)];
-  for (const command of commands) trials.push(await reader(command, 90_000));
-  const [long = 0, ours = 0, ...peer] = await alternate(301, trials);
+  const trials = await Promise.all(commands.map((command) => reader(command, 90_000)));
+  const lengths = [await reader([BINARY], 1_000_000), await reader([BINARY], 90_000)];
+  // Lets the editors finish drawing.
+  await Bun.sleep(2000);
   return [
-    compared("`overseer_tail` on 90,000 lines", [ours, ...peer], 0.1),
-    compared("`overseer_tail` on 1,000,000 lines", [long, ours], 1.1, "on 90,000"),
+    compared("`overseer_tail` on 90,000 lines", await alternate(301, trials), 0.1),
+    compared("`overseer_tail` on 1,000,000 lines", await alternate(1001, lengths), 1.05, "on 90,000"),
   ];
 }
 
@@ -136,9 +138,12 @@ export async function idle([own = [], peer]: Commands): Promise<Row[]> {
 }
 
 export async function flood(): Promise<Row[]> {
-  const trial = (mode: "n" | "t", attached: boolean) => async () => {
+  const seq = `${LINES} 300000`;
+  const file = join(project(), "lines");
+  await $`sh -c ${seq} > ${file}`;
+  const trial = (mode: "n" | "t", printer: string, attached: boolean) => async () => {
     const editor = await startEditor({ mode });
-    const id = await editor.userTask({ cmd: `${gate("go")}; seq -f 'line %.0f of the output of a task' 300000` });
+    const id = await editor.userTask({ cmd: `${gate("go")}; ${printer}` });
     await editor.lua(
       `local task = require("overseer.task_list").get(...)
       task:subscribe("on_output", function() _G.first = vim.uv.hrtime() return true end)
@@ -156,9 +161,14 @@ export async function flood(): Promise<Row[]> {
     return ms;
   };
   const rows: Row[] = [];
-  for (const mode of ["n", "t"] as const) {
-    const times = await alternate(7, [trial(mode, true), trial(mode, false)]);
-    rows.push(compared(`A 300,000-line flood with a wait, mode \`${mode}\``, times, 1.1, "overseer.nvim alone"));
+  for (const [mode, printer, rounds] of [
+    ["n", seq, 3],
+    ["t", seq, 11],
+    ["t", `cat ${file}`, 11],
+  ] as const) {
+    const times = await alternate(rounds, [trial(mode, printer, true), trial(mode, printer, false)]);
+    const work = `A 300,000-line flood from \`${printer.slice(0, 3)}\` with a wait, mode \`${mode}\``;
+    rows.push(compared(work, times, 1.1, "overseer.nvim alone"));
   }
   return rows;
 }

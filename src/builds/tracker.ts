@@ -1,5 +1,6 @@
 import { explain } from "../errors.ts";
 import { Capture } from "../output/capture.ts";
+import { spent } from "../output/garbage.ts";
 import { Bell, Scope } from "../scope.ts";
 import { follow } from "../tasks/follow.ts";
 import type { Ending, Task, TaskHost, Update } from "../tasks/host.ts";
@@ -88,6 +89,7 @@ export class Tracker {
     this.offset = update.offset + bytes.length;
     this.recent.append(bytes);
     this.#onOutput?.(bytes);
+    spent(bytes.length);
     for (let index = 0; index < times.length; index += 2) {
       this.cutter.feed(bytes.subarray(times[index - 2] ?? 0, times[index]), times[index + 1] ?? 0);
     }

@@ -16,7 +16,7 @@ export interface ServerFlags {
 }
 
 // The watch server reads its task's journal once, as it fills, and keeps what it needs itself.
-const WATCH_JOURNAL_BYTES = 4 * MIB;
+const WATCH_JOURNAL_BYTES = 2 * MIB;
 
 export async function overseerCommand(flags: ServerFlags): Promise<number> {
   const host = await chooseHost(flags.host, editorAddress(flags.socket));

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "../errors.ts";
 import type { Bound } from "../output/journal.ts";
 import { LineReader, type Lines } from "../output/lines.ts";
@@ -6,6 +7,7 @@ import type { Cursor, Task, TaskHost, Update } from "./host.ts";
 
 // A restart is two steps, and the client that makes it may be gone before the second.
 const RERUN_MS = 5000;
+const FLOOD_BYTES = 4000;
 
 /** A task's output and changes of state from `from` on, run after run. It ends when the task is disposed. */
 export async function* follow(
@@ -26,6 +28,8 @@ export async function* follow(
       throw error;
     }
     yield update;
+    const flood = update.bytes.length >= FLOOD_BYTES && !update.more && !update.ending;
+    if (flood && host.gatherMs > 0) await sleep(host.gatherMs);
     cursor =
       update.ending?.total !== undefined && update.task.run > update.run
         ? { run: update.run + 1, from: { offset: 0 }, revision: -1 }

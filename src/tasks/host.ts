@@ -132,6 +132,8 @@ export interface Editor {
 /** Provides tasks with append-only output. A task that does not exist is a `NOT_FOUND` error. */
 export interface TaskHost {
   readonly kind: "nvim" | "local";
+  /** How long a follower lets a flood gather before it asks for more. */
+  readonly gatherMs: number;
   /** Newest first. */
   list(): Promise<Task[]>;
   get(id: number): Promise<Task>;

@@ -109,7 +109,12 @@ export class Child {
     this.tree = { root: pid, tag };
     this.#relay = relay;
     watchdog.setRoot(pid, true);
-    relay.stdout?.on("data", events.output);
+    // Bun delivers a flood in bursts of many chunks, which would overrun the journal before any follower had a turn.
+    relay.stdout?.on("data", (bytes: Buffer) => {
+      events.output(bytes);
+      relay.stdout?.pause();
+      setImmediate(() => relay.stdout?.resume());
+    });
     this.#drained = new Promise((done) => relay.on("close", () => done()).on("error", () => done()));
     this.#process.on("exit", (code, signal) => {
       this.tree.root = undefined;

@@ -24,6 +24,7 @@ function directory(cwd: string | undefined): string {
 /** Tasks as children of this process. They end with it, even when it is killed. */
 export class LocalHost implements TaskHost {
   readonly kind = "local";
+  readonly gatherMs = 0;
   readonly #tasks = new Map<number, LocalTask>();
   readonly #listBell = new Bell();
   readonly #surroundings: Surroundings;

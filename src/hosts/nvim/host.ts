@@ -7,6 +7,8 @@ import * as replies from "./replies.ts";
 /** Tasks in overseer.nvim. It connects at the first call, and again at the first one after a failure. */
 export class NvimHost implements tasks.TaskHost {
   readonly kind = "nvim";
+  // Each answer takes the editor's time, however little it holds.
+  readonly gatherMs = 25;
   readonly #address: string;
   readonly #agent: string | undefined;
   #bridge: Promise<Bridge> | undefined;
