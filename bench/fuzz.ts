@@ -9,11 +9,12 @@ import { Cutter } from "../src/builds/cutter.ts";
 import { diagnose } from "../src/builds/diagnostics.ts";
 import { PRESETS } from "../src/builds/presets.ts";
 import { type Markers, makeRules } from "../src/builds/rules.ts";
+import { MIB } from "../src/output/capture.ts";
 import { screenLines } from "../src/output/clean.ts";
 import { figure } from "./measure.ts";
 
 const INPUTS = 400;
-const SMALL = 32 * 1024;
+const SMALL = 24 * 1024;
 const SCALE = 8;
 // Linear work grows 8 times, and quadratic work 64 times.
 const MAX_GROWTH = 24;
@@ -65,16 +66,16 @@ function duration(read: (text: string) => unknown, text: string): number {
 export async function fuzz(): Promise<string> {
   let slowest = 0;
   for (const [head, repeated] of inputs()) {
-    const [small = "", large = ""] = [SMALL, SMALL * SCALE].map((size) => `${head.padEnd(size, repeated)}\n`);
+    const text = (size: number): string => `${head.padEnd(size, repeated)}\n`;
     for (const [name, read] of Object.entries(READERS)) {
-      // Only a time that is too long three times over counts.
-      const linear = [1, 2, 3].some(() => {
-        const ms = duration(read, large);
-        slowest = Math.max(slowest, ms);
-        return ms < MAX_GROWTH * Math.max(FLOOR_MS, duration(read, small));
+      // Noise, or a change of engine at some size, spoils one step. Work that is not linear spoils them all.
+      const linear = [SMALL, SMALL * SCALE].some((size) => {
+        const ms = duration(read, text(size * SCALE));
+        slowest = Math.max(slowest, (ms * MIB) / (size * SCALE));
+        return ms < MAX_GROWTH * Math.max(FLOOR_MS, duration(read, text(size)));
       });
       assert(linear, `${name} is slower than linear on ${JSON.stringify([head, repeated])}`);
     }
   }
-  return `${INPUTS} inputs at two sizes through ${Object.keys(READERS).length} readers; the slowest took ${figure(slowest, "ms")} for 256 KiB`;
+  return `${INPUTS} inputs at two sizes through ${Object.keys(READERS).length} readers; the slowest took ${figure(slowest, "ms")} for each MiB`;
 }

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import process from "node:process";
+import { $ } from "bun";
 import fc from "fast-check";
 import { BINARY, ROOT } from "../scripts/toolbox.ts";
 import { type Connection, connect } from "../tests/support/client.ts";
@@ -144,6 +145,8 @@ export async function kills(): Promise<string> {
   for (const [index, { ms, mode, watch }] of plans.entries()) {
     const victim = ["server", "client", "Neovim"][index % 3];
     const editor = victim === "Neovim" || index % 2 ? await startEditor({ mode }) : undefined;
+    // Lets the shell in the editor's own terminal start its program.
+    await Bun.sleep(200);
     const bystanders = carrying(MARK);
     const args = [
       process.execPath,
@@ -164,9 +167,10 @@ export async function kills(): Promise<string> {
         for (const { id } of await editor.tasks()) await editor.action(id, "dispose");
       return carrying(MARK).every((pid) => bystanders.includes(pid));
     };
-    await until(sweep, 15_000).catch(() =>
-      assert.fail(`left ${carrying(MARK)} after ${JSON.stringify({ victim, ms, mode, watch })}`),
-    );
+    await until(sweep, 15_000).catch(async () => {
+      const left = await $`ps -o pid,ppid,stat,args -p ${carrying(MARK).join()}`.nothrow().text();
+      assert.fail(`After ${JSON.stringify({ victim, ms, mode, watch, editor: editor?.pid })}:\n${left}`);
+    });
     await cleanUp();
   }
   return `${plans.length} kills of the server, the client or Neovim left no process and no message`;

@@ -111,6 +111,10 @@ local function on_status(record)
       record.parent.children[task.id] = nil
     end
     launch.sweep(record)
+    if record.managed then
+      -- overseer keeps the strategy until the user next enters normal mode, and with it these and the journal.
+      task.strategy.start, task.strategy.pending_output = nil, {}
+    end
     list_changed()
   elseif task:is_complete() then
     if not run.ending then
