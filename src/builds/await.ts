@@ -1,5 +1,5 @@
 import { explain, UserError } from "../errors.ts";
-import { clip } from "../output/budget.ts";
+import { clip, quote } from "../output/budget.ts";
 import { screenLines } from "../output/clean.ts";
 import type { Build } from "./cutter.ts";
 import { Edits } from "./edits.ts";
@@ -27,6 +27,8 @@ export interface Answer {
 const SETTLE_MS = 250;
 // A watcher that never stops building still gets an answer.
 const CHASE_MS = 2000;
+// A path that does not exist may be a misspelling of the file that was edited, whose build has yet to start.
+const DOUBT_MS = 2000;
 const CATCH_UP_MS = 2500;
 
 export function lastLines(lines: string[], count: number, maxChars: number): string {
@@ -50,7 +52,8 @@ export function exitedError(tracker: Tracker): UserError {
   const how =
     outcome === "exited" ? (signal ? `was ended by ${signal}` : `exited with code ${exitCode}`) : `was ${outcome}`;
   const finalOutput = lastLines(screenLines(tracker.recent.last(8192)), 40, 4000);
-  const message = error ?? `The watcher ${how}, so no build will follow. Start it again.`;
+  const advice = exitCode === 0 ? "It may need a flag such as --watch." : "It has to be started again.";
+  const message = error ?? `The watcher ${how}, so no build will follow. ${advice}`;
   return new UserError(message, "EXITED", { ...versions(tracker), ...exitFields(tracker), finalOutput });
 }
 
@@ -61,16 +64,18 @@ function timeoutReason(tracker: Tracker, wording: Wording, edits: Edits | undefi
     const early = edits && cutter.open.startedAt < edits.time() ? ", and it started before the edit" : "";
     return `Build ${cutter.open.version} is still open${early}. Wait again, or check that its end line is matched.`;
   }
-  if (!latest) return "No build is open, and none has finished. Check the preset or the markers against the output.";
-  if (!edits) {
-    const read = `pass changed, or ${wording.afterVersion}: ${latest.version - 1}`;
-    return `No build is open. For build ${latest.version}, which has already finished, ${read}.`;
-  }
-  if (latest.startUnknown && latest.completedAt >= edits.time()) {
-    return `No build is open. Build ${latest.version} ended after the edit, but the watcher does not say when it started. Use ${wording.afterVersion}.`;
+  if (!latest)
+    return "No build is open, and none has finished. Check the preset or the markers against the output; a dev server prints no builds.";
+  const read = `${wording.afterVersion}: ${latest.version - 1}`;
+  if (!edits)
+    return `No build is open. For build ${latest.version}, which has already finished, pass changed, or ${read}.`;
+  const seeded = latest.completedAt === tracker.runTime;
+  if (seeded || (latest.startUnknown && latest.completedAt >= edits.time())) {
+    const cause = seeded ? "it was printed before any client connected" : "the watcher does not say";
+    return `No build is open. When build ${latest.version} started is not known, as ${cause}. Write the file again, or read that build with ${read}.`;
   }
   const missing = edits.deleted.length > 0 ? " Some paths do not exist, and were taken as deleted." : "";
-  return `No build followed the edit, and none is open. The watcher may not cover these files, or their content is unchanged.${missing}`;
+  return `No build followed the edit of ${quote(edits.last)}, and none is open. Leave that file out if the watcher does not cover it; or its content may be unchanged.${missing}`;
 }
 
 function timeoutError(tracker: Tracker, wanted: Wanted, wording: Wording, edits: Edits | undefined): UserError {
@@ -96,7 +101,8 @@ export async function awaitBuild(
   wording: Wording,
   signal: AbortSignal,
 ): Promise<Answer> {
-  const deadline = Date.now() + wanted.timeoutMs;
+  const began = Date.now();
+  const deadline = began + wanted.timeoutMs;
   await catchUp(tracker, signal);
   const edits = wanted.changed?.length ? new Edits(wanted.changed, tracker.task?.cwd ?? ".") : undefined;
   const after = wanted.afterVersion ?? (edits ? 0 : (tracker.latest?.version ?? 0));
@@ -111,9 +117,10 @@ export async function awaitBuild(
     } else if (latest && latest.version > after && latest.startedAt >= edits.time() && tracker.caughtUp) {
       chasedSince ??= now;
       const chased = latest.completedAt > chasedSince + CHASE_MS;
-      const settled = !cutter.open && now >= Math.min(deadline, latest.completedAt + SETTLE_MS, chasedSince + CHASE_MS);
-      if (exit || chased || settled) return { build: latest, deleted: edits.deleted };
-      if (!cutter.open) wakeAt = Math.min(deadline, latest.completedAt + SETTLE_MS, chasedSince + CHASE_MS);
+      const doubtUntil = edits.deleted.length > 0 && latest.startedAt < began ? began + DOUBT_MS : 0;
+      const quietAt = Math.max(doubtUntil, Math.min(latest.completedAt + SETTLE_MS, chasedSince + CHASE_MS));
+      if (!cutter.open) wakeAt = Math.min(deadline, quietAt);
+      if (exit || chased || (!cutter.open && now >= wakeAt)) return { build: latest, deleted: edits.deleted };
     }
     if (exit) throw exitedError(tracker);
     if (now >= deadline) throw timeoutError(tracker, wanted, wording, edits);

@@ -18,8 +18,10 @@ function deletedAt(path: string): number {
 
 /** The files that a caller has just written or deleted. */
 export class Edits {
-  readonly #present: string[] = [];
+  readonly #present: { given: string; path: string }[] = [];
   #time = 0;
+  /** The path that changed last, as it was given. */
+  last = "";
   /** The paths that do not exist, and so count as deleted. */
   readonly deleted: string[] = [];
 
@@ -33,20 +35,21 @@ export class Edits {
           `changed: ${quote(given)} is a directory, whose time says nothing of its files. List those.`,
         );
       }
-      if (present[0]) this.#present.push(present[0]);
+      if (present[0]) this.#present.push({ given, path: present[0] });
       else {
         this.deleted.push(given);
-        this.#time = Math.max(
-          this.#time,
-          deletedAt(candidates.find((path) => stat(dirname(path))) ?? resolve(cwd, given)),
-        );
+        this.#saw(given, deletedAt(candidates.find((path) => stat(dirname(path))) ?? resolve(cwd, given)));
       }
     }
   }
 
   /** When the last of them changed. That is the inode's time, as `mv` and `cp -p` keep an old modification time. */
   time(): number {
-    for (const path of this.#present) this.#time = Math.max(this.#time, stat(path)?.ctimeMs ?? 0);
+    for (const { given, path } of this.#present) this.#saw(given, stat(path)?.ctimeMs ?? 0);
     return Math.floor(this.#time);
+  }
+
+  #saw(given: string, time: number): void {
+    if (time > this.#time) [this.last, this.#time] = [given, time];
   }
 }

@@ -22,8 +22,8 @@ const ANY_FILE = String.raw`(?<file>(?:file://)?[^\s:][^:]*\.\w+)`;
 const PLACE = String.raw`:(?<line>\d+):(?<column>\d+)`;
 const SEVERITY = "(?:fatal )?(?<severity>error|warning)";
 const EXCEPTION = String.raw`(?<message>(?:\w*(?:Error|Exception))(?: \[\w+\])?: .*)`;
-// What turbo, concurrently and the like put in front of a line.
-const PREFIX = String.raw`^(?:\[[^\]]*\] |\S+:\S+: )?\s*`;
+// What turbo, concurrently and loggers put in front of a line.
+const PREFIX = String.raw`^(?:\[[^\]]*\] |(?:ERROR|WARN|WARNING):? |\S+:\S+: )?\s*`;
 
 const pattern = (source: string, flags = ""): RegExp => new RegExp(source, flags);
 const frame = pattern(String.raw`^\s*at (?:[^(]* \(|async )?${ANY_FILE}(?:\?\S*?)?${PLACE}\)?(?: \{)?$`);
@@ -109,7 +109,7 @@ export const webpack: Format[] = [
 
 export const vitest: Format = {
   head: /^ ?(?:FAIL +(?!Tests failed)(?:.*? > (?<message>.+)|.*)|⎯+ (?:Unhandled Rejection|Uncaught Exception) ⎯+)$/,
-  text: /^(?! ?FAIL )(?<detail>\S.*)/,
+  text: /^(?! ?FAIL |Error: Transform failed)(?<detail>\S.*)/,
   at: pattern(String.raw`(?:^ ❯ (?:\S+ )?|╭─\[ ?)${ANY_FILE}${PLACE}(?: ?\])?$`),
   within: 2000,
 };

@@ -53,7 +53,8 @@ export const PRESETS: Record<string, Preset> = {
   vitest: {
     start: /^ ?(?:DEV +v\d|RERUN )/,
     end: /^ ?(?:PASS +Waiting for file changes|FAIL +Tests failed\. Watching|CANCELLED +Test run cancelled)/,
-    fail: /^ ?FAIL +Tests failed\. Watching/,
+    // The last line speaks only of the files that were run again; the summary has the others too.
+    fail: /^ ?FAIL +Tests failed\. Watching|^ *Test Files +\d+ failed/,
     pass: /^ ?PASS +Waiting for file changes/,
     formats: [formats.vitest],
   },

@@ -85,6 +85,9 @@ export async function buildJson(tracker: Tracker, answer: Answer, view: View): P
     superseded: build.superseded || undefined,
     skipped: answer.skipped,
     assumedDeleted: answer.deleted?.length ? answer.deleted.slice(0, 10).map((path) => clip(path, 200)) : undefined,
+    note: answer.deleted?.length
+      ? "If one of those paths is misspelt, this build may be older than your edit."
+      : undefined,
     diagnostics: diagnostics.slice(0, MAX_DIAGNOSTICS),
     diagnosticCount: diagnostics.length,
     outputLength: text.length,
@@ -94,7 +97,7 @@ export async function buildJson(tracker: Tracker, answer: Answer, view: View): P
           truncated: false,
           lastLines: unexplained
             ? lastLines(
-                lines.filter((line) => !/^\s+at /.test(line)),
+                lines.filter((line) => !/^\s+(?:at |\d+: )/.test(line)),
                 10,
                 500,
               )

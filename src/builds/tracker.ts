@@ -35,6 +35,8 @@ export class Tracker {
   task: Task | undefined;
   /** The latest run's, also after it has ended. */
   pid: number | undefined;
+  /** When the run began. Output that was not recorded as it came has this time too. */
+  runTime = 0;
   exit: Exit | undefined;
   /** It has read all that the task had printed when it began. */
   caughtUp = false;
@@ -86,6 +88,7 @@ export class Tracker {
     // Output that the journal had dropped before the first page was a part of this run too.
     if (this.#run === 0 && task.dropped > task.runStart) this.cutter.reset(update.offset);
     this.#run = update.run;
+    this.runTime = update.runTime;
     this.offset = update.offset + bytes.length;
     this.recent.append(bytes);
     this.#onOutput?.(bytes);

@@ -60,7 +60,7 @@ export const CLIENT_NAMES: string[] = Object.keys(CLIENTS);
 
 const RULES = [
   "Start dev servers and watchers with overseer_run, not in the shell. Look at overseer_list_templates first.",
-  "Wait with wait_for or wait_port instead of sleeping. After an edit, call overseer_await_build with changed.",
+  "Wait with wait_for or wait_port instead of sleeping. After an edit, get a watcher's verdict from overseer_await_build with changed.",
   "Stop only the tasks that you started.",
 ].join("\n");
 

@@ -16,7 +16,8 @@ import { jsonList, taskList, templateJson } from "./lists.ts";
 
 const WORDING: Wording = {
   afterVersion: "after_version",
-  unrecognised: "No known watcher was recognised in the output. Pass preset, or start_marker and end_marker.",
+  unrecognised:
+    "No known watcher was recognised in the output. Pass preset, or start_marker and end_marker. A dev server prints no builds: read it with overseer_tail.",
 };
 
 const someTask = v.optional(text("Task id, or a part of its name (default: the newest)"));

@@ -149,7 +149,8 @@ export async function send(
     throw new UserError(`Task ${label(target)} is ${target.status}, so it takes no input. Restart it first.`);
   }
   const task = await host.send(target.id, input.text, input.enter);
-  const start = { after: task.end.line, offset: task.end.offset };
+  const echo = host.kind === "nvim" ? input.text.split("\n") : undefined;
+  const start = { after: task.end.line, offset: task.end.offset, echo };
   return afterChange("The text was sent", async () => {
     const waited = isWaiting(conditions) ? await wait(host, task, { ...conditions, ...start }, signal) : undefined;
     if (!waited) await settle(host, task, start, Math.min(SETTLE_MS, conditions.timeoutMs ?? SETTLE_MS), signal);

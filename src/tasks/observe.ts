@@ -47,7 +47,7 @@ export async function checkPort(host: TaskHost, task: Task, port: number | undef
 export async function settle(
   host: TaskHost,
   task: Task,
-  start: Pick<WaitOptions, "after" | "offset" | "urls">,
+  start: Pick<WaitOptions, "after" | "offset" | "echo" | "urls">,
   ms: number,
   signal: AbortSignal,
 ): Promise<void> {

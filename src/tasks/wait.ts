@@ -18,6 +18,8 @@ export interface WaitOptions extends Conditions {
   after: number;
   /** Start at this byte, so that a prompt that was already there is not tested. */
   offset?: number;
+  /** Lines that were just typed. Where the first lines are only these, they are a terminal's echo, and not tested. */
+  echo?: string[];
   urls?: Urls;
   /** Go on until a task that is being stopped has written its last line. */
   drain?: boolean;
@@ -43,10 +45,11 @@ const PORT_INTERVAL_MS = 25;
 // A short timeout still tests the lines that were there when the wait began, if that takes no longer than this.
 const BACKLOG_MS = 5000;
 
-function test({ failOn, waitFor }: Conditions, first: number, lines: string[]): Verdict | undefined {
+function test({ failOn, waitFor, echo, after }: WaitOptions, first: number, lines: string[]): Verdict | undefined {
   if (!failOn && !waitFor) return undefined;
   for (let index = 0; index < lines.length; index++) {
     const text = lines[index] ?? "";
+    if (echo && echo[first + index - after - 1]?.trim() === text.trim()) continue;
     const waited = failOn?.matches(text) ? "failed" : waitFor?.matches(text) ? "matched" : undefined;
     if (waited) return { waited, match: { number: first + index, text: text.trimEnd() } };
   }

@@ -90,6 +90,7 @@ test.each([
   ["./main.go:7:2: undefined: x", { file: "main.go", line: 7, column: 2, message: "undefined: x" }],
   ["/app/my dir/a b.ts(1,2): error TS1: no", { file: "my dir/a b.ts", code: "TS1" }],
   ["app/(shop)/[id]/page.tsx(4,9): error TS2: no", { file: "app/(shop)/[id]/page.tsx", line: 4 }],
+  ["ERROR a.c:1:2: error: x", { file: "a.c" }],
   ["[tsc] src/a.ts:4:9 - error TS2: no", { file: "src/a.ts", line: 4 }],
 ])("%s is a diagnostic", (line, fields) => {
   expect(places(line, line)).toMatchObject([fields]);

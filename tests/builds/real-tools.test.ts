@@ -1,8 +1,10 @@
 import { expect, test } from "bun:test";
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { connect } from "../support/client.ts";
+import { startEditor } from "../support/editor.ts";
 import { eachHost, eachNeovim } from "../support/hosts.ts";
-import { npmBin, until, write } from "../support/system.ts";
+import { npmBin, project, until, write } from "../support/system.ts";
 
 const TSCONFIG = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [] } }' };
 const TOOLS = {
@@ -59,6 +61,15 @@ eachHost("a real watcher, with no markers", (open) => {
     });
   }
 
+  test("vitest's failure stands when another file's tests are run again", async () => {
+    const { cmd, source } = TOOLS.vitest;
+    const s = await open({ "a.test.js": source(true), "b.test.js": source(false) }, ["watch", "--", ...cmd]);
+    const verdict = () => s.json("await_build", { changed: ["a.test.js", "b.test.js"], format: "summary" });
+    await verdict();
+    write(s.dir, { "b.test.js": `${source(false)}// harmless` });
+    expect(await verdict()).toMatchObject({ version: 2, ok: false });
+  });
+
   test("a deleted file gets its verdict", async () => {
     const s = await open({ ...TSCONFIG, "a.ts": 'import { b } from "./b";\nb;', "b.ts": "export const b = 1;" }, [
       "watch",
@@ -76,7 +87,7 @@ eachHost("a real watcher, with no markers", (open) => {
 
 eachNeovim(
   "a watcher that the user started earlier",
-  (open) => {
+  (open, { nvim, mode }) => {
     test("gives verdicts, also after the user restarts it", async () => {
       const tool = TOOLS.tsc;
       const s = await open({ ...tool.files, [tool.file]: tool.source(false), out: "" });
@@ -92,6 +103,16 @@ eachNeovim(
         ok: false,
         version: failed.version + 1,
       });
+    });
+
+    test("gives no fresh verdict from output that came before any client, and says why", async () => {
+      const dir = project({ a: "" });
+      const editor = await startEditor({ dir, nvim, mode });
+      await editor.userTask({ cmd: "echo START; echo END; echo START; echo END; sleep 0.1; echo > a; cat" });
+      await until(() => readFileSync(join(dir, "a"), "utf8"));
+      const s = await connect([], { env: { NVIM: editor.address } });
+      const wanted = { changed: ["a"], start_marker: "START", end_marker: "END", timeout_ms: 300 };
+      expect(await s.fail("overseer_await_build", wanted)).toMatch(/before any client connected.*after_version: 1/);
     });
 
     test("has its problem matcher's findings used", async () => {

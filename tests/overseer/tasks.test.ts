@@ -108,6 +108,13 @@ eachHost("tasks", (open) => {
     expect(await s.fail("overseer_send", { task: id, text: "x" })).toContain("takes no input");
   });
 
+  test("a wait after send is not ended by the echo of what was typed", async () => {
+    const s = await open();
+    await s.sh("printf 'Type yes: '; read answer; sleep 0.2; echo refused; cat", { wait_for: "yes" });
+    const reply = await s.tail({ task: 1, text: "yes", wait_for: "yes|refused" }, "overseer_send");
+    expect([reply.waited, reply.lines.at(-1)]).toEqual(["matched", expect.stringMatching(/refused$/)]);
+  });
+
   test("send presses a single key", async () => {
     const s = await open();
     const program =

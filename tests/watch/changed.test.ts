@@ -56,6 +56,26 @@ eachHost("changed", (open) => {
     expect(await s.json("await_build", { changed })).toMatchObject({ version: 3, ok: false });
   });
 
+  test("a misspelt path does not get the build from before the edit", async () => {
+    const s = await puppet(open);
+    await edit(s);
+    await s.say("START\nEND\n");
+    await edit(s);
+    const waiting = s.json("await_build", { changed: ["a.cc"] });
+    await Bun.sleep(500);
+    await s.say("START\nEND\n");
+    expect(await waiting).toMatchObject({ version: 2, note: expect.stringContaining("misspelt") });
+  });
+
+  test("a timeout names the file that no build followed", async () => {
+    const s = await puppet(open, undefined, { notes: "" });
+    await s.say("START\nEND\n");
+    await edit(s);
+    expect((await s.error("await_build", { changed: ["a.c", "notes"], timeoutMs: 50 })).error).toContain(
+      'edit of "a.c"',
+    );
+  });
+
   test("a directory is refused, and a path that does not exist is named", async () => {
     const s = await puppet(open);
     expect((await s.error("await_build", { changed: ["."] })).error).toContain("is a directory");
