@@ -21,6 +21,14 @@ const range = (length: number): number[] => Array.from({ length }, (_, index) =>
 const luaMb = (editor: Editor): Promise<number> =>
   editor.lua("collectgarbage() collectgarbage() return collectgarbage('count') / 1024");
 
+/** Neovim frees a finished job's callbacks only after 'updatetime' without a key in normal mode. */
+async function rest(editor: Editor): Promise<void> {
+  await editor.lua("vim.o.updatetime = 50");
+  await editor.keys("<C-\\><C-n>");
+  await Bun.sleep(300);
+  await editor.keys("i");
+}
+
 async function cycle(s: Connection): Promise<void> {
   const wait = { wait_for: "http://up" };
   const { id: task, waited } = await s.sh("sleep 300 & seq 200; echo http://up; wait", wait);
@@ -42,7 +50,9 @@ async function cyclesOn(editor: Editor | undefined): Promise<string> {
   const samples: number[][] = [];
   for (const round of range(1000)) {
     await cycle(s);
-    if (round % 20 === 0) samples.push([...pids.map(residentMb), ...(editor ? [await luaMb(editor)] : [])]);
+    if (round % 20 > 0) continue;
+    if (editor) await rest(editor);
+    samples.push([...pids.map(residentMb), ...(editor ? [await luaMb(editor)] : [])]);
   }
   assert.deepEqual(await held(), before);
   const memory = (editor ? ["server", "Neovim", "its Lua heap"] : ["server"]).map((name, index) => {

@@ -32,9 +32,7 @@ function commandSections(): string[] {
     const help = command.createHelp();
     const rows = [
       ...help.visibleArguments(command).map((arg) => [code(arg.name()), arg.description]),
-      ...command.options.flatMap((option) =>
-        option.hidden ? [] : [[code(option.flags), help.optionDescription(option)]],
-      ),
+      ...command.options.map((option) => [code(option.flags), help.optionDescription(option)]),
     ];
     const summary = command.description().replace(/^./, (first) => first.toUpperCase());
     const usage = `    overseer-mcp ${command.name()} ${command.usage()}`;

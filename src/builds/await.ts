@@ -74,8 +74,10 @@ function timeoutReason(tracker: Tracker, wording: Wording, edits: Edits | undefi
     const cause = seeded ? "it was printed before any client connected" : "the watcher does not say";
     return `No build is open. When build ${latest.version} started is not known, as ${cause}. Write the file again, or read that build with ${read}.`;
   }
-  const missing = edits.deleted.length > 0 ? " Some paths do not exist, and were taken as deleted." : "";
-  return `No build followed the edit of ${quote(edits.last)}, and none is open. Leave that file out if the watcher does not cover it; or its content may be unchanged.${missing}`;
+  if (edits.deleted.includes(edits.last)) {
+    return `No build is open, and none followed the last change in the directory of ${quote(edits.last)}, which does not exist. If it was deleted before that change, read the latest build with ${read}.`;
+  }
+  return `No build followed the edit of ${quote(edits.last)}, and none is open. Leave that file out if the watcher does not cover it; or its content may be unchanged.`;
 }
 
 function timeoutError(tracker: Tracker, wanted: Wanted, wording: Wording, edits: Edits | undefined): UserError {

@@ -106,7 +106,7 @@ export class Cutter {
     if (this.#unfinished.size > 0) {
       const text = this.#peek();
       const rules = this.#recognise(text);
-      if (rules?.start?.(text) || rules?.end(text) || rules?.trailer?.(text) || this.#draft.trailing)
+      if (rules?.start?.(text) || rules?.end?.(text) || rules?.trailer?.(text) || this.#draft.trailing)
         this.#finishLine();
     }
     if (this.#draft.trailing) this.#close(false);
@@ -154,7 +154,7 @@ export class Cutter {
     const text = plain(raw.replace(/\r?\n$/, ""));
     const rules = this.#recognise(text);
     let start = rules?.start?.(text);
-    let end = rules?.end(text);
+    let end = rules?.end?.(text);
     // Where one marker is a part of the other, the line is the longer one's.
     if (start && end && overlap(start, end) && length(start) !== length(end)) {
       if (length(start) > length(end)) end = undefined;
@@ -191,9 +191,10 @@ export class Cutter {
     if (!rules) return;
     draft.failed ||= rules.fail?.(text) !== undefined;
     draft.passed ||= rules.pass?.(text) !== undefined;
-    draft.trailing ||= draft.startedAt !== undefined && rules.trailer?.(text) !== undefined;
+    draft.trailing ||=
+      (draft.startedAt !== undefined || rules.startless === "any") && rules.trailer?.(text) !== undefined;
     const took = rules.duration?.exec(text)?.groups;
-    if (took) draft.durationMs = took.ms ? Number(took.ms) : Number(took.s) * 1000;
+    if (took) draft.durationMs = Math.max(draft.durationMs ?? 0, took.ms ? Number(took.ms) : Number(took.s) * 1000);
   }
 
   #close(superseded: boolean): void {

@@ -129,3 +129,13 @@ export function fromFindings({ items }: Findings, roots: string[]): Diagnosis {
   });
   return { diagnostics: tidy(diagnostics), conclusive: diagnostics.some(({ severity }) => severity === "error") };
 }
+
+/** Weighs the watcher's own verdict against what was found. */
+export function judge(said: boolean | null, found: Diagnosis): { ok: boolean | null; diagnostics: Diagnostic[] } {
+  const ok = said ?? (found.conclusive ? false : null);
+  // In a build that passed, a stack trace is only something that was logged.
+  return {
+    ok,
+    diagnostics: found.diagnostics.filter(({ severity }) => !ok || severity !== "error" || found.conclusive),
+  };
+}

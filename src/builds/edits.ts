@@ -1,11 +1,11 @@
-import { type Stats, statSync } from "node:fs";
+import { lstatSync, type Stats, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 
-function stat(path: string): Stats | undefined {
+function stat(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
   try {
-    return statSync(path);
+    return read(path);
   } catch {
     return undefined;
   }
@@ -25,27 +25,29 @@ export class Edits {
   /** The paths that do not exist, and so count as deleted. */
   readonly deleted: string[] = [];
 
-  /** A relative path counts from the watcher's directory, or else from this process's. */
+  /** A relative path counts from the watcher's directory and from this process's. */
   constructor(paths: string[], cwd: string) {
     for (const given of paths) {
-      const candidates = [resolve(cwd, given), resolve(given)];
-      const present = candidates.filter(stat);
+      const own = resolve(cwd, given);
+      const present = [own, resolve(given)].filter((path) => stat(path));
       if (present.some((path) => stat(path)?.isDirectory())) {
         throw new UserError(
           `changed: ${quote(given)} is a directory, whose time says nothing of its files. List those.`,
         );
       }
-      if (present[0]) this.#present.push({ given, path: present[0] });
-      else {
-        this.deleted.push(given);
-        this.#saw(given, deletedAt(candidates.find((path) => stat(dirname(path))) ?? resolve(cwd, given)));
-      }
+      this.#present.push(...present.map((path) => ({ given, path })));
+      if (present.length === 0) this.deleted.push(given);
+      // Either reading of the path may be the one that was meant, so the later counts.
+      const emptied = [own, ...(present.length === 0 ? [resolve(given)] : [])].find((path) => stat(dirname(path)));
+      if (!present.includes(own) && (emptied || present.length === 0)) this.#saw(given, deletedAt(emptied ?? own));
     }
   }
 
   /** When the last of them changed. That is the inode's time, as `mv` and `cp -p` keep an old modification time. */
   time(): number {
-    for (const { given, path } of this.#present) this.#saw(given, stat(path)?.ctimeMs ?? 0);
+    for (const { given, path } of this.#present) {
+      this.#saw(given, Math.max(stat(path)?.ctimeMs ?? 0, stat(path, lstatSync)?.ctimeMs ?? 0));
+    }
     return Math.floor(this.#time);
   }
 

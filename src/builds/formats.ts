@@ -53,7 +53,7 @@ export const bare: Format = {
   loose: true,
 };
 
-export const rust: Format[] = [
+const rust: Format[] = [
   {
     head: /^(?<severity>error|warning)(?:\[(?<code>\w+)\])?: (?<message>.*)/,
     at: pattern(String.raw`^\s*--> ${ANY_FILE}${PLACE}$`),
@@ -92,15 +92,15 @@ export const rollup: Format[] = [
 export const webpack: Format[] = [
   {
     head: pattern(
-      String.raw`^(?<severity>ERROR|WARNING)(?:\[(?<code>\w+)\])? in ${ANY_FILE} (?<line>\d+):(?<column>\d+)`,
+      String.raw`^ *(?<severity>ERROR|WARNING)(?:\[(?<code>\w+)\])? in ${ANY_FILE} (?<line>\d+):(?<column>\d+)`,
     ),
-    text: /^(?<message>.+)/,
+    text: /^ *(?<message>.+)/,
     within: 1,
     zeroBased: true,
   },
   {
     head: pattern(
-      String.raw`^(?:\[tsl\] )?(?<severity>ERROR|WARNING) in ${ANY_FILE}[(:](?<line>\d+)[,:](?<column>\d+)\)?$`,
+      String.raw`^ *(?:\[tsl\] )?(?<severity>ERROR|WARNING) in ${ANY_FILE}[(:](?<line>\d+)[,:](?<column>\d+)\)?$`,
     ),
     text: /^\s*(?:(?<code>TS\d+): )?(?<message>.+)/,
     within: 1,

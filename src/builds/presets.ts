@@ -6,7 +6,7 @@ export interface Preset {
   /** Identifies the watcher, when its `start` and `end` alone do not, or not soon enough. */
   signature?: RegExp;
   start?: RegExp;
-  end: RegExp;
+  end?: RegExp;
   /** A last line that more output may follow. The build closes when the output goes quiet. */
   trailer?: RegExp;
   /** A start line inside a build is a further step of it. */
@@ -32,6 +32,12 @@ function deno(job: string): Preset {
   };
 }
 
+// Vite 7 prints an error as it does a warning, but for the line `file:` after it.
+const VITE_FAILED =
+  /^(?:[✗x] )?Build failed|^error during build|^file: \/|^\[vite(?::[\w-]+)?\]:? .*[fF]ailed|^Could not resolve /;
+const webpack = (result: string): RegExp =>
+  new RegExp(String.raw`^ *(?:\S+ \()?webpack(?: [\d.]+)?\)? compiled (?:${result})`);
+
 export const PRESETS: Record<string, Preset> = {
   tsc: {
     start: /Starting compilation in watch mode|File change detected\. Starting incremental compilation/,
@@ -44,9 +50,8 @@ export const PRESETS: Record<string, Preset> = {
     signature: /^build started\.\.\./,
     start: /^build started\.\.\./,
     end: /^(?:✓ )?built in \d/,
-    trailer:
-      /^(?:[✗x] )?Build failed|^error during build|^\S+ \(\d+:\d+\): |^\[vite(?::[\w-]+)?\]:? .*[fF]ailed|^Could not resolve /,
-    fail: /^(?:[✗x] )?Build failed|^error during build|^\S+ \(\d+:\d+\): |^\[vite(?::[\w-]+)?\]:? .*[fF]ailed|^Could not resolve /,
+    trailer: VITE_FAILED,
+    fail: VITE_FAILED,
     pass: /^(?:✓ )?built in \d/,
     formats: [formats.rolldown, ...formats.rollup, formats.gcc],
   },
@@ -69,11 +74,13 @@ export const PRESETS: Record<string, Preset> = {
     formats: [...formats.jest, ...formats.typescript],
   },
   webpack: {
-    end: /^(?:\S+ \()?webpack(?: [\d.]+)?\)? compiled (?:successfully|with \d)/,
+    signature: webpack("successfully|with "),
+    // With several configurations, one report has such a line for each.
+    trailer: webpack("successfully|with "),
     startless: "any",
     duration: / compiled .* in (?:(?<ms>\d+) ms|(?<s>[\d.]+) s)/,
-    fail: /^(?:\S+ \()?webpack(?: [\d.]+)?\)? compiled with \d+ errors?/,
-    pass: /^(?:\S+ \()?webpack(?: [\d.]+)?\)? compiled (?:successfully|with \d+ warnings?)/,
+    fail: webpack("with \\d+ errors?"),
+    pass: webpack("successfully|with \\d+ warnings?"),
     formats: formats.webpack,
   },
   esbuild: {

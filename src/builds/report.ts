@@ -5,7 +5,7 @@ import { screenLines } from "../output/clean.ts";
 import type { Findings } from "../tasks/host.ts";
 import { type Answer, lastLines } from "./await.ts";
 import type { Build } from "./cutter.ts";
-import { diagnose, fromFindings } from "./diagnostics.ts";
+import { diagnose, fromFindings, judge } from "./diagnostics.ts";
 import type { Tracker } from "./tracker.ts";
 
 export const FORMATS = ["raw", "text", "summary"] as const;
@@ -70,11 +70,7 @@ export async function buildJson(tracker: Tracker, answer: Answer, view: View): P
   const diagnosis = findings
     ? fromFindings(findings, paths)
     : diagnose(lines, tracker.cutter.rules?.formats ?? [], paths);
-  const ok = build.ok ?? (diagnosis.conclusive ? false : null);
-  // In a build that passed, a stack trace is only something that was logged.
-  const diagnostics = diagnosis.diagnostics.filter(
-    ({ severity }) => !ok || severity !== "error" || diagnosis.conclusive,
-  );
+  const { ok, diagnostics } = judge(build.ok, diagnosis);
   const unexplained = ok === false && diagnostics[0]?.severity !== "error";
   return {
     version: build.version,

@@ -11,7 +11,7 @@ export type Finder = (line: string) => Span | undefined;
 export interface Rules extends Pick<Preset, "steps" | "startless" | "duration"> {
   preset?: string;
   start?: Finder;
-  end: Finder;
+  end?: Finder;
   trailer?: Finder;
   fail?: Finder;
   pass?: Finder;
@@ -60,7 +60,7 @@ function presetRules(name: string): Rules {
     ...preset,
     preset: name,
     start: start && regexFinder(start),
-    end: regexFinder(end),
+    end: end && regexFinder(end),
     trailer: trailer && regexFinder(trailer),
     fail: regexFinder(fail),
     pass: regexFinder(pass),
@@ -104,6 +104,13 @@ export function makeRules({ preset, start, end, fail, regex = false }: Markers):
     marker === undefined ? undefined : markerFinder(marker, role, regex),
   );
   if (!starts && !ends && !fails) return base;
+  if (base && fails && !starts && !ends) {
+    return {
+      ...base,
+      fail: (line) => fails(line) ?? base.fail?.(line),
+      concerns: (block) => regex || fails(block) !== undefined || base.concerns(block),
+    };
+  }
   if (!starts || !ends) {
     const missing = starts ? "end marker is" : ends ? "start marker is" : "start marker and the end marker are";
     throw new UserError(`The ${missing} missing. Give both, or no markers at all.`);

@@ -65,8 +65,6 @@ function addServers(program: Command): void {
     .option("--cwd <dir>", "where the command runs")
     .option("--log-file <file>", "write all raw output here; emptied at the start")
     .option("--task <task>", "follow this overseer task instead, and never stop it")
-    .addOption(new Option("--command <program>").hideHelp())
-    .addOption(new Option("--args <json>").hideHelp())
     .addOption(hostOption().default("auto"))
     .addOption(socketOption())
     .addHelpText(

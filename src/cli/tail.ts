@@ -4,7 +4,7 @@ import type { Task, TaskHost } from "../tasks/host.ts";
 import { isWaiting, type Observation, observe, type Reading, read, tail } from "../tasks/observe.ts";
 import type { Row } from "../tasks/read.ts";
 import { rowText, statusFields } from "../tasks/report.ts";
-import { findTask, selectTask } from "../tasks/select.ts";
+import { selectTask } from "../tasks/select.ts";
 import { type Conditions, wait } from "../tasks/wait.ts";
 import { waitExitCode } from "./ending.ts";
 import { conditions, type ShellFlags, signal, usersHost, type WaitFlags } from "./options.ts";
@@ -80,12 +80,16 @@ async function follow(
     const timeoutMs = deadline === ALL ? undefined : Math.max(0, deadline - Date.now());
     const waited = await wait(host, task, { ...wanted, timeoutMs, after, onLines, drain: true }, signal);
     if (waited.match) await onLines(waited.match.number, [waited.match.text], 0);
-    if (waited.waited === "restarted" && !isWaiting(wanted) && (await runsAgain(host, task))) {
+    if (waited.waited === "restarted" && !wanted.waitFor && (await runsAgain(host, task))) {
       await complain(`task ${task.id} was restarted`);
       continue;
     }
-    const now = await findTask(host, task.id);
-    const seen = { task: now ?? task, disposed: !now, block: { rows: [], omitted: 0 }, wait: waited };
+    const seen = {
+      task: waited.task,
+      disposed: waited.waited === "disposed",
+      block: { rows: [], omitted: 0 },
+      wait: waited,
+    };
     if (json) await print([JSON.stringify({ id: task.id, ...statusFields(seen) })]);
     return waitExitCode(seen.task, waited, wanted);
   }

@@ -6,7 +6,7 @@ export const EXIT = { ok: 0, failed: 1, timeout: 124, error: 125 } as const;
 const COLOURS = { red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 export type Colour = keyof typeof COLOURS;
 
-export function hasColour(stream: { isTTY?: boolean }): boolean {
+function hasColour(stream: { isTTY?: boolean }): boolean {
   return stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== "dumb";
 }
 

@@ -20,5 +20,6 @@ export async function chooseHost(
     // An editor that stands at a prompt is there all the same.
     if (hasCode(error, "BUSY") && error.details.prompting) return nvim;
   }
+  await nvim?.close();
   return new LocalHost(journalBytes);
 }

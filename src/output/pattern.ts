@@ -11,6 +11,9 @@ export interface Span {
 const MAX_SOURCE = 2000;
 const CHEAP_STEPS_PER_CHARACTER = 1000;
 const MAX_STEPS = 2e9;
+// The linear engine takes a step for each character and instruction. A program up to this size is quick on any page.
+const SMALL_PROGRAM = 100;
+const MAX_LINEAR_STEPS = 2e8;
 const SLOW_MS = 2000;
 const SLOW_WINDOW_MS = 4000;
 
@@ -60,34 +63,41 @@ export class Pattern {
 
   /** Where the pattern first matches. Of a line that it cannot take whole, it reads what it safely can. */
   find(line: string): Span | undefined {
-    const linear = line.length > this.#cheapLength ? this.#compileLinear() : null;
+    const long = line.length > this.#cheapLength;
+    const text = long ? line.slice(0, this.safeLength) : line;
+    const linear = long ? this.#compileLinear() : null;
     if (linear) {
-      const matcher = linear.test(line) ? linear.matcher(line) : undefined;
+      const matcher = linear.test(text) ? linear.matcher(text) : undefined;
       return matcher?.find() ? { start: matcher.start(), end: matcher.end() } : undefined;
     }
-    const match = this.#native.exec(line.length > this.#cheapLength ? line.slice(0, this.safeLength) : line);
+    const match = this.#native.exec(text);
     return match ? { start: match.index, end: match.index + match[0].length } : undefined;
   }
 
   /** The longest line that `find` reads whole. */
   get safeLength(): number {
-    return this.#compileLinear() ? Number.POSITIVE_INFINITY : this.#cheapLength;
+    const linear = this.#compileLinear();
+    return linear ? MAX_LINEAR_STEPS / linear.programSize() : this.#cheapLength;
   }
 
   #test(line: string): boolean {
     if (line.length <= this.#cheapLength) return this.#native.test(line);
     const linear = this.#compileLinear();
-    if (linear) return linear.test(line);
+    const fits = linear ? line.length <= this.safeLength : this.#steps(line.length) <= MAX_STEPS;
+    if (fits && linear && linear.programSize() <= SMALL_PROGRAM) return linear.test(line);
     const started = performance.now();
     if (started - this.#slow.since > SLOW_WINDOW_MS) this.#slow = { since: started, spent: 0 };
-    if (this.#slow.spent > SLOW_MS || !(this.#steps(line.length) <= MAX_STEPS)) {
-      throw new UserError(
-        `${this.#label} could take too long on a line of ${line.length} characters. ` +
-          "Leave out its lookaround and backreferences, or anchor it with ^ and use fewer repeats.",
-      );
+    if (this.#slow.spent > SLOW_MS || !fits) {
+      const advice = linear
+        ? "Shorten it, and use * in place of counted repeats."
+        : "Leave out its lookaround and backreferences, or anchor it with ^ and use fewer repeats.";
+      throw new UserError(`${this.#label} could take too long on a line of ${line.length} characters. ${advice}`);
     }
-    const matched = this.#native.test(line);
-    this.#slow.spent += performance.now() - started;
+    const matched = (linear ?? this.#native).test(line);
+    const now = performance.now();
+    this.#slow.spent += now - started;
+    // One match that outlasts the window must count against the next.
+    if (now - started > SLOW_MS) this.#slow.since = now;
     return matched;
   }
 

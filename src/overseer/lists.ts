@@ -11,7 +11,9 @@ export function jsonList(items: unknown[], noun: string, advice: string, notice?
   let room = LIST_BYTES;
   for (const item of items) {
     const json = JSON.stringify(item);
-    room -= Buffer.byteLength(json) + 1;
+    const size = Buffer.byteLength(json) + 1;
+    if (size > LIST_BYTES) continue;
+    room -= size;
     if (room < 0) break;
     shown.push(json);
   }

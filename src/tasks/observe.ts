@@ -1,4 +1,5 @@
 import { hasCode, UserError } from "../errors.ts";
+import { listSome } from "../output/budget.ts";
 import { Pattern } from "../output/pattern.ts";
 import type { Task, TaskHost } from "./host.ts";
 import { portAccepts } from "./port.ts";
@@ -76,7 +77,9 @@ async function fill(host: TaskHost, seen: Omit<Observation, "block">, reading: R
   return { ...seen, block: await read(host, seen.task, { ...reading, maxBytes: Math.max(room, MIN_ROOM) }) };
 }
 
-function cursorNote(task: Task, { after = 0 }: Reading): string | undefined {
+function readingNote(task: Task, { after = 0 }: Reading): string | undefined {
+  if (task.cmd === undefined && task.children.length > 0)
+    return `Its output is in tasks ${listSome(task.children.map(String))}`;
   return after > task.end.line ? `The cursor is past this task's last line, ${task.end.line}` : undefined;
 }
 
@@ -94,11 +97,20 @@ export async function observe(
     const foreign = port !== undefined && waited?.waited === "listening" && !(await host.listens(task.id, port));
     const note = foreign
       ? `Port ${port} opened during the wait, but no process of this task holds it`
-      : cursorNote(task, reading);
+      : readingNote(task, reading);
     return await fill(host, { task, disposed: waited?.waited === "disposed", wait: waited, note }, reading);
   } catch (error) {
-    if (!hasCode(error, "NOT_FOUND")) throw error;
-    return { task: before, disposed: true, block: { rows: [], omitted: 0 }, wait: waited };
+    const block = { rows: [], omitted: 0 };
+    if (hasCode(error, "NOT_FOUND")) return { task: before, disposed: true, block, wait: waited };
+    // The end of a task can raise a prompt, which must not cost the outcome of the wait.
+    if (!hasCode(error, "BUSY") || !waited || waited.waited === "timeout") throw error;
+    return {
+      task: waited.task,
+      disposed: false,
+      block,
+      wait: waited,
+      note: `No lines could be read. ${error.message}`,
+    };
   }
 }
 
@@ -110,7 +122,7 @@ export async function tail(
   conditions: Conditions,
   signal: AbortSignal,
 ): Promise<Observation> {
-  if (!isWaiting(conditions)) return fill(host, { task, disposed: false, note: cursorNote(task, reading) }, reading);
+  if (!isWaiting(conditions)) return fill(host, { task, disposed: false, note: readingNote(task, reading) }, reading);
   await checkPort(host, task, conditions.port);
   const waited = await wait(host, task, { ...conditions, after: reading.after ?? 0 }, signal);
   return observe(host, task, reading, waited, conditions.port);

@@ -10,7 +10,7 @@ const MAX_CHILDREN = 20;
 
 function shortCommand(cmd: Task["cmd"]): Task["cmd"] {
   if (typeof cmd !== "object") return cmd && clip(cmd, 1000);
-  const args = cmd.slice(0, 30).map((arg) => clip(arg, 300));
+  const args = cmd.slice(0, 30).map((arg) => clipBytes(arg, 300));
   return cmd.length > args.length ? [...args, `[… ${cmd.length - args.length} arguments left out …]`] : args;
 }
 

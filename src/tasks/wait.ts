@@ -31,12 +31,14 @@ export interface Waited {
   waited: Outcome | "matched" | "failed" | "listening" | "timeout";
   match?: { number: number; text: string };
   exitCode?: number;
+  /** As it was last seen. */
+  task: Task;
   /** Lines that the journal dropped before they could be tested. */
   missed: number;
   urls: Urls;
 }
 
-type Verdict = Omit<Waited, "missed" | "urls">;
+type Verdict = Omit<Waited, "task" | "missed" | "urls">;
 
 // The rest of a line often follows at once, and `^5$` must not match the first half of "50".
 const UNFINISHED_DELAY_MS = 25;
@@ -62,6 +64,7 @@ export function wait(host: TaskHost, task: Task, options: WaitOptions, signal: A
   const after = Math.max(options.after, task.runStart);
   const follower = new LineFollower(after);
   const urls = options.urls ?? new Urls();
+  let latest = task;
   let missed = 0;
   let caughtUp = false;
   let expired = false;
@@ -82,7 +85,7 @@ export function wait(host: TaskHost, task: Task, options: WaitOptions, signal: A
     const attempt = async (step: () => Verdict | undefined | Promise<Verdict | undefined>): Promise<void> => {
       try {
         const verdict = await step();
-        if (verdict) resolve({ ...verdict, missed, urls });
+        if (verdict) resolve({ ...verdict, task: latest, missed, urls });
       } catch (error) {
         reject(error);
       }
@@ -107,6 +110,7 @@ export function wait(host: TaskHost, task: Task, options: WaitOptions, signal: A
     void attempt(async () => {
       const from = options.offset === undefined ? { line: after } : { offset: options.offset };
       for await (const update of follow(host, task.id, task.run, from, scope.signal)) {
+        latest = update.task;
         const batch = follower.push(update);
         missed += batch.missed;
         urls.scan(batch.lines);

@@ -5,8 +5,6 @@ import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 
 export interface Flags {
-  command?: string;
-  args?: string;
   cwd?: string;
   startMarker?: string;
   endMarker?: string;
@@ -25,13 +23,14 @@ export interface Config {
 
 const Arguments = v.pipe(v.string(), v.parseJson(), v.array(v.string()));
 
-function command(flags: Flags, env: Record<string, string | undefined>): string[] {
-  const program = flags.command ?? env.MARKER_WATCH_MCP_COMMAND;
-  const json = flags.args ?? (env.MARKER_WATCH_MCP_ARGS?.trim() || "[]");
+function command(env: Record<string, string | undefined>): string[] {
+  const program = env.MARKER_WATCH_MCP_COMMAND;
+  const json = env.MARKER_WATCH_MCP_ARGS?.trim() || "[]";
   const args = v.safeParse(Arguments, json);
   if (!args.success) {
-    const name = flags.args === undefined ? "MARKER_WATCH_MCP_ARGS" : "--args";
-    throw new UserError(`${name} must be a JSON array of strings, such as ["--watch"], not ${quote(json)}.`);
+    throw new UserError(
+      `MARKER_WATCH_MCP_ARGS must be a JSON array of strings, such as ["--watch"], not ${quote(json)}.`,
+    );
   }
   return program ? [program, ...args.output] : [];
 }
@@ -51,7 +50,7 @@ export function configure(words: string[], flags: Flags, env: Record<string, str
       throw new UserError("--task follows an existing task, so it takes no command. Give one of the two.");
     return { target: { task: flags.task }, rules, logFile };
   }
-  const cmd = words.length > 0 ? words : command(flags, env);
+  const cmd = words.length > 0 ? words : command(env);
   if (!cmd[0]) {
     throw new UserError("There is no command to watch. Put it after --, set MARKER_WATCH_MCP_COMMAND, or pass --task.");
   }

@@ -80,6 +80,11 @@ test("where one marker is a part of the other, a line is the longer one's", () =
   ]);
 });
 
+test("a fail marker adds to a preset", () => {
+  const text = Buffer.from("[watch] build started\nTODO\n[watch] build finished\n");
+  expect(cut([[0, text]], makeRules({ preset: "esbuild", fail: "TODO" })).builds).toMatchObject([{ ok: false }]);
+});
+
 test("an end marker with no open build closes nothing", () => {
   expect(outputs("END\nSTART\nEND\nEND\n", { start: "START", end: "END" })).toEqual(["START\nEND\n"]);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { diagnose } from "../../src/builds/diagnostics.ts";
+import { diagnose, judge } from "../../src/builds/diagnostics.ts";
 import { PRESET_NAMES } from "../../src/builds/presets.ts";
 import { makeRules } from "../../src/builds/rules.ts";
 import { screenLines } from "../../src/output/clean.ts";
@@ -9,7 +9,8 @@ import { cut, EXPECTED, load, RECORDINGS, rechunk } from "../support/recordings.
 // In these, one save sometimes builds twice.
 const DOUBLE = /^tsc7(-double|\.pty)/;
 const expected = (name) => EXPECTED[name.replace(/(-double)?\..*/, "")];
-const errors = (build, rules) => diagnose(screenLines(build.output), rules.formats, ["/srv/app"]).diagnostics;
+const errors = (build, rules) =>
+  judge(build.ok, diagnose(screenLines(build.output), rules.formats, ["/srv/app"])).diagnostics;
 
 test("every preset has a recording", () => {
   expect(new Set(RECORDINGS.map((name) => expected(name).preset))).toEqual(new Set(PRESET_NAMES));

@@ -3,7 +3,7 @@ import { BINARY } from "../../scripts/toolbox.ts";
 import { connect } from "../support/client.ts";
 import { OVERSEER, startEditor } from "../support/editor.ts";
 import { eachNeovim } from "../support/hosts.ts";
-import { freePort, npmBin, project, start, until } from "../support/system.ts";
+import { cli, freePort, gate, npmBin, project, start, until, write } from "../support/system.ts";
 
 eachNeovim("the editor", (open, { nvim }) => {
   const holds = { "hit-enter": ':echo "a\\nb\\nc"<CR>', "half-typed key": "g" };
@@ -100,3 +100,21 @@ eachNeovim("the editor", (open, { nvim }) => {
     await expect(fetch(urls[0])).rejects.toThrow();
   });
 });
+
+eachNeovim(
+  "a prompt that the end of a task raises",
+  (open) => {
+    test("does not cost a wait its outcome", async () => {
+      const s = await open();
+      await s.call("overseer_list_tasks");
+      const task = await s.editor.userTask({ name: "long ".repeat(100), cmd: `${gate("go")}; exit 0` });
+      const waiting = cli(["tail", String(task), "--wait"], { env: { NVIM: s.editor.address } });
+      await until(async () => (await s.editor.usage()).subscriptions === 2);
+      write(s.dir, { go: "" });
+      const { code, stderr } = await waiting;
+      await s.editor.keys("<CR>");
+      expect([code, stderr]).toEqual([0, expect.stringContaining("No lines could be read")]);
+    });
+  },
+  ["n"],
+);

@@ -92,6 +92,20 @@ eachHost(
       });
     });
 
+    test("an erased last line does not count", async () => {
+      const s = await open();
+      expect(await s.sh("echo a; printf 'spin\\r\\033[K'", { timeout_ms: 30_000 })).toMatchObject({
+        total: 1,
+        lines: ["a"],
+      });
+    });
+
+    test("a large pattern on a long line is refused", async () => {
+      const s = await open();
+      await s.sh("head -c 200000 /dev/zero | tr '\\0' a", { timeout_ms: 30_000 });
+      expect(await s.fail("overseer_tail", { grep: "[a-m].{1,900}[!?]" })).toContain("could take too long");
+    });
+
     test("all output is there at the exit", async () => {
       const s = await open();
       for (let round = 0; round < 5; round++) {

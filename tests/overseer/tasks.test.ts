@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { chmodSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { eachHost, eachNeovim } from "../support/hosts.ts";
 import { until } from "../support/system.ts";
@@ -113,6 +113,35 @@ eachHost("tasks", (open) => {
     await s.sh("printf 'Type yes: '; read answer; sleep 0.2; echo refused; cat", { wait_for: "yes" });
     const reply = await s.tail({ task: 1, text: "yes", wait_for: "yes|refused" }, "overseer_send");
     expect([reply.waited, reply.lines.at(-1)]).toEqual(["matched", expect.stringMatching(/refused$/)]);
+  });
+
+  test("send without a wait returns the answer, not the echo", async () => {
+    const s = await open();
+    await s.sh("echo ready; read word; sleep 0.6; echo finished $word; cat");
+    expect((await s.tail({ task: 1, text: "go" }, "overseer_send")).lines.at(-1)).toBe("finished go");
+  });
+
+  test("a line that a terminal would cut is refused", async () => {
+    const s = await open();
+    await s.sh("echo ready; head -n 1 | wc -c");
+    const { blocks } = await s.raw("overseer_send", { task: 1, text: "x".repeat(6000) });
+    expect(blocks[0]).toMatch(s.editor ? /at most \d+ bytes on a line, not 6000/ : /6001$/);
+  });
+
+  test("a task with a long command is listed beside the others", async () => {
+    const s = await open();
+    await s.sh("true");
+    await s.json("overseer_run", { cmd: ["true", ...Array(29).fill("語".repeat(300))] });
+    expect((await s.json("overseer_list_tasks")).map(({ id }) => id)).toEqual([2, 1]);
+  });
+
+  test("a restart that fails is not taken for one that is under way", async () => {
+    const s = await open({ "sub/file": "" });
+    await s.sh("echo up; cat", { cwd: "sub" });
+    rmSync(join(s.dir, "sub"), { recursive: true });
+    expect(await s.fail("overseer_restart", { task: 1 })).toContain("did not start again");
+    expect((await s.tail({ wait_for: "never" })).waited).toMatch(/stopped|exited/);
+    expect(await s.fail("overseer_await_build")).toContain('"code":"EXITED"');
   });
 
   test("send presses a single key", async () => {

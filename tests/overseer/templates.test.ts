@@ -49,6 +49,15 @@ const PROVIDERS = {
 };
 
 eachNeovim("templates", (open) => {
+  test("a template's unique component does not touch the user's task", async () => {
+    const s = await open();
+    const id = await s.editor.userTask({ name: "one", cmd: "cat" });
+    await s.editor.lua(`require("overseer").register_template({ name = "one", builder = function()
+      return { name = "one", cmd = "echo mine; cat", components = { "unique", "default" } } end })`);
+    expect((await s.json("overseer_run", { template: "one" })).lines).toEqual(["mine"]);
+    expect(await s.editor.tasks()).toContainEqual({ id, name: "one", status: "RUNNING" });
+  });
+
   for (const [provider, { files, name, params }] of Object.entries(PROVIDERS)) {
     test.skipIf(provider !== "vscode" && !Bun.which(provider))(
       `${provider}: running_task_id is right, whoever starts it`,
@@ -181,6 +190,7 @@ eachNeovim("tasks with children", (open) => {
     const { id } = await s.json("overseer_run", { template: "all", settle_ms: 0 });
     await until(async () => (await children(s, id)).filter(({ status }) => status === "RUNNING").length === 2);
     expect((await children(s, id)).map(({ origin }) => origin)).toEqual(["agent", "agent"]);
+    expect((await s.tail({ task: id })).note).toMatch(/output is in tasks \d+, \d+/);
     expect((await s.json("overseer_list_templates", { filter: "all" }))[0].running_task_id).toBe(id);
     expect(await s.json("overseer_run", { template: "all", settle_ms: 0 })).toMatchObject({
       id,
@@ -208,6 +218,17 @@ eachNeovim("tasks with children", (open) => {
     expect(await s.json("overseer_restart", { task: id, wait_for: "ready" })).toMatchObject({
       waited: "matched",
       match: 2,
+    });
+  });
+
+  test("a dependency that fails later does not fail a parent that runs", async () => {
+    const s = await open(serve("mkdir once"));
+    const { id } = await s.json("overseer_run", { template: "serve", wait_for: "ready" });
+    const [child] = await children(s, id);
+    expect((await s.json("overseer_restart", { task: child.id, ...DONE })).status).toBe("FAILURE");
+    expect(await s.tail({ task: id, wait_for: "never", timeout_ms: 50 })).toMatchObject({
+      status: "RUNNING",
+      waited: "timeout",
     });
   });
 

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
-import { utimesSync } from "node:fs";
+import { rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { eachHost } from "../support/hosts.ts";
-import { puppet } from "../support/puppet.ts";
+import { MARKERS, puppet } from "../support/puppet.ts";
 import { write } from "../support/system.ts";
 
 const changed = ["a.c"];
@@ -49,6 +49,7 @@ eachHost("changed", (open) => {
   test("a watcher with no start line is dated by its duration", async () => {
     const s = await puppet(open, []);
     await s.say("webpack 5.1.0 compiled successfully in 5 ms\n");
+    await s.json("await_build", { afterVersion: 0 });
     await edit(s);
     await s.say("webpack 5.1.0 compiled successfully in 9000 ms\n");
     expect((await s.error("await_build", { changed, timeoutMs: 400 })).code).toBe("TIMEOUT");
@@ -65,6 +66,31 @@ eachHost("changed", (open) => {
     await Bun.sleep(500);
     await s.say("START\nEND\n");
     expect(await waiting).toMatchObject({ version: 2, note: expect.stringContaining("misspelt") });
+  });
+
+  test("a link that was pointed elsewhere counts as changed", async () => {
+    const s = await puppet(open, undefined, { old: "" });
+    await Bun.sleep(30);
+    await s.say("START\nEND\n");
+    await Bun.sleep(30);
+    symlinkSync("old", join(s.dir, "a.c"));
+    expect((await s.error("await_build", { changed, timeoutMs: 400 })).code).toBe("TIMEOUT");
+  });
+
+  test("a deletion counts though the server's directory has a file of that name", async () => {
+    const s = await open({ "a.c": "", "web/a.c": "" }, [
+      "watch",
+      ...MARKERS,
+      "--cwd",
+      "web",
+      "--",
+      "sh",
+      "-c",
+      "sleep 0.1; echo START; echo END; cat",
+    ]);
+    await s.json("await_build", { changed });
+    rmSync(join(s.dir, "web/a.c"));
+    expect(await s.fail("await_build", { changed, timeoutMs: 400 })).toContain("TIMEOUT");
   });
 
   test("a timeout names the file that no build followed", async () => {

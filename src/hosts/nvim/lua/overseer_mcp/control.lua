@@ -11,6 +11,8 @@ local tree = require("overseer_mcp.tree")
 local M = {}
 
 local ATTACHED_CHECK_MS = 250
+-- The line discipline drops the rest in silence.
+local TERMINAL_LINE = vim.fn.has("linux") == 1 and 4095 or 1023
 
 ---@param record mcp.Record
 ---@return mcp.Tree[]
@@ -127,7 +129,12 @@ function M.rerun(request)
   local record = registry.get(request.args.id)
   local task = record.task
   if record.restarting then
-    launch.check(task)
+    local ok, problem = pcall(launch.check, task)
+    if not ok then
+      record.restarting, record.run.ending.outcome = nil, "stopped"
+      record:changed()
+      error(problem, 0)
+    end
     task:reset()
     task:start()
   elseif task:is_complete() then
@@ -148,7 +155,14 @@ function M.send(request)
   if not job then
     clients.fail("INVALID_ARGUMENT", "This task has no process of its own. Send to one of the tasks under it.")
   end
-  local enter = vim.api.nvim_get_chan_info(job).pty and "\r" or "\n"
+  local pty = vim.api.nvim_get_chan_info(job).pty
+  for line in args.text:gmatch("[^\r\n]+") do
+    if pty and #line > TERMINAL_LINE then
+      local message = "A terminal takes at most %d bytes on a line, not %d. Send shorter lines, or use a file."
+      clients.fail("INVALID_ARGUMENT", message:format(TERMINAL_LINE, #line))
+    end
+  end
+  local enter = pty and "\r" or "\n"
   local ok, problem = pcall(vim.api.nvim_chan_send, job, args.text .. (args.enter and enter or ""))
   if not ok then
     clients.fail("INVALID_ARGUMENT", ("The task takes no input: %s"):format(problem))

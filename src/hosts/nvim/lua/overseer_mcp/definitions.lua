@@ -10,7 +10,8 @@ local util = require("overseer.util")
 local M = {}
 
 -- A long message raises a hit-enter prompt, and an error message stalls the editor for a second.
-local NOISY = { on_complete_notify = true, on_result_notify = true, on_output_notify = true }
+-- `unique` would dispose of or restart a task of the same name, whoever started it.
+local UNWANTED = { on_complete_notify = true, on_result_notify = true, on_output_notify = true, unique = true }
 local MAX_DEPTH = 20
 
 ---@class mcp.Listing
@@ -23,7 +24,7 @@ local MAX_DEPTH = 20
 function M.adopt(definition, mark)
   definition[registry.MARK] = mark
   definition.components = vim.tbl_filter(function(item)
-    return not NOISY[util.split_config(item)]
+    return not UNWANTED[util.split_config(item)]
   end, component.resolve(definition.components or { "default" }))
   return definition
 end

@@ -195,7 +195,8 @@ end
 function Journal:finish_line(time)
   if self.offset - self.line_start <= 256 then
     local rest = self:read({ offset = self.line_start }, {}).bytes
-    local shown = rest:gsub(".*\27%[2K", ""):gsub(".*\27%[1G\27%[0K", ""):gsub("\27%[[0-?]*[@-~]", ""):gsub("\r", "")
+    local shown = rest:gsub(".*\27%[2K", ""):gsub("\27%[[01]?G", "\r"):gsub(".*\r\27%[0?[KJ]", "")
+    shown = shown:gsub("\27%[[0-?]*[@-~]", ""):gsub("\r", "")
     if shown == "" then
       return
     end

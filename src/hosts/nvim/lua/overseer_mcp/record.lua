@@ -121,7 +121,8 @@ function Record:problem()
     local causes = { PROGRAM = "Program not found: ", DIRECTORY = "Directory not found: " }
     return (causes[self.failure.code] or "") .. self.failure.message
   end
-  for id, child in pairs(self.task.status ~= "SUCCESS" and self.children or {}) do
+  local past_dependencies = self.task.status == "SUCCESS" or (self.task.cmd and self.task:is_running())
+  for id, child in pairs(past_dependencies and {} or self.children) do
     local cause = child:problem()
       or (child.task.status == "FAILURE" and "exit code " .. (child:exit_code() or "unknown"))
     if cause then

@@ -1,5 +1,6 @@
 -- Keeps a record of every overseer task, and feeds it the task's events.
 
+local Journal = require("overseer_mcp.journal")
 local Record = require("overseer_mcp.record")
 local Task = require("overseer.task")
 local clients = require("overseer_mcp.clients")
@@ -111,10 +112,8 @@ local function on_status(record)
       record.parent.children[task.id] = nil
     end
     launch.sweep(record)
-    if record.managed then
-      -- overseer keeps the strategy until the user next enters normal mode, and with it these and the journal.
-      task.strategy.start, task.strategy.pending_output = nil, {}
-    end
+    -- Neovim holds on to a finished job's callbacks, and through them to the task and this record.
+    record.journal, task.strategy.pending_output = Journal.new(), {}
     list_changed()
   elseif task:is_complete() then
     if not run.ending then
