@@ -85,6 +85,16 @@ function M.answer_or_park(topic, request, poll)
   parked[topic][request] = poll
 end
 
+---Answers the topic's requests that have an answer by now.
+---@param topic any
+function M.flush(topic)
+  local requests = parked[topic] or {}
+  parked[topic] = nil
+  for request, poll in pairs(requests) do
+    M.attempt(request, M.answer_or_park, topic, request, poll)
+  end
+end
+
 ---Answers on the next turn of the event loop, when a restart has shown that it is more than a stop.
 ---@param topic any
 function M.wake(topic)
@@ -93,11 +103,8 @@ function M.wake(topic)
   end
   waking[topic] = true
   vim.schedule(function()
-    local requests = parked[topic] or {}
-    parked[topic], waking[topic] = nil, nil
-    for request, poll in pairs(requests) do
-      M.attempt(request, M.answer_or_park, topic, request, poll)
-    end
+    waking[topic] = nil
+    M.flush(topic)
   end)
 end
 

@@ -94,6 +94,8 @@ local function on_ended(record)
   end
   record.run.ending = { outcome = "exited", exitCode = record:exit_code() }
   record:close_run()
+  -- overseer's notice of the exit comes next, and may hold the editor at a prompt.
+  clients.flush(record)
   if record.tree then
     record.tree.root = nil
     tree.sync()
@@ -113,7 +115,9 @@ local function on_status(record)
     end
     launch.sweep(record)
     -- Neovim holds on to a finished job's callbacks, and through them to the task and this record.
-    record.journal, task.strategy.pending_output = Journal.new(), {}
+    record.journal = Journal.new()
+    -- overseer holds on to the strategy for as long as the user stays in a terminal.
+    task.strategy.pending_output, task.strategy.start = {}, nil
     list_changed()
   elseif task:is_complete() then
     if not run.ending then
