@@ -96,6 +96,11 @@ export async function catchUp(tracker: Tracker, signal: AbortSignal): Promise<vo
   }
 }
 
+/** The version that the answer must be later than. */
+export function baseline(tracker: Tracker, { afterVersion, changed }: Wanted): number {
+  return afterVersion ?? (changed?.length ? 0 : (tracker.latest?.version ?? 0));
+}
+
 /** The first build after a version; or, with `changed`, the newest that started after those files were written. */
 export async function awaitBuild(
   tracker: Tracker,
@@ -107,7 +112,7 @@ export async function awaitBuild(
   const deadline = began + wanted.timeoutMs;
   await catchUp(tracker, signal);
   const edits = wanted.changed?.length ? new Edits(wanted.changed, tracker.task?.cwd ?? ".") : undefined;
-  const after = wanted.afterVersion ?? (edits ? 0 : (tracker.latest?.version ?? 0));
+  const after = baseline(tracker, wanted);
   let chasedSince: number | undefined;
   for (;;) {
     const now = Date.now();

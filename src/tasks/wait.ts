@@ -131,11 +131,8 @@ export function wait(host: TaskHost, task: Task, options: WaitOptions, signal: A
         if (follower.reader.hasUnfinished) cancelUnfinished ??= later(UNFINISHED_DELAY_MS, testUnfinished);
         if (!caughtUp && update.offset + update.bytes.length >= task.end.offset) {
           caughtUp = true;
-          const { port } = options;
-          if (port !== undefined) {
-            if (await portAccepts(port)) return { waited: "listening" };
-            later(PORT_INTERVAL_MS, () => probe(port));
-          }
+          const listening = options.port === undefined ? undefined : await probe(options.port);
+          if (listening) return listening;
           if (expired) return timeUp();
         }
       }

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { awaitBuild, catchUp, exitedError, exitFields, versions, type Wording } from "../builds/await.ts";
+import { awaitBuild, baseline, catchUp, exitedError, exitFields, versions, type Wording } from "../builds/await.ts";
 import { buildJson, FORMATS, iso, MAX_CHARS, outputLength } from "../builds/report.ts";
 import { KEPT_BUILDS } from "../builds/tracker.ts";
 import { UserError } from "../errors.ts";
@@ -124,7 +124,7 @@ const startBuildWait = defineTool({
   },
   async handler(args, { tracker, waits }, signal) {
     await catchUp(tracker, signal);
-    const after = args.afterVersion ?? (args.changed?.length ? 0 : (tracker.latest?.version ?? 0));
+    const after = baseline(tracker, args);
     const wait = waits.start(after, async (life) =>
       buildJson(tracker, await awaitBuild(tracker, { ...args, afterVersion: after }, WORDING, life), { advice }),
     );
