@@ -6,7 +6,8 @@
 #
 # A process belongs to a task if it is a root (a child of PARENT that has not been waited for), has the task's tag
 # in its environment, descends from a member, or is in a session or group that a member founded. Members are
-# remembered by pid and start time, so a pid that is used again is never signalled.
+# remembered by pid and start time, so a pid that is used again is never signalled. 0 and 1 are never roots: the whole
+# machine would belong to them.
 
 PATH=/usr/bin:/bin:$PATH
 export LC_ALL=C
@@ -35,7 +36,7 @@ scan() {
     $1 == "proc" { ppid[$2] = $3; group[$2] = $4; id[$2] = $2 "@" $5 }
     END {
       set(roots, root); set(known, old); set(groups, ours)
-      for (p in root) if (!(p in ppid) || parent == 0 || ppid[p] == parent) ours[p]
+      for (p in root) if (p + 0 > 1 && (!(p in ppid) || parent == 0 || ppid[p] == parent)) ours[p]
       do {
         grew = 0
         for (p in id) if (!(p in member) && (p in ours || p in tagged || id[p] in old || ppid[p] in member || group[p] in ours)) {

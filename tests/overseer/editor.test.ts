@@ -51,6 +51,25 @@ eachNeovim("the editor", (open, { nvim }) => {
     );
   });
 
+  test("under :silent!, where jobpid answers 0 for a job that is ending, its task has no pid", async () => {
+    const editor = await startEditor({ nvim, mode: "n" });
+    const id = await editor.userTask({
+      name: "ending",
+      cmd: "trap '' HUP TERM; : > up; sleep 20",
+      components: ["on_exit_set_status"],
+    });
+    await until(() => Bun.file(`${editor.dir}/up`).exists());
+    await editor.keys(":silent! lua vim.wait(30000, function() return vim.g.done end, 10)<CR>");
+    await until(() => editor.lua("return (pcall(vim.fn.jobpid, 9999))"));
+    await editor.lua("vim.fn.jobstop(require('overseer.task_list').get(...).strategy.job_id)", id);
+    const s = await connect(["watch", "--task", "ending"], { env: { NVIM: editor.address } });
+    expect(await s.json("get_build_status")).not.toHaveProperty("pid");
+    await editor.lua("vim.g.done = true");
+    await until(async () => (await editor.tasks())[0].status !== "RUNNING");
+    // :silent! hides an error, and still records it.
+    await editor.lua("vim.v.errmsg = ''");
+  });
+
   test("an editor that is away is tried again at each call, over TCP too", async () => {
     const address = `127.0.0.1:${await freePort()}`;
     const s = await connect(["overseer", "--socket", address], { env: { NVIM: "/overridden" } });

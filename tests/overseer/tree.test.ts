@@ -27,3 +27,10 @@ test("with only ps to go by, a stubborn tree is ended and a bystander is not", a
   ]).done;
   expect([ended.stdout.trim(), pids.filter(alive), alive(bystander.child.pid)]).toEqual(["", [], true]);
 });
+
+test.each(["0", "1", "-1"])("a root of %s, which no task can have, gives no process", async (root) => {
+  const listing = script.replace('"$mode" "$5"', 'scan; echo "[$pids]"');
+  expect(listing).not.toBe(script);
+  const { stdout } = await start(["/bin/sh", "-c", listing, "sh", "list", "0", root, ""]).done;
+  expect(stdout).toBe("[]\n");
+});

@@ -93,8 +93,9 @@ end
 function Record:pid()
   local strategy = self.task.strategy
   if strategy.job_id and strategy.job_id > 0 then
+    -- For a job that is ending this throws, or under :silent! returns 0, which to kill() means Neovim's own group.
     local ok, pid = pcall(vim.fn.jobpid, strategy.job_id)
-    return ok and pid or nil
+    return ok and pid > 0 and pid or nil
   end
   return self.task:is_running() and strategy.handle and strategy.handle.pid or nil
 end
