@@ -81,6 +81,7 @@ eachNeovim("templates", (open) => {
         );
         const users = await until(async () => (await s.json("overseer_list_tasks", { status: "RUNNING" }))[0]);
         expect([users.origin, (await entry()).running_task_id]).toEqual(["user", users.id]);
+        await s.call("overseer_stop", { task: users.id, force: true });
       },
     );
   }
