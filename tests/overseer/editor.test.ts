@@ -113,7 +113,7 @@ eachNeovim("the editor", (open, { nvim }) => {
 
     const follower = start([BINARY, "tail", "vite", "-f"], { env });
     await until(() => follower.output.stdout.includes(urls[0]));
-    await s.call("overseer_send", { task: id, text: "h", wait_for: "Shortcuts" });
+    expect(await s.call("overseer_send", { task: id, text: "h", wait_for: "Shortcuts" })).toContain("waited=matched");
     await s.call("overseer_stop", { task: "vite" });
     expect(await follower.done).toMatchObject({ code: 1, stdout: expect.stringContaining("Shortcuts") });
     await expect(fetch(urls[0])).rejects.toThrow();

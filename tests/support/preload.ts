@@ -1,6 +1,10 @@
 import { afterEach } from "bun:test";
 import { cleanUp } from "./system.ts";
 
-// Tests never touch the editor that they may be run from.
-delete process.env.NVIM;
+// The caller's variables would change what is tested: $NVIM is their own editor, and under $CI Vite takes no keys.
+// Only those stay that find programs and packages.
+const NEEDED =
+  /^(?:PATH|HOME|TMPDIR|XDG_DATA_HOME|OVERSEER_NVIM_PATH|TEST_\w+|npm_config_\w+|\w+_proxy|NODE_EXTRA_CA_CERTS)$/i;
+for (const name of Object.keys(process.env)) if (!NEEDED.test(name)) delete process.env[name];
+
 afterEach(cleanUp, 30_000);
