@@ -24,7 +24,13 @@ const standard =
   (server: Server) => ({ mcpServers: { overseer: { ...server, ...extra } } });
 
 const CLIENTS: Record<string, Client> = {
-  claude: { file: ".mcp.json", config: standard(), adder: "claude mcp add overseer --", rulesFile: "CLAUDE.md" },
+  claude: {
+    file: ".mcp.json",
+    config: standard(),
+    adder: "claude mcp add overseer --",
+    rulesFile: "CLAUDE.md",
+    note: "Claude Code starts a server from .mcp.json only after you approve it.",
+  },
   codex: {
     file: "~/.codex/config.toml",
     config: ({ command, args }) =>
@@ -38,7 +44,12 @@ const CLIENTS: Record<string, Client> = {
     rulesFile: "AGENTS.md",
     note: "Edit the file by hand: `codex mcp add` cannot set env_vars, which forwards $NVIM.",
   },
-  gemini: { file: ".gemini/settings.json", config: standard(), rulesFile: "GEMINI.md" },
+  gemini: {
+    file: ".gemini/settings.json",
+    config: standard(),
+    rulesFile: "GEMINI.md",
+    note: "Gemini CLI starts servers only in a folder that you have marked as trusted.",
+  },
   copilot: {
     file: "~/.copilot/mcp-config.json",
     // biome-ignore lint/suspicious/noTemplateCurlyInString: the client expands it.

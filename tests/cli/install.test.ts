@@ -76,6 +76,13 @@ describe("setup", () => {
     expect(readdirSync(home)).toEqual([]);
   });
 
+  test.each([
+    ["claude", "after you approve it"],
+    ["gemini", "marked as trusted"],
+  ])("says what %s asks before it starts the server", async (name, step) => {
+    expect((await cli(["setup", name])).stdout).toContain(step);
+  });
+
   test("gives the bare name for a binary on PATH, and else its quoted path", async () => {
     const dir = join(project({ "it's here/file": "" }), "it's here");
     copyFileSync(BINARY, join(dir, "overseer-mcp"));
