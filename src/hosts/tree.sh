@@ -29,6 +29,7 @@ table() {
 }
 
 # Sets $pids, $known and $groups. $fresh has those not yet asked to end, except helpers of a member that is ending.
+# Parents come first: a script that saw its child die would go on to its next command.
 scan() {
   eval "$(table | awk -v parent="$parent" -v roots="$roots" -v known="$known" -v groups="$groups" '
     function set(list, into,   n, i, item) { n = split(list, item); for (i = 1; i <= n; i++) into[item[i]] }
@@ -43,10 +44,14 @@ scan() {
           member[p]; ours[p]; grew = 1
         }
       } while (grew)
-      for (p in member) {
-        pids = pids " " p; ids = ids " " id[p]
-        if (group[p] in ours) live = live " " group[p]
-        if (known == "" || (!(id[p] in old) && !(ppid[p] in member))) fresh = fresh " " p
+      for (first in member) {
+        for (p = first; p in member && !(p in listed); p = ppid[p]) { listed[p]; lineage[++depth] = p }
+        while (depth > 0) {
+          p = lineage[depth--]
+          pids = pids " " p; ids = ids " " id[p]
+          if (group[p] in ours) live = live " " group[p]
+          if (known == "" || (!(id[p] in old) && !(ppid[p] in member))) fresh = fresh " " p
+        }
       }
       printf "pids=\"%s\" known=\"%s\" groups=\"%s\" fresh=\"%s\"", pids, ids, live, fresh
     }')"

@@ -86,6 +86,18 @@ eachHost("stopping", (open) => {
     });
   }
 
+  test.each([
+    ["SIGTERM", ":"],
+    ["SIGKILL", "trap '' TERM"],
+  ])("a script that is ended by %s does not go on to its next command", async (_, prelude) => {
+    const s = await open();
+    const script = `${prelude}; for n in $(seq 40); do (sh -c "echo up; exec sleep 300"; echo next) & done; wait`;
+    const { id } = await s.sh(script);
+    await until(async () => (await s.tail()).total === 40);
+    await s.call("overseer_stop", { task: id });
+    expect(await s.tail()).toMatchObject({ status: "CANCELED", total: 40 });
+  });
+
   test("stop ends what a finished task left behind", async () => {
     const s = await open();
     const { id, lines } = await s.sh("trap '' HUP; sleep 300 >/dev/null 2>&1 & echo $!", { timeout_ms: 9000 });
