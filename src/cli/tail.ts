@@ -1,11 +1,12 @@
 import { optionalPattern } from "../output/pattern.ts";
 import { runsAgain } from "../tasks/follow.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
-import { isWaiting, type Observation, observe, type Reading, read, tail } from "../tasks/observe.ts";
+import { observe, type Reading, read, tail } from "../tasks/observe.ts";
 import type { Row } from "../tasks/read.ts";
 import { rowText, statusFields } from "../tasks/report.ts";
+import type { Observation } from "../tasks/results.ts";
 import { selectTask } from "../tasks/select.ts";
-import { type Conditions, wait } from "../tasks/wait.ts";
+import { type Conditions, isWaiting, wait } from "../tasks/wait.ts";
 import { waitExitCode } from "./ending.ts";
 import { conditions, type ShellFlags, signal, usersHost, type WaitFlags } from "./options.ts";
 import { complain, EXIT, print } from "./terminal.ts";

@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { clip } from "../output/budget.ts";
-import { type Readiness, restart, run, SETTLE_MS, type Started, stop } from "../tasks/control.ts";
+import { type Readiness, restart, run, SETTLE_MS, stop } from "../tasks/control.ts";
 import type { Task } from "../tasks/host.ts";
 import { rowText, startedJson, statusLine, survivorsJson, taskJson } from "../tasks/report.ts";
+import type { Started } from "../tasks/results.ts";
 import { label, selectTask } from "../tasks/select.ts";
 import { taskExitCode, waitExitCode } from "./ending.ts";
 import { conditions, type ShellFlags, signal, usersHost, type WaitFlags } from "./options.ts";

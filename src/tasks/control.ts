@@ -3,11 +3,12 @@ import { listSome, quote } from "../output/budget.ts";
 import { Pattern } from "../output/pattern.ts";
 import { Urls } from "../output/urls.ts";
 import type { Launch, Task, TaskHost } from "./host.ts";
-import { checkPort, isWaiting, type Observation, observe, portTaken, settle } from "./observe.ts";
-import { portAccepts } from "./port.ts";
+import { observe, settle } from "./observe.ts";
+import { checkPort, portAccepts, portTaken } from "./port.ts";
+import type { Observation, Started } from "./results.ts";
 import { findTask, label } from "./select.ts";
 import { prepareTemplate } from "./templates.ts";
-import { type Conditions, type Waited, wait } from "./wait.ts";
+import { type Conditions, isWaiting, type Waited, wait } from "./wait.ts";
 
 export interface Readiness extends Conditions {
   /** Applies when nothing is waited for. */
@@ -23,15 +24,6 @@ export interface RunRequest {
   name?: string;
   cwd?: string;
   env?: Record<string, string>;
-}
-
-export interface Started extends Observation {
-  urls: string[];
-  alreadyRunning?: true;
-  duplicateOf?: number;
-  /** The tasks under a compound task, or its dependencies. */
-  children: Task[];
-  survivors?: number[];
 }
 
 export const SETTLE_MS = 1500;

@@ -1,12 +1,12 @@
-import { hasCode, UserError } from "../errors.ts";
+import { hasCode } from "../errors.ts";
 import { listSome } from "../output/budget.ts";
 import { Pattern } from "../output/pattern.ts";
 import type { Task, TaskHost } from "./host.ts";
-import { portAccepts } from "./port.ts";
+import { checkPort, foreignPortNote } from "./port.ts";
 import { type Block, grepLines, type Query, readLines } from "./read.ts";
 import { statusLine } from "./report.ts";
-import { label } from "./select.ts";
-import { type Conditions, type Waited, type WaitOptions, wait } from "./wait.ts";
+import type { Observation } from "./results.ts";
+import { type Conditions, isWaiting, type Waited, type WaitOptions, wait } from "./wait.ts";
 
 export interface Reading extends Omit<Query, "after"> {
   /** The current run when absent. */
@@ -15,34 +15,10 @@ export interface Reading extends Omit<Query, "after"> {
   context?: number;
 }
 
-/** What a caller learns about a task: its state, some of its lines, and how a wait ended. */
-export interface Observation {
-  task: Task;
-  disposed: boolean;
-  block: Block;
-  wait?: Waited;
-  note?: string;
-}
-
 // After first output: long enough for a program that has printed its error to finish dying.
 const EXIT_GRACE_MS = 200;
 // The status line is never cut, and however long it is, a short line is shown beside it.
 const MIN_ROOM = 20;
-
-export function isWaiting({ waitFor, failOn, port }: Conditions): boolean {
-  return waitFor !== undefined || failOn !== undefined || port !== undefined;
-}
-
-export function portTaken(port: number, consequence: string): UserError {
-  return new UserError(`Port ${port} is already in use by another process, ${consequence}. Free it, or use another.`);
-}
-
-/** Refuses to wait for a port that something other than the task holds. */
-export async function checkPort(host: TaskHost, task: Task, port: number | undefined): Promise<void> {
-  if (port !== undefined && (await portAccepts(port)) && !(await host.listens(task.id, port))) {
-    throw portTaken(port, `which is not part of task ${label(task)}`);
-  }
-}
 
 /** Waits for first output or exit, and no longer than `ms`. */
 export async function settle(
@@ -93,11 +69,8 @@ export async function observe(
 ): Promise<Observation> {
   try {
     const task = await host.get(before.id);
-    // It may be a container's port, or a rival's.
-    const foreign = port !== undefined && waited?.waited === "listening" && !(await host.listens(task.id, port));
-    const note = foreign
-      ? `Port ${port} opened during the wait, but no process of this task holds it`
-      : readingNote(task, reading);
+    const opened = port !== undefined && waited?.waited === "listening";
+    const note = (opened ? await foreignPortNote(host, task, port) : undefined) ?? readingNote(task, reading);
     return await fill(host, { task, disposed: waited?.waited === "disposed", wait: waited, note }, reading);
   } catch (error) {
     const block = { rows: [], omitted: 0 };

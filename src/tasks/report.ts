@@ -1,8 +1,7 @@
 import { clip, clipBytes } from "../output/budget.ts";
-import type { Started } from "./control.ts";
 import type { Task } from "./host.ts";
-import type { Observation } from "./observe.ts";
 import type { Row } from "./read.ts";
+import type { Observation, Started } from "./results.ts";
 
 type Json = Record<string, unknown>;
 

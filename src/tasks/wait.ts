@@ -1,36 +1,19 @@
-import type { Pattern } from "../output/pattern.ts";
-import { Urls } from "../output/urls.ts";
-import { Scope } from "../scope.ts";
-import { follow, LineFollower } from "./follow.ts";
-import type { Outcome, Task, TaskHost } from "./host.ts";
-import { portAccepts } from "./port.ts";
+import type { Urls } from "../output/urls.ts";
+import { Bell, Scope } from "../scope.ts";
+import type { Condition, Probe, Verdict } from "./condition.ts";
+import type { Task, TaskHost } from "./host.ts";
+import { type OutputOptions, OutputWatch } from "./output-watch.ts";
+import { portProbe } from "./port.ts";
 
-export interface Conditions {
-  waitFor?: Pattern;
-  failOn?: Pattern;
+export interface Conditions extends Pick<OutputOptions, "waitFor" | "failOn"> {
   port?: number;
   /** No limit when absent. */
   timeoutMs?: number;
 }
 
-export interface WaitOptions extends Conditions {
-  /** Lines up to this number are not tested. Earlier runs never are. */
-  after: number;
-  /** Start at this byte, so that a prompt that was already there is not tested. */
-  offset?: number;
-  /** Lines that were just typed. Where the first lines are only these, they are a terminal's echo, and not tested. */
-  echo?: string[];
-  urls?: Urls;
-  /** Go on until a task that is being stopped has written its last line. */
-  drain?: boolean;
-  /** Sees each line that is tested, up to the one that ends the wait. */
-  onLines?: (first: number, lines: string[], missed: number) => Promise<void>;
-}
+export interface WaitOptions extends Conditions, OutputOptions {}
 
-export interface Waited {
-  waited: Outcome | "matched" | "failed" | "listening" | "timeout";
-  match?: { number: number; text: string };
-  exitCode?: number;
+export interface Waited extends Verdict {
   /** As it was last seen. */
   task: Task;
   /** Lines that the journal dropped before they could be tested. */
@@ -38,105 +21,63 @@ export interface Waited {
   urls: Urls;
 }
 
-type Verdict = Omit<Waited, "task" | "missed" | "urls">;
-
-// The rest of a line often follows at once, and `^5$` must not match the first half of "50".
-const UNFINISHED_DELAY_MS = 25;
-const UNFINISHED_BYTES = 64 * 1024;
-const PORT_INTERVAL_MS = 25;
 // A short timeout still tests the lines that were there when the wait began, if that takes no longer than this.
 const BACKLOG_MS = 5000;
+const LAST_PROBE_MS = 600;
 
-function test({ failOn, waitFor, echo, after }: WaitOptions, first: number, lines: string[]): Verdict | undefined {
-  if (!failOn && !waitFor) return undefined;
-  for (let index = 0; index < lines.length; index++) {
-    const text = lines[index] ?? "";
-    if (echo && echo[first + index - after - 1]?.trim() === text.trim()) continue;
-    const waited = failOn?.matches(text) ? "failed" : waitFor?.matches(text) ? "matched" : undefined;
-    if (waited) return { waited, match: { number: first + index, text: text.trimEnd() } };
-  }
-  return undefined;
+export function isWaiting({ waitFor, failOn, port }: Conditions): boolean {
+  return waitFor !== undefined || failOn !== undefined || port !== undefined;
 }
 
-/** Waits until a condition holds or the task's current run ends, whichever is first. */
-export function wait(host: TaskHost, task: Task, options: WaitOptions, signal: AbortSignal): Promise<Waited> {
+/** A failure beats readiness. */
+function combine(failure: Condition, ready: Condition[]): Verdict | undefined {
+  return failure.verdict ?? ready.find(({ verdict }) => verdict)?.verdict;
+}
+
+/** A wait that is about to give up looks once more, so that a timeout of 0 still tells how things stand. */
+async function probeOnce(probes: Probe[], signal: AbortSignal): Promise<void> {
   const scope = new Scope(signal);
-  const after = Math.max(options.after, task.runStart);
-  const follower = new LineFollower(after);
-  const urls = options.urls ?? new Urls();
-  let latest = task;
-  let missed = 0;
-  let caughtUp = false;
-  let expired = false;
-  let unfinishedLine = 0;
-  let cancelUnfinished: (() => void) | undefined;
+  scope.after(LAST_PROBE_MS, scope.close);
+  await Promise.allSettled(probes.map((probe) => probe.askOnce(scope.signal)));
+  scope.close();
+}
 
-  const testUnfinished = (): Verdict | undefined => {
-    cancelUnfinished = undefined;
-    const text = follower.reader.peek(UNFINISHED_BYTES);
-    if (text === "" || unfinishedLine <= after) return undefined;
-    const verdict = test(options, unfinishedLine, [text]);
-    if (verdict) urls.scan([text]);
-    return verdict;
+/** Waits until the conditions hold or the task's current run ends, whichever is first. */
+export async function wait(host: TaskHost, task: Task, options: WaitOptions, signal: AbortSignal): Promise<Waited> {
+  const scope = new Scope(signal);
+  const bell = new Bell();
+  const probes = options.port === undefined ? [] : [portProbe(options.port)];
+  const output = new OutputWatch(task, options, true);
+  const ready = [...(options.waitFor ? [output.line] : []), ...probes];
+  const deadline = performance.now() + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
+  const errors: unknown[] = [];
+  const start = (work: () => unknown): void => {
+    void (async () => work())()
+      .catch((error: unknown) => errors.push(error))
+      .then(() => bell.ring());
   };
-  const timeUp = (): Verdict => testUnfinished() ?? { waited: "timeout" };
 
-  return new Promise<Waited>((resolve, reject) => {
-    const attempt = async (step: () => Verdict | undefined | Promise<Verdict | undefined>): Promise<void> => {
-      try {
-        const verdict = await step();
-        if (verdict) resolve({ ...verdict, task: latest, missed, urls });
-      } catch (error) {
-        reject(error);
-      }
-    };
-    const later = (ms: number, step: Parameters<typeof attempt>[0]): (() => void) =>
-      scope.after(ms, () => void attempt(step));
-
-    const probe = async (port: number): Promise<Verdict | undefined> => {
-      if (await portAccepts(port)) return { waited: "listening" };
-      later(PORT_INTERVAL_MS, () => probe(port));
-      return undefined;
-    };
-
-    if (options.timeoutMs !== undefined) {
-      later(options.timeoutMs, () => {
-        expired = true;
-        later(BACKLOG_MS, timeUp);
-        return caughtUp ? timeUp() : undefined;
-      });
+  /** Sleeps until `done`, a verdict, the end of the run or a time. */
+  const until = async (time: number, done = (): boolean => false): Promise<void> => {
+    while (!(done() || combine(output.failure, ready) || output.exit.verdict) && performance.now() < time) {
+      if (errors.length > 0) throw errors[0];
+      await bell.next(scope.signal, Number.isFinite(time) ? time - performance.now() : undefined);
     }
+  };
 
-    void attempt(async () => {
-      const from = options.offset === undefined ? { line: after } : { offset: options.offset };
-      for await (const update of follow(host, task.id, task.run, from, scope.signal)) {
-        latest = update.task;
-        const batch = follower.push(update);
-        missed += batch.missed;
-        urls.scan(batch.lines);
-        const verdict = test(options, batch.first, batch.lines);
-        const tested = verdict?.match ? batch.lines.slice(0, verdict.match.number - batch.first + 1) : batch.lines;
-        if (options.onLines) await options.onLines(batch.first, tested, batch.missed);
-        if (verdict) return verdict;
-        unfinishedLine = Math.min(follower.line, update.task.end.line) + 1;
-        const { ending } = update;
-        if (ending && (!options.drain || ending.total !== undefined)) {
-          return testUnfinished() ?? { waited: ending.outcome, exitCode: ending.exitCode };
-        }
-        if (update.task.error && !update.more) return { waited: "failed" };
-        if (batch.lines.length > 0) {
-          cancelUnfinished?.();
-          cancelUnfinished = undefined;
-        }
-        if (follower.reader.hasUnfinished) cancelUnfinished ??= later(UNFINISHED_DELAY_MS, testUnfinished);
-        if (!caughtUp && update.offset + update.bytes.length >= task.end.offset) {
-          caughtUp = true;
-          const listening = options.port === undefined ? undefined : await probe(options.port);
-          if (listening) return listening;
-          if (expired) return timeUp();
-        }
-      }
-      return { waited: "disposed" };
-    });
-  }).finally(scope.close);
+  try {
+    start(() => output.follow(host, scope, start));
+    // A failure that was already printed beats a port that is open.
+    await until(deadline + BACKLOG_MS, () => output.caughtUp);
+    for (const probe of probes) start(() => probe.askUntilMet(scope.signal));
+    await until(deadline);
+    if (!combine(output.failure, ready) && !output.exit.verdict) {
+      output.testUnfinished();
+      await probeOnce(probes, scope.signal);
+    }
+    const verdict = combine(output.failure, ready) ?? output.exit.verdict ?? { waited: "timeout" };
+    return { ...verdict, task: output.task, missed: output.missed, urls: output.urls };
+  } finally {
+    scope.close();
+  }
 }
