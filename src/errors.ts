@@ -4,11 +4,40 @@ export type ErrorCode = (typeof ERROR_CODES)[number];
 /** A failure that the caller can act on. Anything else that is thrown is a bug of ours. */
 export class UserError extends Error {
   readonly code: ErrorCode;
-  readonly details: Record<string, unknown>;
 
-  constructor(message: string, code: ErrorCode = "INVALID_ARGUMENT", details: Record<string, unknown> = {}) {
+  constructor(message: string, code: ErrorCode = "INVALID_ARGUMENT") {
     super(message);
     this.code = code;
+  }
+}
+
+/** The editor is there, and does not answer. */
+export class EditorBusy extends UserError {
+  /** It waits for a key, and is not merely slow. */
+  readonly prompting: boolean;
+
+  constructor(message: string, prompting: boolean) {
+    super(message, "BUSY");
+    this.prompting = prompting;
+  }
+}
+
+/** The editor answers, and one of its parts is missing or too old. */
+export class EditorUnfit extends UserError {
+  readonly part: string;
+
+  constructor(message: string, part: string) {
+    super(message, "NO_EDITOR");
+    this.part = part;
+  }
+}
+
+/** A wait for a build that has failed. Its reply is JSON, with these details. */
+export class BuildError extends UserError {
+  readonly details: Record<string, unknown>;
+
+  constructor(message: string, code: ErrorCode, details: Record<string, unknown>) {
+    super(message, code);
     this.details = details;
   }
 }

@@ -1,4 +1,4 @@
-import { explain, UserError } from "../errors.ts";
+import { BuildError, explain, UserError } from "../errors.ts";
 import { clip, quote } from "../output/budget.ts";
 import { screenLines } from "../output/clean.ts";
 import type { Build } from "./cutter.ts";
@@ -54,7 +54,7 @@ export function exitedError(tracker: Tracker): UserError {
   const finalOutput = lastLines(screenLines(tracker.recent.last(8192)), 40, 4000);
   const advice = exitCode === 0 ? "It may need a flag such as --watch." : "It has to be started again.";
   const message = error ?? `The watcher ${how}, so no build will follow. ${advice}`;
-  return new UserError(message, "EXITED", { ...versions(tracker), ...exitFields(tracker), finalOutput });
+  return new BuildError(message, "EXITED", { ...versions(tracker), ...exitFields(tracker), finalOutput });
 }
 
 function timeoutReason(tracker: Tracker, wording: Wording, edits: Edits | undefined): string {
@@ -81,12 +81,16 @@ function timeoutReason(tracker: Tracker, wording: Wording, edits: Edits | undefi
 }
 
 function timeoutError(tracker: Tracker, wanted: Wanted, wording: Wording, edits: Edits | undefined): UserError {
-  return new UserError(`Timed out after ${wanted.timeoutMs} ms. ${timeoutReason(tracker, wording, edits)}`, "TIMEOUT", {
-    ...versions(tracker),
-    activeVersion: tracker.cutter.open?.version,
-    missedBytes: tracker.missedBytes || undefined,
-    lastLines: lastLines(screenLines(tracker.recent.last(8192)), 10, 1000),
-  });
+  return new BuildError(
+    `Timed out after ${wanted.timeoutMs} ms. ${timeoutReason(tracker, wording, edits)}`,
+    "TIMEOUT",
+    {
+      ...versions(tracker),
+      activeVersion: tracker.cutter.open?.version,
+      missedBytes: tracker.missedBytes || undefined,
+      lastLines: lastLines(screenLines(tracker.recent.last(8192)), 10, 1000),
+    },
+  );
 }
 
 /** Resolves once the tracker's view of the task is current, or the editor has been given its time. */
@@ -137,7 +141,8 @@ export async function awaitBuild(
 
 /** A wait has three error codes. Whatever else goes wrong, the watcher is out of reach. */
 export function errorJson(error: unknown): string {
-  const { code, details = {} } = error instanceof UserError ? error : {};
+  const code = error instanceof UserError ? error.code : undefined;
+  const details = error instanceof BuildError ? error.details : {};
   const known = code === "TIMEOUT" || code === "INVALID_ARGUMENT";
   return JSON.stringify({ error: clip(explain(error), 4000), code: known ? code : "EXITED", ...details });
 }

@@ -41,7 +41,7 @@ function roots(cwd: string): string[] {
 
 /** A problem matcher keeps only its latest result, which is this build's if it was set before the next one began. */
 async function findingsFor(tracker: Tracker, build: Build): Promise<Findings | undefined> {
-  const findings = tracker.task && (await tracker.host.findings(tracker.task.id).catch(() => undefined));
+  const findings = tracker.task && (await tracker.host.editor?.findings(tracker.task.id).catch(() => undefined));
   const next =
     tracker.builds.find(({ version }) => version > build.version)?.startOffset ?? tracker.cutter.open?.offset;
   if (!findings?.items.length || findings.offset < build.endOffset) return undefined;

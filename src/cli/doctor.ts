@@ -1,5 +1,5 @@
 import process from "node:process";
-import { explain, UserError } from "../errors.ts";
+import { EditorUnfit, explain } from "../errors.ts";
 import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
 import { NvimHost } from "../hosts/nvim/host.ts";
 import { providerLine } from "../overseer/prompts.ts";
@@ -44,18 +44,18 @@ async function* checks(socket: string | undefined): AsyncGenerator<Check> {
   const host = new NvimHost(address, "user");
   let step = "connection";
   try {
-    const editor = await host.editor();
+    const editor = await host.editor.describe();
     yield { name: step, status: "ok", detail: `the editor with pid ${editor.pid}, in ${editor.cwd}` };
     yield { name: "Neovim", status: "ok", detail: editor.version };
     yield { name: "overseer.nvim", status: "ok", detail: editor.overseerVersion };
     step = "templates";
-    const { dir, templates, providers } = await host.templates(process.cwd());
+    const { dir, templates, providers } = await host.editor.templates(process.cwd());
     yield { name: step, status: "ok", detail: `${templates.length} in ${dir}` };
     yield* providers.map(providerCheck);
   } catch (error) {
-    if (error instanceof UserError && error.details.connected) {
+    if (error instanceof EditorUnfit) {
       yield { name: step, status: "ok", detail: "the editor answers" };
-      step = error.message.startsWith("This Neovim") ? "Neovim" : "overseer.nvim";
+      step = error.part;
     }
     yield { name: step, status: "fail", detail: explain(error) };
   }

@@ -1,4 +1,4 @@
-import { hasCode } from "../errors.ts";
+import { EditorBusy } from "../errors.ts";
 import type { TaskHost } from "../tasks/host.ts";
 import { LocalHost } from "./local/host.ts";
 import { NvimHost } from "./nvim/host.ts";
@@ -15,10 +15,10 @@ export async function chooseHost(
   const nvim = address === undefined || name === "local" ? undefined : new NvimHost(address, "agent");
   if (name === "nvim") return nvim;
   try {
-    if (await nvim?.editor()) return nvim;
+    if (await nvim?.editor.describe()) return nvim;
   } catch (error) {
     // An editor that stands at a prompt is there all the same.
-    if (hasCode(error, "BUSY") && error.details.prompting) return nvim;
+    if (error instanceof EditorBusy && error.prompting) return nvim;
   }
   await nvim?.close();
   return new LocalHost(journalBytes);

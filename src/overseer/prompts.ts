@@ -22,9 +22,9 @@ export function providerLine({ name, available, total, message, timedOut }: Prov
 }
 
 async function diagnosis(host: TaskHost, cwd: string | undefined): Promise<string> {
-  const editor = await host.editor();
-  if (!editor) return LOCAL;
-  const { dir, templates, providers } = await host.templates(cwd);
+  if (!host.editor) return LOCAL;
+  const editor = await host.editor.describe();
+  const { dir, templates, providers } = await host.editor.templates(cwd);
   const more = providers.length - MAX_PROVIDERS;
   const directories = Object.entries({ "Neovim's directory": editor.cwd, "The agent's directory": process.cwd() })
     .filter(([, path]) => path !== dir)
@@ -44,7 +44,7 @@ async function diagnosis(host: TaskHost, cwd: string | undefined): Promise<strin
 async function localTask(host: TaskHost, name: string, cmd: string): Promise<string> {
   if (name.length + cmd.length > MAX_COMMAND)
     throw new UserError(`name and cmd are over ${MAX_COMMAND} characters. Put the command in a script.`);
-  const editor = await host.editor();
+  const editor = await host.editor?.describe();
   if (!editor) return LOCAL;
   const file = JSON.stringify(`${editor.cwd}/.nvim.lua`);
   return [

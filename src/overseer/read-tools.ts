@@ -46,7 +46,8 @@ export const listTemplates = defineTool({
     filter: v.optional(text("Part of the name or description")),
   },
   async handler({ cwd, filter = "" }, { host }) {
-    const catalogue = await host.templates(cwd);
+    if (!host.editor) return "[]";
+    const catalogue = await host.editor.templates(cwd);
     const templates = catalogue.templates
       .filter(({ name, desc = "" }) => nameHas(name, filter) || nameHas(desc, filter))
       .sort((a, b) => Number(!a.desc) - Number(!b.desc) || (a.name < b.name ? -1 : 1));

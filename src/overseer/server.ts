@@ -1,5 +1,5 @@
 import { errorJson } from "../builds/await.ts";
-import { explain, UserError } from "../errors.ts";
+import { BuildError, explain } from "../errors.ts";
 import type { ServerDefinition, Tool } from "../mcp/definitions.ts";
 import { clip } from "../output/budget.ts";
 import type { TaskHost } from "../tasks/host.ts";
@@ -43,8 +43,7 @@ export function overseerServer(host: TaskHost): ServerDefinition<Context> {
     prompts: prompts(host),
     resources: resources(host),
     // An error about builds has the same form as on the watch server.
-    errorText: (error) =>
-      error instanceof UserError && error.details.state ? errorJson(error) : clip(explain(error), 4000),
+    errorText: (error) => (error instanceof BuildError ? errorJson(error) : clip(explain(error), 4000)),
     async close() {
       trackers.close();
       await host.close();

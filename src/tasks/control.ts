@@ -141,7 +141,7 @@ export async function send(
     throw new UserError(`Task ${label(target)} is ${target.status}, so it takes no input. Restart it first.`);
   }
   const task = await host.send(target.id, input.text, input.enter);
-  const echo = host.kind === "nvim" ? input.text.split("\n") : undefined;
+  const echo = task.terminal ? input.text.split("\n") : undefined;
   const start = { after: task.end.line, offset: task.end.offset, echo };
   return afterChange("The text was sent", async () => {
     const waited = isWaiting(conditions) ? await wait(host, task, { ...conditions, ...start }, signal) : undefined;

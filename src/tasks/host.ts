@@ -24,6 +24,8 @@ export interface Task {
   /** It, or a task under it, is pending or running. */
   active: boolean;
   pid?: number;
+  /** It runs on a terminal, which echoes input, and not on a pipe. */
+  terminal: boolean;
   /** Why it could not start, or which of its dependencies failed. */
   error?: string;
   /** Each start after the first begins a new run. */
@@ -120,7 +122,7 @@ export interface Findings {
   items: { file: string; line: number; column?: number; type?: string; code?: string; message: string }[];
 }
 
-export interface Editor {
+export interface EditorFacts {
   pid: number;
   cwd: string;
   version: string;
@@ -129,9 +131,17 @@ export interface Editor {
   hasLocalConfig: boolean;
 }
 
+/** What a host has only if its tasks live in an editor. */
+export interface Editor {
+  describe(): Promise<EditorFacts>;
+  templates(cwd: string | undefined, wanted?: string): Promise<Catalogue>;
+  findings(id: number): Promise<Findings | undefined>;
+}
+
 /** Provides tasks with append-only output. A task that does not exist is a `NOT_FOUND` error. */
 export interface TaskHost {
   readonly kind: "nvim" | "local";
+  readonly editor?: Editor;
   /** How long a follower lets a flood gather before it asks for more. */
   readonly gatherMs: number;
   /** Newest first. */
@@ -151,8 +161,5 @@ export interface TaskHost {
   send(id: number, text: string, enter: boolean): Promise<Task>;
   /** Whether a process of the task listens on the TCP port. */
   listens(id: number, port: number): Promise<boolean>;
-  templates(cwd: string | undefined, wanted?: string): Promise<Catalogue>;
-  findings(id: number): Promise<Findings | undefined>;
-  editor(): Promise<Editor | undefined>;
   close(): Promise<void>;
 }

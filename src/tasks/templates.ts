@@ -92,9 +92,8 @@ export async function prepareTemplate(
   params: Record<string, unknown>,
   cwd: string | undefined,
 ): Promise<Launch["source"]> {
-  if (host.kind === "local")
-    throw new UserError("The local host has no templates: they are overseer.nvim's. Pass cmd.");
-  const catalogue = await host.templates(cwd, name);
+  if (!host.editor) throw new UserError("The local host has no templates: they are overseer.nvim's. Pass cmd.");
+  const catalogue = await host.editor.templates(cwd, name);
   const template = catalogue.templates.find((candidate) => candidate.handle !== undefined);
   if (template?.handle === undefined) throw unknownTemplate(name, catalogue);
   return { template: template.handle, params: checkParams(template, params) };

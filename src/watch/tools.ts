@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { awaitBuild, baseline, catchUp, exitedError, exitFields, versions, type Wording } from "../builds/await.ts";
 import { buildJson, FORMATS, iso, MAX_CHARS, outputLength } from "../builds/report.ts";
 import { KEPT_BUILDS } from "../builds/tracker.ts";
-import { UserError } from "../errors.ts";
+import { BuildError } from "../errors.ts";
 import { type Tool, toolDefiner } from "../mcp/definitions.ts";
 import { choice, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";
 import { sliceWhole } from "../output/budget.ts";
@@ -85,7 +85,7 @@ const getBuild = defineTool({
     if (!tracker.latest && tracker.exit?.error) throw exitedError(tracker);
     const problem =
       version === undefined ? "No build has completed yet" : `Version ${version} has expired, or has not completed`;
-    throw new UserError(
+    throw new BuildError(
       `${problem}. The last ${KEPT_BUILDS} are kept; await_build waits for the next.`,
       "INVALID_ARGUMENT",
       versions(tracker),

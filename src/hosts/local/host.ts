@@ -1,13 +1,12 @@
 import { realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import process from "node:process";
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../errors.ts";
 import { MIB } from "../../output/capture.ts";
 import { type Bound, JOURNAL_BYTES, type Page } from "../../output/journal.ts";
 import { Bell } from "../../scope.ts";
-import type { Catalogue, Cursor, Launch, Launched, Outcome, Task, TaskHost, Update } from "../../tasks/host.ts";
+import type { Cursor, Launch, Launched, Outcome, Task, TaskHost, Update } from "../../tasks/host.ts";
 import { checkDirectory } from "./child.ts";
 import { LocalTask, type Surroundings } from "./task.ts";
 import { treeListens, Watchdog } from "./tree.ts";
@@ -103,18 +102,6 @@ export class LocalHost implements TaskHost {
   async listens(id: number, port: number): Promise<boolean> {
     const { child } = this.#find(id);
     return child !== undefined && treeListens(child.tree, port);
-  }
-
-  async templates(cwd: string | undefined): Promise<Catalogue> {
-    return { dir: directory(cwd ?? process.cwd()), templates: [], providers: [] };
-  }
-
-  async findings(): Promise<undefined> {
-    return undefined;
-  }
-
-  async editor(): Promise<undefined> {
-    return undefined;
   }
 
   async close(): Promise<void> {

@@ -64,6 +64,7 @@ export class LocalTask {
       children: [],
       active: this.running,
       pid: this.child?.tree.root,
+      terminal: false,
       run: this.#run.number,
       runStart: this.#run.start.line,
       dropped: this.journal.start.line,

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { ERROR_CODES, UserError } from "../../errors.ts";
+import { EditorUnfit, ERROR_CODES, UserError } from "../../errors.ts";
 import { clip } from "../../output/budget.ts";
 import { Scope } from "../../scope.ts";
 import { VERSION } from "../../version.ts";
@@ -19,6 +19,7 @@ const Reply = v.object({
   value: v.optional(v.unknown()),
 });
 const Failure = v.object({ code: v.picklist([...ERROR_CODES, "PROGRAM", "DIRECTORY", "BUG"]), message: v.string() });
+const Unfit = v.object({ part: v.string(), message: v.string() });
 const ApiInfo = v.tuple([v.number()]);
 
 function toError(value: unknown, method: string): Error {
@@ -122,6 +123,6 @@ export class Bridge {
     const attributes = { agent: this.#agent ?? "" };
     this.#rpc.notify("nvim_set_client_info", ["overseer-mcp", { major, minor, patch }, "remote", {}, attributes]);
     const problem = await this.#patience.request("nvim_exec_lua", LOAD_BRIDGE);
-    if (typeof problem === "string") throw new UserError(clip(problem, 1000), "NO_EDITOR", { connected: true });
+    if (v.is(Unfit, problem)) throw new EditorUnfit(clip(problem.message, 1000), problem.part);
   }
 }

@@ -9,6 +9,11 @@ export class NvimHost implements tasks.TaskHost {
   readonly kind = "nvim";
   // Each answer takes the editor's time, however little it holds.
   readonly gatherMs = 25;
+  readonly editor: tasks.Editor = {
+    describe: () => this.#call(replies.Editor, "editor", {}),
+    templates: (cwd, wanted) => this.#call(replies.Catalogue, "templates", { cwd, wanted }),
+    findings: (id) => this.#call(replies.Findings, "findings", { id }),
+  };
   readonly #address: string;
   readonly #agent: string | undefined;
   #bridge: Promise<Bridge> | undefined;
@@ -57,18 +62,6 @@ export class NvimHost implements tasks.TaskHost {
 
   listens(id: number, port: number): Promise<boolean> {
     return this.#call(v.boolean(), "listens", { id, port });
-  }
-
-  templates(cwd: string | undefined, wanted?: string): Promise<tasks.Catalogue> {
-    return this.#call(replies.Catalogue, "templates", { cwd, wanted });
-  }
-
-  findings(id: number): Promise<tasks.Findings | undefined> {
-    return this.#call(replies.Findings, "findings", { id });
-  }
-
-  editor(): Promise<tasks.Editor> {
-    return this.#call(replies.Editor, "editor", {});
   }
 
   async close(): Promise<void> {

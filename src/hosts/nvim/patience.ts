@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { UserError } from "../../errors.ts";
+import { EditorBusy, type UserError } from "../../errors.ts";
 import { Scope } from "../../scope.ts";
 import type { Rpc } from "./rpc.ts";
 
@@ -57,6 +57,6 @@ export class Patience {
     const cause = mode
       ? `is blocked at ${prompt}. Ask the user to press Enter or Esc there, then try again`
       : "is busy (a :! command, or a slow plugin). Try again shortly";
-    return new UserError(`Neovim did not answer for 2 s: it ${cause}.`, "BUSY", { prompting: mode !== undefined });
+    return new EditorBusy(`Neovim did not answer for 2 s: it ${cause}.`, mode !== undefined);
   }
 }

@@ -20,6 +20,7 @@ export const Task = v.object({
   children: v.array(number),
   active: v.boolean(),
   pid: maybeNumber,
+  terminal: v.boolean(),
   error: maybeText,
   run: number,
   runStart: number,

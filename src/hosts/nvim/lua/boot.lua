@@ -1,4 +1,4 @@
--- Loads the bridge, once for each editor and release. Returns a sentence if it cannot.
+-- Loads the bridge, once for each editor and release. If it cannot, it returns the part at fault and why.
 
 ---@type string, table<string, string>, string
 local key, sources, tree_script = ...
@@ -7,19 +7,21 @@ if package.loaded[key] then
   return
 end
 if vim.fn.has("nvim-0.11") == 0 then
-  return "This Neovim is older than 0.11, which overseer.nvim 2 needs. Upgrade Neovim."
+  return { part = "Neovim", message = "This Neovim is older than 0.11, which overseer.nvim 2 needs. Upgrade Neovim." }
 end
 
 -- This is also what makes a plugin manager load a lazy overseer.nvim.
 local ok, overseer = pcall(require, "overseer")
 if not ok then
   local cause = tostring(overseer):match("[^\n]*")
-  return "overseer.nvim does not load in this Neovim ("
+  local message = "overseer.nvim does not load in this Neovim ("
     .. cause
     .. "). Install stevearc/overseer.nvim 2.x; in LazyVim, enable the editor.overseer extra."
+  return { part = "overseer.nvim", message = message }
 end
 if not (overseer.run_task and overseer.builtin) then
-  return "This overseer.nvim is older than 2.0. Update it to 2.x and restart Neovim."
+  local message = "This overseer.nvim is older than 2.0. Update it to 2.x and restart Neovim."
+  return { part = "overseer.nvim", message = message }
 end
 
 ---@type table<string, any>

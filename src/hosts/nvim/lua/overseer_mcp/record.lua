@@ -100,6 +100,12 @@ function Record:pid()
   return self.task:is_running() and strategy.handle and strategy.handle.pid or nil
 end
 
+---@return boolean
+function Record:has_terminal()
+  local job = self.task.strategy.job_id
+  return job ~= nil and job > 0 and vim.api.nvim_get_chan_info(job).pty ~= nil
+end
+
 ---Neovim reads a job as fast as it writes. This holds an attached task back for its reader, as a full pipe would.
 function Record:pace()
   local run = self.run
@@ -166,6 +172,7 @@ function Record:summary(agent)
       return not member.task:is_complete()
     end),
     pid = self:pid(),
+    terminal = self:has_terminal(),
     error = self:problem(),
     run = self.run.number,
     runStart = self.run.line,
