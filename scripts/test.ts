@@ -1,6 +1,7 @@
 // Builds the product, finds what the tests need, runs them, and ends with a line of counts.
 
 import { mkdirSync, rmSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import process from "node:process";
 import { $ } from "bun";
@@ -25,6 +26,8 @@ const { success } = Bun.spawnSync(
     process.execPath,
     "test",
     "--timeout=90000",
+    // Most tests wait on processes, so more files run at once than there are cores.
+    `--parallel=${availableParallelism() + 1}`,
     "--reporter=junit",
     `--reporter-outfile=${report}`,
     ...process.argv.slice(2),
