@@ -1,6 +1,5 @@
 import process from "node:process";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import * as protocol from "@modelcontextprotocol/sdk/types.js";
 import { explain, hasCode, UserError } from "../errors.ts";
 import { clip, quote } from "../output/budget.ts";
@@ -8,6 +7,7 @@ import { Bell, Scope } from "../scope.ts";
 import { VERSION } from "../version.ts";
 import { argumentError, inputSchema, normalise } from "./arguments.ts";
 import type { Prompt, Resources, ServerDefinition, Tool } from "./definitions.ts";
+import { StdioTransport } from "./transport.ts";
 
 const PROGRESS_MS = 1000;
 const LAST_CALLS_MS = 300;
@@ -42,6 +42,10 @@ async function orProtocolError<T>(step: () => Promise<T>): Promise<T> {
   }
 }
 
+function toolError(text: string): protocol.CallToolResult {
+  return { isError: true, content: [{ type: "text", text }] };
+}
+
 function serveTools<Context>(
   server: Server,
   definition: ServerDefinition<Context>,
@@ -57,6 +61,11 @@ function serveTools<Context>(
     })),
   }));
   server.setRequestHandler(protocol.CallToolRequestSchema, async ({ params }, extra) => {
+    const entry = tools.get(params.name);
+    if (!entry) {
+      const message = `There is no tool ${quote(params.name)}. The tools are ${[...tools.keys()].join(", ")}.`;
+      throw new protocol.McpError(protocol.ErrorCode.InvalidParams, message);
+    }
     const scope = new Scope(extra.signal);
     const progressToken = params._meta?.progressToken;
     const report = (progress: number): void => {
@@ -70,9 +79,6 @@ function serveTools<Context>(
     report(1);
     onCall(1);
     try {
-      const entry = tools.get(params.name);
-      if (!entry)
-        throw new UserError(`There is no tool ${quote(params.name)}. The tools are ${[...tools.keys()].join(", ")}.`);
       const reply = await entry.tool.call(
         normalise(params.arguments ?? {}, entry.schema),
         definition.context,
@@ -80,7 +86,7 @@ function serveTools<Context>(
       );
       return { content: [reply].flat().map((text) => ({ type: "text", text })) };
     } catch (error) {
-      return { isError: true, content: [{ type: "text", text: definition.errorText(argumentError(error)) }] };
+      return toolError(definition.errorText(argumentError(error)));
     } finally {
       scope.close();
       onCall(-1);
@@ -103,12 +109,13 @@ function servePrompts(server: Server, prompts: Prompt[]): void {
   );
 }
 
-function serveResources(server: Server, resources: Resources): void {
+function serveResources(server: Server, resources: Resources, prompts: Prompt[] = []): void {
   server.setRequestHandler(protocol.ListResourceTemplatesRequestSchema, () => ({
     resourceTemplates: resources.templates,
   }));
   server.setRequestHandler(protocol.ListResourcesRequestSchema, ({ params }) =>
     orProtocolError(async () => {
+      if (!/^\d*$/.test(params?.cursor ?? "")) throw new UserError("That cursor is not one that this server gave.");
       const all = await resources.list();
       const end = (Number(params?.cursor) || 0) + RESOURCE_PAGE;
       return { resources: all.slice(end - RESOURCE_PAGE, end), nextCursor: end < all.length ? String(end) : undefined };
@@ -119,6 +126,8 @@ function serveResources(server: Server, resources: Resources): void {
   );
   server.setRequestHandler(protocol.CompleteRequestSchema, ({ params: { ref, argument } }) =>
     orProtocolError(async () => {
+      const known = ref.type === "ref/prompt" ? prompts.some(({ name }) => name === ref.name) : true;
+      if (!known) throw new UserError("There is no such prompt.");
       const values =
         ref.type === "ref/resource" ? await resources.complete(ref.uri, argument.name, argument.value) : [];
       return { completion: { values: values.slice(0, 100), total: values.length, hasMore: values.length > 100 } };
@@ -142,7 +151,7 @@ export async function serve<Context>(definition: ServerDefinition<Context> | und
     resources?.watch(() => void server.sendResourceListChanged().catch(() => {}), life.signal);
   server.oninitialized = watchResources;
   if (prompts) servePrompts(server, prompts);
-  if (resources) serveResources(server, resources);
+  if (resources) serveResources(server, resources, prompts);
   if (definition) {
     serveTools(server, definition, (delta) => {
       calls += delta;
@@ -161,7 +170,9 @@ export async function serve<Context>(definition: ServerDefinition<Context> | und
     process.stdout.on("error", () => resolve());
     server.onclose = resolve;
   });
-  await server.connect(new StdioServerTransport());
+  await server.connect(
+    new StdioTransport((message) => toolError(definition?.errorText(new UserError(message)) ?? message)),
+  );
   await ended;
   // A script that pipes its requests in closes the input before it has the replies.
   await new Promise((resolve) => setTimeout(resolve, 0));
