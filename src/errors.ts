@@ -53,3 +53,8 @@ export function messageOf(error: unknown): string {
 export function explain(error: unknown): string {
   return error instanceof UserError ? error.message : `Internal error in overseer-mcp: ${messageOf(error)}`;
 }
+
+/** For a detail that a reply can do without, where the editor stands at a prompt. */
+export function unlessBusy<T>(answer: Promise<T>): Promise<T | undefined> {
+  return answer.catch((error: unknown) => (error instanceof EditorBusy ? undefined : Promise.reject(error)));
+}

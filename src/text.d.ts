@@ -7,3 +7,8 @@ declare module "*.sh" {
   const source: string;
   export default source;
 }
+
+declare module "*.awk" {
+  const text: string;
+  export default text;
+}

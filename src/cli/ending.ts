@@ -1,23 +1,24 @@
 import type { Task } from "../tasks/host.ts";
 import { label } from "../tasks/select.ts";
-import type { Conditions, Waited } from "../tasks/wait.ts";
+import { awaitsReadiness, type Conditions, isReady, type Waited } from "../tasks/wait.ts";
 import { complain, EXIT, oneLine } from "./terminal.ts";
 
-function failure(task: Task, { waited, match, exitCode }: Waited, awaited: boolean): string | undefined {
+function failure(task: Task, ending: Waited, awaited: boolean): string | undefined {
+  const { waited, match, exitCode } = ending;
   if (waited === "failed") return match ? `matched --fail-on at line ${match.number}` : `failed: ${task.error}`;
   if (waited === "exited")
     return awaited ? `exited with code ${exitCode ?? "unknown"} before the wait was over` : undefined;
-  return waited === "matched" || waited === "listening" ? undefined : `was ${waited}`;
+  return isReady(ending) ? undefined : `was ${waited}`;
 }
 
 /** The exit code for how a wait ended. What is not plain from the code is said on stderr. */
-export async function waitExitCode(task: Task, waited: Waited, { waitFor, port }: Conditions): Promise<number> {
+export async function waitExitCode(task: Task, waited: Waited, conditions: Conditions): Promise<number> {
   const subject = `task ${oneLine(label(task))}`;
   if (waited.waited === "timeout") {
     await complain(`timed out waiting on ${subject}`);
     return EXIT.timeout;
   }
-  const problem = failure(task, waited, waitFor !== undefined || port !== undefined);
+  const problem = failure(task, waited, awaitsReadiness(conditions));
   if (problem) await complain(`${subject} ${oneLine(problem)}`);
   if (problem) return EXIT.failed;
   return waited.waited === "exited" ? (waited.exitCode ?? taskExitCode(task)) : EXIT.ok;

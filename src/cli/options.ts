@@ -3,6 +3,8 @@ import { UserError } from "../errors.ts";
 import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
 import { NvimHost } from "../hosts/nvim/host.ts";
 import { optionalPattern } from "../output/pattern.ts";
+import { MAX_GRACE_MS } from "../tasks/host.ts";
+import { optionalUrl } from "../tasks/http.ts";
 import type { Conditions } from "../tasks/wait.ts";
 
 export interface ShellFlags {
@@ -14,6 +16,7 @@ export interface WaitFlags {
   waitFor?: string;
   failOn?: string;
   waitPort?: number;
+  waitUrl?: string;
   timeout?: number;
 }
 
@@ -32,9 +35,9 @@ export function wholeNumber(text: string): number {
 }
 
 export function port(text: string): number {
-  const value = Number(text);
-  if (!Number.isInteger(value) || value < 1 || value > 65_535)
-    throw new InvalidArgumentError("It must be from 1 to 65535.");
+  const value = Number(text.trim() || Number.NaN);
+  if (!Number.isInteger(value) || value < 0 || value > 65_535)
+    throw new InvalidArgumentError("It must be from 1 to 65535, or 0 for any port of the task's.");
   return value;
 }
 
@@ -45,16 +48,23 @@ export function seconds(text: string): number {
   return value;
 }
 
+export function graceMs(text: string): number {
+  const value = wholeNumber(text);
+  if (value > MAX_GRACE_MS) throw new InvalidArgumentError(`It must be at most ${MAX_GRACE_MS}.`);
+  return value;
+}
+
 export function assignment(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const at = text.indexOf("=");
   if (at < 1) throw new InvalidArgumentError("It must have the form NAME=VALUE.");
   return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
 }
 
-export function conditions({ waitFor, failOn, waitPort, timeout }: WaitFlags): Conditions {
+export function conditions({ waitFor, failOn, waitPort, waitUrl, timeout }: WaitFlags): Conditions {
   return {
     waitFor: optionalPattern(waitFor, "--wait-for"),
     failOn: optionalPattern(failOn, "--fail-on"),
+    url: optionalUrl(waitUrl, "--wait-url"),
     port: waitPort,
     timeoutMs: timeout === undefined ? undefined : Math.round(timeout * 1000),
   };

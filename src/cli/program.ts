@@ -4,10 +4,11 @@ import { Command, CommanderError, Option } from "commander";
 import { PRESET_NAMES } from "../builds/presets.ts";
 import { explain } from "../errors.ts";
 import { HOSTS } from "../hosts/choose.ts";
+import { GRACE_MS } from "../tasks/host.ts";
 import { VERSION } from "../version.ts";
 import { doctorCommand } from "./doctor.ts";
 import { hookCommand } from "./hook.ts";
-import { assignment, port, seconds, socketOption, wholeNumber } from "./options.ts";
+import { assignment, graceMs, port, seconds, socketOption, wholeNumber } from "./options.ts";
 import { overseerCommand, watchCommand } from "./servers.ts";
 import { CLIENT_NAMES, setupCommand } from "./setup.ts";
 import { tailCommand } from "./tail.ts";
@@ -26,13 +27,20 @@ function shellOptions(command: Command): Command {
 function waitOptions(command: Command): Command {
   return command
     .option("--wait-for <regex>", "wait for a line that matches")
+    .option("--wait-port <port>", "wait until this local port accepts; 0 is any of the task's", port)
+    .option("--wait-url <url>", "wait until this localhost URL answers with a status below 500")
     .option("--fail-on <regex>", "end the wait with exit code 1 on a line that matches")
     .option("--timeout <seconds>", "end the wait with exit code 124 (default: no limit)", seconds);
 }
 
-function startOptions(command: Command): Command {
-  return shellOptions(waitOptions(command).option("--wait-port <port>", "wait until this local port accepts", port));
+function waitingOptions(command: Command): Command {
+  return shellOptions(waitOptions(command));
 }
+
+const graceOption = (): Option =>
+  new Option("--grace-ms <ms>", "time from SIGTERM to SIGKILL").argParser(graceMs).default(GRACE_MS);
+const envOption = (): Option =>
+  new Option("--env <name=value>", "a variable to add; may be repeated").argParser(assignment);
 
 /** Ends the process with the command's exit code. */
 function exiting<Args extends unknown[]>(action: (...args: Args) => Promise<number>): (...args: Args) => Promise<void> {
@@ -88,7 +96,7 @@ function addTaskCommands(program: Command): void {
     .option("--since <line>", "only lines after this number", wholeNumber)
     .option("--grep <regex>", "only lines that match, as N:text")
     .option("--wait", "be silent until the task ends, and exit with its code");
-  shellOptions(waitOptions(tail))
+  waitingOptions(tail)
     .addHelpText(
       "after",
       examples(
@@ -113,8 +121,8 @@ function addTaskCommands(program: Command): void {
     .option("--param <name=value>", "a parameter of the template; may be repeated", assignment)
     .option("--name <name>", "the task's name; also allows a second copy")
     .option("--cwd <dir>", "where it runs (default: here)")
-    .option("--env <name=value>", "a variable to add to Neovim's; may be repeated", assignment);
-  startOptions(run)
+    .addOption(envOption());
+  waitingOptions(run)
     .addHelpText(
       "after",
       examples(
@@ -125,10 +133,13 @@ function addTaskCommands(program: Command): void {
     .action(exiting(runCommand));
 
   shellOptions(program.command("stop").description("stop a task and all its processes").argument("<task>", TASK))
+    .addOption(graceOption())
     .addHelpText("after", examples("overseer-mcp stop vite"))
     .action(exiting(stopCommand));
 
-  startOptions(program.command("restart").description("stop a task, and start it again").argument("<task>", TASK))
+  waitingOptions(program.command("restart").description("stop a task, and start it again").argument("<task>", TASK))
+    .addOption(envOption())
+    .addOption(graceOption())
     .addHelpText("after", examples("overseer-mcp restart vite --wait-for Local:"))
     .action(exiting(restartCommand));
 }

@@ -2,6 +2,7 @@ import { optionalPattern } from "../output/pattern.ts";
 import { runsAgain } from "../tasks/follow.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 import { observe, type Reading, read, tail } from "../tasks/observe.ts";
+import { checkPort } from "../tasks/port.ts";
 import type { Row } from "../tasks/read.ts";
 import { rowText, statusFields } from "../tasks/report.ts";
 import type { Observation } from "../tasks/results.ts";
@@ -45,7 +46,7 @@ async function waitThenShow(
   const last = reading.grep ? undefined : waited.match?.number;
   const after = Math.max(reading.after ?? task.runStart, (last ?? 0) - reading.count);
   const upToMatch = last === undefined ? reading : { ...reading, after, forward: true, count: last - after };
-  const seen = await observe(host, task, upToMatch, waited);
+  const seen = await observe(host, task, upToMatch, waited, wanted);
   await show(seen, json);
   return waitExitCode(seen.task, waited, wanted);
 }
@@ -103,6 +104,7 @@ export async function tailCommand(selector: string | undefined, flags: TailFlags
   const reading = { after: flags.since, forward: false, count, maxBytes: ALL, grep };
   const host = usersHost(flags);
   const task = await selectTask(host, selector);
+  await checkPort(host, task, wanted.port);
   if (flags.follow) return follow(host, task, reading, wanted, flags.json);
   if (flags.wait || isWaiting(wanted)) return waitThenShow(host, task, reading, wanted, flags.json);
   const seen = await tail(host, task, reading, {}, signal);

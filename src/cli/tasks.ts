@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { clip } from "../output/budget.ts";
-import { type Readiness, restart, run, SETTLE_MS, stop } from "../tasks/control.ts";
-import type { Task } from "../tasks/host.ts";
-import { rowText, startedJson, statusLine, survivorsJson, taskJson } from "../tasks/report.ts";
+import { type Readiness, type RestartRequest, restart, run, SETTLE_MS } from "../tasks/control.ts";
+import type { Ended, Task } from "../tasks/host.ts";
+import { withPresence } from "../tasks/processes.ts";
+import { endedJson, rowText, startedJson, statusLine, taskJson } from "../tasks/report.ts";
 import type { Started } from "../tasks/results.ts";
 import { label, selectTask } from "../tasks/select.ts";
 import { taskExitCode, waitExitCode } from "./ending.ts";
@@ -26,13 +27,15 @@ const STATUS_COLOURS: Record<Task["status"], Colour> = {
 };
 
 export async function listCommand(flags: ShellFlags): Promise<number> {
-  const tasks = await usersHost(flags).list();
+  const host = usersHost(flags);
+  const tasks = await withPresence(host, await host.list());
   const row = (id: string, status: string, code: string, origin: string, name: string): string =>
     [id.padStart(4), status, code.padStart(4), origin.padEnd(6), name].join("  ");
   const rows = tasks.map((task) => {
     const status = paint(STATUS_COLOURS[task.status], task.status.padEnd(8));
     const { origin } = taskJson(task);
-    return row(String(task.id), status, String(task.exitCode ?? "-"), String(origin), oneLine(clip(task.name, 300)));
+    const name = oneLine(clip(task.name, 300)) + (task.background.length > 0 ? "  (runs on in the background)" : "");
+    return row(String(task.id), status, String(task.exitCode ?? "-"), String(origin), name);
   });
   if (flags.json) await print([JSON.stringify(tasks.map(taskJson))]);
   else if (rows.length === 0) await tell("There are no tasks.");
@@ -44,7 +47,10 @@ function readiness(flags: WaitFlags): Readiness {
   return { ...conditions(flags), settleMs: SETTLE_MS, untilExit: flags.timeout !== undefined };
 }
 
-async function reportSurvivors(survivors: number[]): Promise<void> {
+async function reportEnd({ survivors, killed, spared }: Ended): Promise<void> {
+  if (killed.length > 0) await complain(`these processes needed SIGKILL: ${killed.join(" ")}`);
+  for (const { pid, name } of spared)
+    await complain(`left ${oneLine(name)} (pid ${pid}) running, as you may be using it`);
   if (survivors.length > 0) await complain(`these processes could not be ended: ${survivors.join(" ")}`);
 }
 
@@ -55,7 +61,9 @@ async function reportStart(started: Started, wanted: Readiness, json: boolean | 
   else {
     if (started.alreadyRunning) await complain(`task ${oneLine(label(task))} is already running`);
     if (started.duplicateOf) await complain(`task ${started.duplicateOf} runs the same command`);
-    await reportSurvivors(started.survivors ?? []);
+    if (started.ended) await reportEnd(started.ended);
+    const { ports } = started.presence;
+    if (ports.length > 0) await complain(`task ${task.id} listens on ${ports.join(" ")}`);
     await tell(statusLine(started), ...started.block.rows.map(rowText));
     await print([String(task.id)]);
   }
@@ -76,18 +84,21 @@ export async function runCommand(words: string[], flags: RunFlags): Promise<numb
   return reportStart(await run(usersHost(flags), request, wanted, signal), wanted, flags.json);
 }
 
-export async function restartCommand(selector: string, flags: ShellFlags & WaitFlags): Promise<number> {
+export async function restartCommand(
+  selector: string,
+  flags: ShellFlags & WaitFlags & RestartRequest,
+): Promise<number> {
   const wanted = readiness(flags);
   const host = usersHost(flags);
-  return reportStart(await restart(host, await selectTask(host, selector), wanted, signal), wanted, flags.json);
+  return reportStart(await restart(host, await selectTask(host, selector), flags, wanted, signal), wanted, flags.json);
 }
 
-export async function stopCommand(selector: string, flags: ShellFlags): Promise<number> {
+export async function stopCommand(selector: string, flags: ShellFlags & { graceMs: number }): Promise<number> {
   const host = usersHost(flags);
   const task = await selectTask(host, selector);
-  const { status, survivors } = await stop(host, task);
-  if (flags.json) await print([JSON.stringify({ id: task.id, status, ...survivorsJson(survivors) })]);
+  const { status, ...ended } = await host.stop(task.id, "stopped", flags.graceMs);
+  if (flags.json) await print([JSON.stringify({ id: task.id, status, ...endedJson(ended) })]);
   else await tell(`Task ${oneLine(label(task))}: ${status}`);
-  await reportSurvivors(survivors);
-  return survivors.length > 0 ? EXIT.failed : EXIT.ok;
+  await reportEnd(ended);
+  return ended.survivors.length > 0 ? EXIT.failed : EXIT.ok;
 }

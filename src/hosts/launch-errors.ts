@@ -1,7 +1,8 @@
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 
-export function missingProgram(program: string): UserError {
+/** `whose` names the PATH that was searched. */
+export function missingProgram(program: string, whose: string): UserError {
   if (/\s/.test(program.trim())) {
     const words = JSON.stringify(
       program
@@ -16,10 +17,17 @@ export function missingProgram(program: string): UserError {
   }
   const advice = program.includes("/")
     ? "Check the path, which counts from cwd, and its permissions."
-    : "Check the name and PATH; a project's own tool may need npx.";
+    : `The search went through ${whose}. Check the name; a project's own tool may need npx.`;
   return new UserError(`Program ${quote(program)} was not found, or is not executable. ${advice}`);
 }
 
 export function missingDirectory(path: string): UserError {
   return new UserError(`Directory ${quote(path)} does not exist, or is not a directory. Check cwd.`);
+}
+
+export function badInterpreter(script: string, firstLine: string): UserError {
+  const cause = firstLine.endsWith("\r")
+    ? "its #! line ends in CRLF (Windows line endings). Convert the file to LF"
+    : `the interpreter on its #! line, ${quote(firstLine)}, does not exist. Install it, or correct the line`;
+  return new UserError(`${quote(script)} cannot be started: ${cause}.`);
 }

@@ -1,29 +1,32 @@
 import * as v from "valibot";
 import { flag, text, texts } from "../mcp/fields.ts";
-import { restart, run, send, stop } from "../tasks/control.ts";
-import { observationText, startedJson, survivorsJson } from "../tasks/report.ts";
+import { restart, run, send } from "../tasks/control.ts";
+import { AGENT_DEFAULTS } from "../tasks/environment.ts";
+import { endedJson, observationText, startedJson } from "../tasks/report.ts";
 import { selectOwnTask } from "../tasks/select.ts";
 import { defineTool } from "./context.ts";
-import { conditions, force, readiness, settle, task, waiting } from "./fields.ts";
+import { conditions, env, force, grace, readiness, settle, task, waiting } from "./fields.ts";
 
 export const runTask = defineTool({
   name: "overseer_run",
   description:
-    "Start a long-running command (dev server, watcher) as a task that the user can see. Pass cmd or template. With wait_for or wait_port it returns when ready, with urls; with only timeout_ms, on exit. If the same command is already running, that task is returned.",
+    "Start a long-running command (dev server, watcher) as a task that the user can see. Pass cmd or template. It returns once every wait_ argument holds, with urls and ports; with only timeout_ms, on exit. If the same command is already running, that task is returned.",
   effect: "add",
   input: {
     cmd: v.optional(texts('Program and arguments, no shell: ["npm","run","dev"]')),
     template: v.optional(text("A name from overseer_list_templates")),
     params: v.optional(v.pipe(v.record(v.string(), v.unknown()), v.description("The template's params"))),
     name: v.optional(text("Task name; also allows a second copy")),
-    cwd: v.optional(text("Directory (default: Neovim's)")),
-    env: v.optional(v.pipe(v.record(v.string(), v.string()), v.description("Extra environment variables"))),
+    cwd: v.optional(text("Directory (default: Neovim's, or yours if in another checkout)")),
+    env,
     settle_ms: settle,
     ...waiting,
   },
   async handler(args, { host }, signal) {
     const cmd = args.cmd?.length === 0 && args.template !== undefined ? undefined : args.cmd;
-    return JSON.stringify(startedJson(await run(host, { ...args, cmd }, readiness(args), signal)));
+    return JSON.stringify(
+      startedJson(await run(host, { ...args, cmd, defaults: AGENT_DEFAULTS }, readiness(args), signal)),
+    );
   },
 });
 
@@ -31,11 +34,13 @@ export const restartTask = defineTool({
   name: "overseer_restart",
   description: "Stop a task, wait until its processes are gone, and start it again. Waits as overseer_run does.",
   effect: "change",
-  input: { task, force, settle_ms: settle, ...waiting },
+  input: { task, force, settle_ms: settle, ...waiting, env, grace_ms: grace },
   async handler(args, { host }, signal) {
     const wanted = readiness(args);
     const target = await selectOwnTask(host, args.task, args.force);
-    return JSON.stringify(startedJson(await restart(host, target, wanted, signal)));
+    return JSON.stringify(
+      startedJson(await restart(host, target, { env: args.env, graceMs: args.grace_ms }, wanted, signal)),
+    );
   },
 });
 
@@ -43,11 +48,11 @@ export const stopTask = defineTool({
   name: "overseer_stop",
   description: "Stop a task. Returns once its whole process tree is gone; its output stays readable.",
   effect: "change",
-  input: { task, force },
+  input: { task, force, grace_ms: grace },
   async handler(args, { host }) {
     const target = await selectOwnTask(host, args.task, args.force);
-    const { status, survivors } = await stop(host, target);
-    return JSON.stringify({ id: target.id, status, ...survivorsJson(survivors) });
+    const stopped = await host.stop(target.id, "stopped", args.grace_ms);
+    return JSON.stringify({ id: target.id, status: stopped.status, ...endedJson(stopped) });
   },
 });
 
@@ -55,10 +60,10 @@ export const disposeTask = defineTool({
   name: "overseer_dispose",
   description: "Stop a task if it runs, and remove it with its output.",
   effect: "change",
-  input: { task, force },
+  input: { task, force, grace_ms: grace },
   async handler(args, { host }) {
     const { id } = await selectOwnTask(host, args.task, args.force);
-    return JSON.stringify({ id, disposed: true, ...survivorsJson(await host.stop(id, "disposed")) });
+    return JSON.stringify({ id, disposed: true, ...endedJson(await host.stop(id, "disposed", args.grace_ms)) });
   },
 });
 

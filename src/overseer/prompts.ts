@@ -73,7 +73,9 @@ export function prompts(host: TaskHost): Prompt[] {
     {
       name: "diagnose",
       description: "Find out why overseer offers the templates that it does, or none",
-      arguments: [{ name: "cwd", description: "The directory to check (default: Neovim's)", required: false }],
+      arguments: [
+        { name: "cwd", description: "The directory to check (default: as for overseer_run)", required: false },
+      ],
       text: ({ cwd }) =>
         diagnosis(host, cwd || undefined).catch(
           (error: unknown) => `The check failed. Tell the user: ${explain(error)}`,

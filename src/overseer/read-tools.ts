@@ -7,9 +7,10 @@ import { choice, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";
 import { optionalPattern } from "../output/pattern.ts";
 import { STATUSES } from "../tasks/host.ts";
 import { tail } from "../tasks/observe.ts";
+import { withPresence } from "../tasks/processes.ts";
 import { observationText } from "../tasks/report.ts";
 import { nameHas, selectTask } from "../tasks/select.ts";
-import { timeoutNotice } from "../tasks/templates.ts";
+import { missingNotice } from "../tasks/templates.ts";
 import { defineTool } from "./context.ts";
 import { conditions, waiting } from "./fields.ts";
 import { jsonList, taskList, templateJson } from "./lists.ts";
@@ -24,7 +25,8 @@ const someTask = v.optional(text("Task id, or a part of its name (default: the n
 
 export const listTasks = defineTool({
   name: "overseer_list_tasks",
-  description: "List tasks, newest first, with status and origin (agent or user).",
+  description:
+    "List tasks, newest first, with status, ports and origin (agent or user). mine marks those that you started.",
   effect: "read",
   input: {
     status: v.optional(choice(STATUSES, "Only this status")),
@@ -32,7 +34,8 @@ export const listTasks = defineTool({
   },
   async handler({ status, filter = "" }, { host }) {
     const tasks = await host.list();
-    return taskList(tasks.filter((task) => nameHas(task.name, filter) && (status ?? task.status) === task.status));
+    const wanted = tasks.filter((task) => nameHas(task.name, filter) && (status ?? task.status) === task.status);
+    return taskList(await withPresence(host, wanted));
   },
 });
 
@@ -42,7 +45,7 @@ export const listTemplates = defineTool({
     "List the project's own tasks (npm, make, just, VS Code…) for overseer_run. running_task_id marks one that is already running. [] is normal: pass cmd instead.",
   effect: "read",
   input: {
-    cwd: v.optional(text("Where to look (default: Neovim's directory)")),
+    cwd: v.optional(text("Where to look (default: as for overseer_run)")),
     filter: v.optional(text("Part of the name or description")),
   },
   async handler({ cwd, filter = "" }, { host }) {
@@ -51,7 +54,7 @@ export const listTemplates = defineTool({
     const templates = catalogue.templates
       .filter(({ name, desc = "" }) => nameHas(name, filter) || nameHas(desc, filter))
       .sort((a, b) => Number(!a.desc) - Number(!b.desc) || (a.name < b.name ? -1 : 1));
-    return jsonList(templates.map(templateJson), "templates", "Narrow the list with filter.", timeoutNotice(catalogue));
+    return jsonList(templates.map(templateJson), "templates", "Narrow the list with filter.", missingNotice(catalogue));
   },
 });
 

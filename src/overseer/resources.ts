@@ -3,6 +3,7 @@ import type { Resources } from "../mcp/definitions.ts";
 import { clip, quote } from "../output/budget.ts";
 import type { TaskHost } from "../tasks/host.ts";
 import { read } from "../tasks/observe.ts";
+import { withPresence } from "../tasks/processes.ts";
 import { observationText } from "../tasks/report.ts";
 import { taskList } from "./lists.ts";
 
@@ -37,7 +38,7 @@ export function resources(host: TaskHost): Resources {
 
     async read(uri) {
       if (uri === TASKS) {
-        return taskList(await host.list()).map((text, index) => ({
+        return taskList(await withPresence(host, await host.list())).map((text, index) => ({
           text,
           mimeType: index ? "text/plain" : "application/json",
         }));

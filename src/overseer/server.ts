@@ -25,9 +25,9 @@ export const TOOLS: Tool<Context>[] = [
 const INSTRUCTIONS =
   "Start long-running commands (dev servers, watchers) with overseer_run, never in the shell; short commands stay in the shell. " +
   "Look at overseer_list_templates before composing a command. " +
-  "Wait instead of polling or sleeping: pass wait_for or wait_port. " +
+  "Wait instead of polling or sleeping: pass wait_for, wait_port or wait_url. " +
   "After an edit, call overseer_await_build with changed for a watcher's verdict. " +
-  "Clean up only your own tasks (origin: agent); leave the user's running.";
+  "Clean up only your own tasks (mine: true); leave the user's running.";
 
 const PLACES = {
   nvim: "Tasks run in the user's Neovim, where they see them, and outlive this server.",

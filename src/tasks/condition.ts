@@ -3,7 +3,7 @@ import type { Outcome } from "./host.ts";
 
 /** How a wait ended. */
 export interface Verdict {
-  waited: Outcome | "matched" | "failed" | "listening" | "timeout";
+  waited: Outcome | "matched" | "failed" | "responding" | "listening" | "timeout";
   match?: { number: number; text: string };
   exitCode?: number;
 }

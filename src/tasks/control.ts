@@ -1,10 +1,12 @@
-import { UserError } from "../errors.ts";
-import { listSome, quote } from "../output/budget.ts";
+import { UserError, unlessBusy } from "../errors.ts";
+import { quote } from "../output/budget.ts";
 import { Pattern } from "../output/pattern.ts";
 import { Urls } from "../output/urls.ts";
+import { callersEnvironment } from "./environment.ts";
 import type { Launch, Task, TaskHost } from "./host.ts";
 import { observe, settle } from "./observe.ts";
-import { checkPort, portAccepts, portTaken } from "./port.ts";
+import { checkPort, isTaken, portTaken } from "./port.ts";
+import { presence, processesUnder } from "./processes.ts";
 import type { Observation, Started } from "./results.ts";
 import { findTask, label } from "./select.ts";
 import { prepareTemplate } from "./templates.ts";
@@ -24,13 +26,21 @@ export interface RunRequest {
   name?: string;
   cwd?: string;
   env?: Record<string, string>;
+  defaults?: Record<string, string>;
+}
+
+export interface RestartRequest {
+  env?: Record<string, string>;
+  graceMs: number;
 }
 
 export const SETTLE_MS = 1500;
 const START_READING = { forward: false, count: 20, maxBytes: 6000 };
 const SEND_READING = { forward: false, count: 50, maxBytes: 9000 };
 // A server announces its address just after it opens its port or says that it is ready.
-const URL_GRACE_MS: Partial<Record<Waited["waited"], number>> = { listening: 200, matched: 25 };
+const URL_GRACE_MS: Partial<Record<Waited["waited"], number>> = { listening: 200, responding: 25, matched: 25 };
+
+const BACKGROUND_NOTE = "The command has exited, and left processes running. Stopping the task ends them";
 
 function checkText(request: RunRequest): void {
   const env = Object.entries(request.env ?? {});
@@ -63,11 +73,15 @@ async function awaitReady(host: TaskHost, task: Task, readiness: Readiness, sign
       await wait(host, task, { ...start, after, waitFor: new Pattern("://", "url"), timeoutMs }, signal);
     }
   } else if (readiness.settleMs > 0) await settle(host, task, start, readiness.settleMs, signal);
-  const seen = await observe(host, task, START_READING, waited, readiness.port);
+  const seen = await observe(host, task, START_READING, waited, readiness);
   start.urls.scan(seen.block.rows.filter((row) => row.number <= seen.task.end.line).map((row) => row.text));
   const children = await Promise.all(seen.task.children.map((id) => findTask(host, id)));
+  const processes = seen.disposed ? undefined : await unlessBusy(processesUnder(host, seen.task));
+  const present = presence(seen.task, processes);
   return {
     ...seen,
+    note: seen.note ?? (present.background.length > 0 ? BACKGROUND_NOTE : undefined),
+    presence: present,
     urls: start.urls.list(),
     children: children.filter((child) => child !== undefined),
   };
@@ -91,43 +105,52 @@ export async function run(
 ): Promise<Started> {
   checkText(request);
   const source = await resolveSource(host, request);
-  const { name, cwd, env } = request;
+  const { name, cwd, env, defaults } = request;
   const { port } = readiness;
-  const dryRun = port !== undefined && (await portAccepts(port));
+  const dryRun = await isTaken(port);
   signal.throwIfAborted();
   const policy = name === undefined ? "reuse" : "start";
-  const { started, duplicate } = await host.start({ source, name, cwd, env, duplicate: policy, dryRun });
+  const inherited = callersEnvironment(host);
+  const { started, duplicate } = await host.start({
+    source,
+    name,
+    cwd,
+    inherited,
+    defaults,
+    env,
+    duplicate: policy,
+    dryRun,
+  });
   if (started) {
     const ready = await afterChange(`Task ${label(started)} started`, () =>
       awaitReady(host, started, readiness, signal),
     );
     return { ...ready, duplicateOf: duplicate?.id };
   }
-  if (!duplicate || policy === "start") throw portTaken(port ?? 0, "so nothing was started");
+  if (!duplicate) throw await portTaken(host, port ?? 0, "so nothing was started");
   await checkPort(host, duplicate, port);
   return { ...(await awaitReady(host, duplicate, readiness, signal)), alreadyRunning: true };
 }
 
-export async function restart(host: TaskHost, old: Task, readiness: Readiness, signal: AbortSignal): Promise<Started> {
-  const survivors = await host.stop(old.id, "restarted");
-  const { port } = readiness;
-  const taken = port !== undefined && (await portAccepts(port));
-  const task = await host.rerun(old.id).catch((error: unknown) => {
+export async function restart(
+  host: TaskHost,
+  old: Task,
+  request: RestartRequest,
+  readiness: Readiness,
+  signal: AbortSignal,
+): Promise<Started> {
+  checkText(request);
+  const ended = await host.stop(old.id, "restarted", request.graceMs);
+  const { port = 0 } = readiness;
+  const consequence = `so task ${label(old)} was restarted but is not known to be ready`;
+  const taken = (await isTaken(port)) ? await portTaken(host, port, consequence) : undefined;
+  const task = await host.rerun(old.id, request.env).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
     throw new UserError(`Task ${label(old)} is stopped, and did not start again. ${error.message}`, error.code);
   });
-  if (taken) {
-    const suspects = survivors.length > 0 ? ` (pids ${listSome(survivors.map(String))} outlived its last run)` : "";
-    throw portTaken(port, `so task ${label(task)} was restarted but is not known to be ready${suspects}`);
-  }
+  if (taken) throw taken;
   const ready = await afterChange(`Task ${label(task)} restarted`, () => awaitReady(host, task, readiness, signal));
-  return { ...ready, survivors };
-}
-
-export async function stop(host: TaskHost, task: Task): Promise<{ status: string; survivors: number[] }> {
-  const survivors = await host.stop(task.id, "stopped");
-  const ended = task.status === "RUNNING" || task.status === "PENDING";
-  return { status: ended ? "CANCELED" : task.status, survivors };
+  return { ...ready, ended };
 }
 
 export async function send(

@@ -21,6 +21,8 @@ export interface Task {
   owner: "self" | "user" | "agent" | "departed";
   parentId?: number;
   children: number[];
+  /** A dependency that starts nothing, as this other task already runs its command. */
+  duplicateOf?: number;
   /** It, or a task under it, is pending or running. */
   active: boolean;
   pid?: number;
@@ -67,12 +69,17 @@ export interface Launch {
   source: { cmd: string[] } | { template: number; params: Record<string, unknown> };
   name?: string;
   cwd?: string;
+  /** The caller's environment, which holds secrets: a host keeps it in memory only. */
+  inherited: Record<string, string>;
+  /** Variables above the inherited ones, and below a template's. */
+  defaults?: Record<string, string>;
+  /** Variables above all others. Only these and a template's tell one task from another. */
   env?: Record<string, string>;
   /** What to do about a running task with the same command, directory and environment. */
   duplicate: "reuse" | "start";
   /** Only look for such a task, and start nothing. */
   dryRun?: boolean;
-  /** Run as on the local host: on one pipe, with only `env`, and no longer than this process lives. */
+  /** Run as on the local host: on one pipe, with no variable of the editor, and no longer than this process lives. */
   attached?: boolean;
 }
 
@@ -80,6 +87,45 @@ export interface Launched {
   started?: Task;
   duplicate?: Task;
 }
+
+export interface Member {
+  pid: number;
+  name: string;
+  /** It was running or reading a disk, and not asleep, when it was looked at. */
+  active: boolean;
+  /** With that of the children it has waited for. */
+  cpuMs: number;
+}
+
+/** What lives of a task's process tree. */
+export interface Processes {
+  members: Member[];
+  /** The TCP ports on which they listen. */
+  ports: number[];
+}
+
+/** A process that listens on a port. */
+export interface Holder {
+  pid: number;
+  name: string;
+  taskId?: number;
+}
+
+/** What a stop did not end gently. */
+export interface Ended {
+  /** These outlived SIGKILL. */
+  survivors: number[];
+  killed: number[];
+  /** Programs that the user may share, such as tmux. */
+  spared: { pid: number; name: string }[];
+}
+
+export interface Stopped extends Ended {
+  status: Task["status"];
+}
+
+export const GRACE_MS = 3000;
+export const MAX_GRACE_MS = 60_000;
 
 export interface Param {
   name: string;
@@ -147,19 +193,23 @@ export interface TaskHost {
   /** Newest first. */
   list(): Promise<Task[]>;
   get(id: number): Promise<Task>;
+  /** The highest id that any task has had. */
+  lastId(): Promise<number>;
   /** Resolves with a new revision once the set of tasks differs from the one at `revision`. */
   nextList(revision: number, signal: AbortSignal): Promise<number>;
   read(id: number, from: Bound, to: Bound): Promise<Page>;
   /** Resolves once there is output past the cursor, or the task's state has changed. */
   next(id: number, cursor: Cursor, signal: AbortSignal): Promise<Update>;
   start(launch: Launch): Promise<Launched>;
-  /** Resolves once the process tree is gone, with the pids that could not be ended. `disposed` removes the task. */
-  stop(id: number, reason: Exclude<Outcome, "exited">): Promise<number[]>;
-  /** Starts a task again after `stop(id, "restarted")`. */
-  rerun(id: number): Promise<Task>;
+  /** Resolves once the process tree is gone. `disposed` removes the task. */
+  stop(id: number, reason: Exclude<Outcome, "exited">, graceMs: number): Promise<Stopped>;
+  /** Starts a task again after `stop(id, "restarted")`. `env` is added to its own. */
+  rerun(id: number, env?: Record<string, string>): Promise<Task>;
   /** Returns the task as it was just before the input. */
   send(id: number, text: string, enter: boolean): Promise<Task>;
-  /** Whether a process of the task listens on the TCP port. */
-  listens(id: number, port: number): Promise<boolean>;
+  /** The processes of each of these tasks that has any. */
+  processes(ids: number[]): Promise<Map<number, Processes>>;
+  /** Undefined where the process cannot be seen, as another user's or a container's. */
+  holder(port: number): Promise<Holder | undefined>;
   close(): Promise<void>;
 }

@@ -2,11 +2,11 @@ import { hasCode } from "../errors.ts";
 import { listSome } from "../output/budget.ts";
 import { Pattern } from "../output/pattern.ts";
 import type { Task, TaskHost } from "./host.ts";
-import { checkPort, foreignPortNote } from "./port.ts";
+import { checkPort, foreignPortNote, portsOf } from "./port.ts";
 import { type Block, grepLines, type Query, readLines } from "./read.ts";
 import { statusLine } from "./report.ts";
 import type { Observation } from "./results.ts";
-import { type Conditions, isWaiting, type Waited, type WaitOptions, wait } from "./wait.ts";
+import { type Conditions, isReady, isWaiting, type Waited, type WaitOptions, wait } from "./wait.ts";
 
 export interface Reading extends Omit<Query, "after"> {
   /** The current run when absent. */
@@ -54,9 +54,22 @@ async function fill(host: TaskHost, seen: Omit<Observation, "block">, reading: R
 }
 
 function readingNote(task: Task, { after = 0 }: Reading): string | undefined {
+  if (task.duplicateOf) return `Task ${task.duplicateOf} already ran this command, and has the output`;
   if (task.cmd === undefined && task.children.length > 0)
     return `Its output is in tasks ${listSome(task.children.map(String))}`;
   return after > task.end.line ? `The cursor is past this task's last line, ${task.end.line}` : undefined;
+}
+
+async function waitNote(
+  host: TaskHost,
+  task: Task,
+  waited: Waited,
+  { url, port }: Conditions,
+): Promise<string | undefined> {
+  if (waited.unmet) return `The other conditions held, but ${waited.unmet.join(" and ")}`;
+  const answered = [...(url ? [url.port] : []), ...(port ? [port] : [])];
+  if (!isReady(waited) || answered.length === 0) return undefined;
+  return foreignPortNote(host, answered, await portsOf(host, task));
 }
 
 /** Reads a task afresh after a wait, during which it may have been disposed. */
@@ -65,12 +78,11 @@ export async function observe(
   before: Task,
   reading: Reading,
   waited?: Waited,
-  port?: number,
+  conditions: Conditions = {},
 ): Promise<Observation> {
   try {
     const task = await host.get(before.id);
-    const opened = port !== undefined && waited?.waited === "listening";
-    const note = (opened ? await foreignPortNote(host, task, port) : undefined) ?? readingNote(task, reading);
+    const note = (waited && (await waitNote(host, task, waited, conditions))) ?? readingNote(task, reading);
     return await fill(host, { task, disposed: waited?.waited === "disposed", wait: waited, note }, reading);
   } catch (error) {
     const block = { rows: [], omitted: 0 };
@@ -98,5 +110,5 @@ export async function tail(
   if (!isWaiting(conditions)) return fill(host, { task, disposed: false, note: readingNote(task, reading) }, reading);
   await checkPort(host, task, conditions.port);
   const waited = await wait(host, task, { ...conditions, after: reading.after ?? 0 }, signal);
-  return observe(host, task, reading, waited, conditions.port);
+  return observe(host, task, reading, waited, conditions);
 }

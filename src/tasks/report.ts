@@ -1,11 +1,13 @@
 import { clip, clipBytes } from "../output/budget.ts";
-import type { Task } from "./host.ts";
+import type { Ended, Task } from "./host.ts";
+import type { Presence } from "./processes.ts";
 import type { Row } from "./read.ts";
 import type { Observation, Started } from "./results.ts";
 
 type Json = Record<string, unknown>;
 
 const MAX_CHILDREN = 20;
+const MAX_PIDS = 100;
 
 function shortCommand(cmd: Task["cmd"]): Task["cmd"] {
   if (typeof cmd !== "object") return cmd && clip(cmd, 1000);
@@ -13,7 +15,17 @@ function shortCommand(cmd: Task["cmd"]): Task["cmd"] {
   return cmd.length > args.length ? [...args, `[… ${cmd.length - args.length} arguments left out …]`] : args;
 }
 
-export function taskJson(task: Task): Json {
+/** A list that is left out where it is empty. */
+function some<T>(items: T[] | undefined): T[] | undefined {
+  return items?.length ? items.slice(0, MAX_PIDS) : undefined;
+}
+
+function presenceJson({ ports, background }: Partial<Presence>): Json {
+  const left = Math.max(0, (background?.length ?? 0) - MAX_PIDS);
+  return { ports: ports?.length ? ports : undefined, background: some(background), more_background: left || undefined };
+}
+
+export function taskJson(task: Task & Partial<Presence>): Json {
   return {
     id: task.id,
     name: clip(task.name, 300),
@@ -26,6 +38,9 @@ export function taskJson(task: Task): Json {
     origin: task.owner === "user" ? "user" : "agent",
     parent_id: task.parentId,
     error: task.error && clip(task.error, 500),
+    ...presenceJson(task),
+    mine: task.owner === "self" || undefined,
+    duplicate_of: task.duplicateOf,
   };
 }
 
@@ -75,15 +90,23 @@ export function startedJson(started: Started): Json {
     already_running: started.alreadyRunning,
     duplicate_of: started.duplicateOf,
     children: children.length
-      ? children.slice(0, MAX_CHILDREN).map(({ id, name, status }) => ({ id, name: clip(name, 100), status }))
+      ? children.slice(0, MAX_CHILDREN).map(({ id, name, status, duplicateOf }) => ({
+          id,
+          name: clip(name, 100),
+          status,
+          duplicate_of: duplicateOf,
+        }))
       : undefined,
     more_children: Math.max(0, children.length - MAX_CHILDREN) || undefined,
-    ...survivorsJson(started.survivors ?? []),
+    ...(started.ended && endedJson(started.ended)),
+    cwd: task.cwd,
+    ...presenceJson(started.presence),
   };
 }
 
-export function survivorsJson(survivors: number[]): Json {
-  return survivors.length > 0 ? { survivors } : {};
+export function endedJson({ survivors, killed, spared }: Ended): Json {
+  const left = [survivors, killed, spared].reduce((sum, { length }) => sum + Math.max(0, length - MAX_PIDS), 0);
+  return { survivors: some(survivors), killed: some(killed), spared: some(spared), more_processes: left || undefined };
 }
 
 export function observationText(seen: Observation): string {

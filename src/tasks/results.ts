@@ -1,6 +1,7 @@
 // What the operations on tasks return. report.ts formats them.
 
-import type { Task } from "./host.ts";
+import type { Ended, Task } from "./host.ts";
+import type { Presence } from "./processes.ts";
 import type { Block } from "./read.ts";
 import type { Waited } from "./wait.ts";
 
@@ -19,5 +20,7 @@ export interface Started extends Observation {
   duplicateOf?: number;
   /** The tasks under a compound task, or its dependencies. */
   children: Task[];
-  survivors?: number[];
+  presence: Presence;
+  /** What the stop of a restart did. */
+  ended?: Ended;
 }

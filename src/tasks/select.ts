@@ -20,6 +20,13 @@ export async function findTask(host: TaskHost, id: number): Promise<Task | undef
   }
 }
 
+/** Digits that have been an id mean that task, also when it is gone. Others match only a whole number in a name. */
+async function matchPart(host: TaskHost, tasks: Task[], text: string): Promise<Task[]> {
+  if (!/^\d+$/.test(text)) return tasks.filter((task) => nameHas(task.name, text));
+  if (Number(text) >= 1 && Number(text) <= (await host.lastId())) return [];
+  return tasks.filter((task) => task.name.split(/[^\p{L}\d]+/u).includes(text));
+}
+
 /** Resolves an id, a whole name or a part of a name, in that order. No selector means the newest task. */
 export async function selectTask(host: TaskHost, selector: string | undefined): Promise<Task> {
   const text = selector?.trim();
@@ -32,9 +39,9 @@ export async function selectTask(host: TaskHost, selector: string | undefined): 
   }
   if (text === "") throw new UserError("The task is empty. Pass an id or a part of a name.");
   const whole = tasks.filter((task) => task.name.toLowerCase() === text.toLowerCase());
-  const matches = whole.length > 0 ? whole : tasks.filter((task) => nameHas(task.name, text));
+  const matches = whole.length > 0 ? whole : await matchPart(host, tasks, text);
   if (matches.length > 1) {
-    const names = listSome(matches.map((task) => `${label(task)} ${task.status}`));
+    const names = listSome(matches.map((task) => `${label(task)} ${task.status} in ${clip(task.cwd, 200)}`));
     throw new UserError(`${quote(text)} matches ${matches.length} tasks: ${names}. Pass an id.`);
   }
   if (matches[0]) return matches[0];
@@ -45,7 +52,10 @@ export async function selectTask(host: TaskHost, selector: string | undefined): 
 /** Selects a task in order to change it, and refuses one that someone else is using. */
 export async function selectOwnTask(host: TaskHost, selector: string, force: boolean): Promise<Task> {
   const task = await selectTask(host, selector);
-  if (force || !task.active || task.owner === "self" || task.owner === "departed") return task;
+  if (force || task.owner === "self" || task.owner === "departed") return task;
+  // A server that has put itself in the background is as much in use as one that has not.
+  const inUse = task.active || (task.status !== "CANCELED" && (await host.processes([task.id])).size > 0);
+  if (!inUse) return task;
   const owner = task.owner === "user" ? "the user" : "another agent that is still connected";
   throw new UserError(
     `Task ${label(task)} was started by ${owner} and has not finished. Ask the user, then pass force: true.`,

@@ -1,16 +1,31 @@
 import { distance } from "fastest-levenshtein";
 import { UserError } from "../errors.ts";
-import { listSome, quote } from "../output/budget.ts";
+import { clip, listSome, quote } from "../output/budget.ts";
 import type { Catalogue, Launch, Param, TaskHost, Template } from "./host.ts";
 import { nameHas } from "./select.ts";
 
 const SUGGESTIONS = 5;
 
 /** A sentence on the providers that overseer gave up on, if there are any. */
-export function timeoutNotice({ providers }: Catalogue): string | undefined {
+function timeoutNotice({ providers }: Catalogue): string | undefined {
   const late = providers.filter((provider) => provider.timedOut).map((provider) => quote(provider.name));
   if (late.length === 0) return undefined;
   return `These providers timed out, so their templates are missing: ${listSome(late)}. Try again, or raise overseer's template_timeout_ms.`;
+}
+
+/** overseer matches a filetype condition against the user's current buffer, and an agent has none. */
+function conditionNotice({ providers }: Catalogue): string | undefined {
+  const hidden = providers.flatMap(({ name, message, total, available }) => {
+    if (message?.includes("filetype")) return `${quote(name)} (${clip(message.replace(/\s+/g, " "), 100)})`;
+    return total > available ? `${total - available} of ${quote(name)}` : [];
+  });
+  if (hidden.length === 0) return undefined;
+  return `Templates with a filetype condition, or one on another directory, are not offered, as an agent has no current buffer: ${listSome(hidden)}. Pass their command as cmd.`;
+}
+
+/** Why templates that the user has may not be in the catalogue. */
+export function missingNotice(catalogue: Catalogue): string | undefined {
+  return [timeoutNotice(catalogue), conditionNotice(catalogue)].filter(Boolean).join(" ") || undefined;
 }
 
 function unknownTemplate(name: string, catalogue: Catalogue): UserError {
@@ -26,7 +41,7 @@ function unknownTemplate(name: string, catalogue: Catalogue): UserError {
     .map((template) => quote(template.name));
   const advice =
     nearest.length > 0 ? `The nearest are ${nearest.join(", ")}.` : "There are none there; pass a command.";
-  const message = `No template is named ${quote(name)} in ${catalogue.dir}. ${advice} ${timeoutNotice(catalogue) ?? ""}`;
+  const message = `No template is named ${quote(name)} in ${catalogue.dir}. ${advice} ${missingNotice(catalogue) ?? ""}`;
   return new UserError(message.trimEnd());
 }
 

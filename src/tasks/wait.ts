@@ -2,10 +2,13 @@ import type { Urls } from "../output/urls.ts";
 import { Bell, Scope } from "../scope.ts";
 import type { Condition, Probe, Verdict } from "./condition.ts";
 import type { Task, TaskHost } from "./host.ts";
+import type { LocalUrl } from "./http.ts";
 import { type OutputOptions, OutputWatch } from "./output-watch.ts";
-import { portProbe } from "./port.ts";
+import { portProbe, urlProbe } from "./port.ts";
 
 export interface Conditions extends Pick<OutputOptions, "waitFor" | "failOn"> {
+  url?: LocalUrl;
+  /** 0 is any port of the task's own. */
   port?: number;
   /** No limit when absent. */
   timeoutMs?: number;
@@ -19,19 +22,39 @@ export interface Waited extends Verdict {
   /** Lines that the journal dropped before they could be tested. */
   missed: number;
   urls: Urls;
+  /** After a timeout at which some conditions held: what did not. */
+  unmet?: string[];
 }
 
 // A short timeout still tests the lines that were there when the wait began, if that takes no longer than this.
 const BACKLOG_MS = 5000;
 const LAST_PROBE_MS = 600;
 
-export function isWaiting({ waitFor, failOn, port }: Conditions): boolean {
-  return waitFor !== undefined || failOn !== undefined || port !== undefined;
+export function isWaiting(conditions: Conditions): boolean {
+  return awaitsReadiness(conditions) || conditions.failOn !== undefined;
 }
 
-/** A failure beats readiness. */
+export function awaitsReadiness({ waitFor, url, port }: Conditions): boolean {
+  return waitFor !== undefined || url !== undefined || port !== undefined;
+}
+
+export function isReady({ waited }: Verdict): boolean {
+  return waited === "matched" || waited === "responding" || waited === "listening";
+}
+
+/** A failure beats readiness, for which every condition must hold. The first of them gives its name. */
 function combine(failure: Condition, ready: Condition[]): Verdict | undefined {
-  return failure.verdict ?? ready.find(({ verdict }) => verdict)?.verdict;
+  return failure.verdict ?? (ready.every(({ verdict }) => verdict) ? ready[0]?.verdict : undefined);
+}
+
+/** Those of the conditions that do not hold, in words. */
+function names({ waitFor, url, port }: Conditions, ready: Condition[]): string[] {
+  const all = [
+    waitFor && "no line matched",
+    url && "the URL gave no status below 500",
+    port !== undefined && "no port opened",
+  ];
+  return all.filter((name) => typeof name === "string").filter((_, index) => !ready[index]?.verdict);
 }
 
 /** A wait that is about to give up looks once more, so that a timeout of 0 still tells how things stand. */
@@ -46,8 +69,9 @@ async function probeOnce(probes: Probe[], signal: AbortSignal): Promise<void> {
 export async function wait(host: TaskHost, task: Task, options: WaitOptions, signal: AbortSignal): Promise<Waited> {
   const scope = new Scope(signal);
   const bell = new Bell();
-  const probes = options.port === undefined ? [] : [portProbe(options.port)];
-  const output = new OutputWatch(task, options, true);
+  const { url, port } = options;
+  const probes = [...(url ? [urlProbe(url)] : []), ...(port === undefined ? [] : [portProbe(host, task, port)])];
+  const output = new OutputWatch(task, options, probes.length === 0);
   const ready = [...(options.waitFor ? [output.line] : []), ...probes];
   const deadline = performance.now() + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
   const errors: unknown[] = [];
@@ -71,12 +95,15 @@ export async function wait(host: TaskHost, task: Task, options: WaitOptions, sig
     await until(deadline + BACKLOG_MS, () => output.caughtUp);
     for (const probe of probes) start(() => probe.askUntilMet(scope.signal));
     await until(deadline);
-    if (!combine(output.failure, ready) && !output.exit.verdict) {
+    // A command that exits with 0 may have put its server in the background.
+    if (!combine(output.failure, ready) && (!output.exit.verdict || output.exit.verdict.exitCode === 0)) {
       output.testUnfinished();
       await probeOnce(probes, scope.signal);
     }
     const verdict = combine(output.failure, ready) ?? output.exit.verdict ?? { waited: "timeout" };
-    return { ...verdict, task: output.task, missed: output.missed, urls: output.urls };
+    const unmet =
+      verdict.waited === "timeout" && ready.some(({ verdict }) => verdict) ? names(options, ready) : undefined;
+    return { ...verdict, unmet, task: output.task, missed: output.missed, urls: output.urls };
   } finally {
     scope.close();
   }

@@ -1,8 +1,8 @@
-import process from "node:process";
 import { Tracker } from "../builds/tracker.ts";
 import { hasCode } from "../errors.ts";
 import { Capture, MIB } from "../output/capture.ts";
-import type { Task, TaskHost } from "../tasks/host.ts";
+import { callersEnvironment, WATCH_DEFAULTS } from "../tasks/environment.ts";
+import { GRACE_MS, type Task, type TaskHost } from "../tasks/host.ts";
 import { selectTask } from "../tasks/select.ts";
 import { BackgroundWaits } from "./background.ts";
 import type { Config } from "./config.ts";
@@ -43,21 +43,19 @@ export class Watcher {
     this.#closed = true;
     this.waits.close();
     // If this fails the editor is away, and ends the task itself when it sees the connection close.
-    await this.#own?.then((task) => host.stop(task.id, "disposed")).catch(() => {});
+    await this.#own?.then((task) => host.stop(task.id, "disposed", GRACE_MS)).catch(() => {});
     this.tracker.close();
     await host.close();
   }
 
   async #start(host: TaskHost, { cmd, cwd }: { cmd: string[]; cwd: string }): Promise<Task> {
-    const env = Object.fromEntries(
-      Object.entries(process.env).filter((entry): entry is [string, string] => entry[1] !== undefined),
-    );
     for (;;) {
       try {
         const { started } = await host.start({
           source: { cmd },
           cwd,
-          env: { ...env, PWD: cwd },
+          inherited: callersEnvironment(host),
+          defaults: WATCH_DEFAULTS,
           duplicate: "start",
           attached: true,
         });

@@ -92,6 +92,15 @@ eachNeovim("the editor", (open, { nvim }) => {
     expect(await s.json("overseer_list_tasks")).toEqual([]);
   });
 
+  test("a module that throws on unknown keys, as overseer.nvim 1.x does, is told which version is needed", async () => {
+    const editor = await startEditor({ nvim });
+    await editor.lua(`local overseer = require("overseer")
+      overseer.builtin = nil
+      setmetatable(overseer, { __index = function(_, key) error("Error requiring overseer." .. key) end })`);
+    const s = await connect(["overseer"], { env: { NVIM: editor.address } });
+    expect(await s.fail("overseer_list_tasks")).toContain("version 2.x is needed");
+  });
+
   test("many first calls share one connection", async () => {
     const s = await open();
     await Promise.all(Array.from({ length: 50 }, () => s.json("overseer_list_tasks")));

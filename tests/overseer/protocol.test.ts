@@ -12,7 +12,7 @@ for (const [name, args] of Object.entries(SERVERS)) {
       const { client } = await connect(args);
       const list = await client.listTools();
       const instructions = client.getInstructions();
-      expect(Buffer.byteLength(JSON.stringify(list) + instructions)).toBeLessThanOrEqual(10_000);
+      expect(Buffer.byteLength(JSON.stringify(list) + instructions)).toBeLessThanOrEqual(11_000);
       expect(instructions.length).toBeLessThan(500);
       expect(instructions).toContain("await_build");
       expect(JSON.stringify(list)).not.toMatch(/anyOf|oneOf|allOf|\$ref|outputSchema/);

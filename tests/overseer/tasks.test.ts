@@ -8,11 +8,12 @@ eachHost("tasks", (open) => {
   test("run, list, stop and dispose", async () => {
     const s = await open();
     const first = await s.sh("echo hello; cat", { name: "greeter" });
-    expect(first).toEqual({ id: first.id, name: "greeter", status: "RUNNING", total: 1, from: 1, lines: ["hello"] });
+    const shown = { total: 1, from: 1, lines: ["hello"] };
+    expect(first).toEqual({ id: first.id, name: "greeter", status: "RUNNING", ...shown, cwd: s.dir });
     const second = await s.sh("echo oops >&2; exit 7");
     expect(second).toMatchObject({ status: "FAILURE", exit_code: 7, lines: ["oops"] });
     const [time_start, time_end] = [expect.any(Number), expect.any(Number)];
-    const common = { cwd: s.dir, origin: "agent", time_start };
+    const common = { cwd: s.dir, origin: "agent", time_start, mine: true };
     expect(await s.json("overseer_list_tasks")).toEqual([
       {
         ...common,
@@ -103,6 +104,8 @@ eachHost("tasks", (open) => {
     const seen = await s.tail({ task: id, text: "yes", wait_for: "got" }, "overseer_send");
     expect(seen).toMatchObject({ waited: "matched", from: 2 });
     expect(seen.lines.at(-1)).toEndWith("got yes");
+    // A shell that is just starting `cat` lets the signal pass.
+    await s.call("overseer_send", { task: id, text: "again", wait_for: "again" });
     await s.call("overseer_send", { task: id, text: "\x03", enter: false });
     expect(await s.tail({ wait_for: "never" })).toMatchObject({ waited: "exited", exit_code: 130 });
     expect(await s.fail("overseer_send", { task: id, text: "x" })).toContain("takes no input");

@@ -2,16 +2,9 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { eachNeovim } from "../support/hosts.ts";
-import { gate, until, write } from "../support/system.ts";
+import { gate, until, vscode, write } from "../support/system.ts";
 
 const DONE = { timeout_ms: 30_000 };
-const vscode = (tasks, inputs = []) => ({
-  ".vscode/tasks.json": JSON.stringify({
-    version: "2.0.0",
-    tasks: tasks.map((task) => ({ type: "shell", ...task })),
-    inputs,
-  }),
-});
 const DEPLOY = `require("overseer").register_template({
   name = "deploy",
   desc = "Ship it",

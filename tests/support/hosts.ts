@@ -12,7 +12,8 @@ function opener(editorOptions?) {
     const editor = editorOptions && (await startEditor({ ...editorOptions, dir }));
     const [command, ...rest] = args;
     const host = editor ? [] : ["--host", "local"];
-    const another = () => connect([command, ...host, ...rest], { cwd: dir, env: { NVIM: editor?.address, ...env } });
+    const another = ({ cwd = dir, env: more = {} } = {}) =>
+      connect([command, ...host, ...rest], { cwd, env: { NVIM: editor?.address, ...env, ...more } });
     return { ...(await another()), dir, editor, another };
   };
 }

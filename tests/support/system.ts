@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -97,3 +97,33 @@ export function start([program = "", ...args]: string[], { env, cwd, input }: Ru
 }
 
 export const cli = (args: string[], options?: RunOptions) => start([BINARY, ...args], options).done;
+
+export function git(cwd: string, ...args: string[]): void {
+  const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+  const { success, stderr } = Bun.spawnSync(["git", ...identity, ...args], { cwd });
+  if (!success) throw new Error(`git ${args.join(" ")}: ${stderr}`);
+}
+
+/** Commits what is in `dir`, and returns a worktree of that inside it. */
+export function worktree(dir: string): string {
+  git(dir, "init");
+  git(dir, "add", ".");
+  git(dir, "commit", "--allow-empty", "-m", "first");
+  git(dir, "worktree", "add", "trees/feature");
+  return join(dir, "trees/feature");
+}
+
+export function script(dir: string, name: string, text: string): string {
+  write(dir, { [name]: text });
+  chmodSync(join(dir, name), 0o755);
+  return join(dir, name);
+}
+
+/** The files of a project with these VS Code tasks. */
+export const vscode = (tasks: object[], inputs: object[] = []) => ({
+  ".vscode/tasks.json": JSON.stringify({
+    version: "2.0.0",
+    tasks: tasks.map((task) => ({ type: "shell", ...task })),
+    inputs,
+  }),
+});

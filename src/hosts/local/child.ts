@@ -1,17 +1,20 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
-import { accessSync, closeSync, constants, mkdtempSync, openSync, rmSync, statSync } from "node:fs";
+import { closeSync, mkdtempSync, openSync, rmSync } from "node:fs";
 import { constants as os, tmpdir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
+import { join } from "node:path";
 import process from "node:process";
 import { messageOf, UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
-import { missingDirectory, missingProgram } from "../launch-errors.ts";
-import { endTree, TAG_VARIABLE, type Tree, type Watchdog } from "./tree.ts";
+import type { Ended } from "../../tasks/host.ts";
+import { checkDirectory, findProgram } from "./program.ts";
+import { Tree, type Watchdog } from "./tree.ts";
 
 export interface Command {
   cmd: string[];
   cwd: string;
-  /** Added to this process's environment. */
+  /** The caller's environment with the defaults. */
+  inherited: Record<string, string>;
+  /** What the caller added to it. */
   env: Record<string, string>;
 }
 
@@ -30,28 +33,20 @@ export interface ChildEvents {
 const DRAIN_MS = 200;
 const MAX_PENDING_INPUT = 1024 * 1024;
 
-function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+function unreadInput(): UserError {
+  return new UserError(
+    "The task has not read its input, and over 1 MiB is waiting, which is the limit. Nothing was sent.",
+  );
 }
 
-export function checkDirectory(path: string): void {
+function privateFolder(): string {
   try {
-    accessSync(`${path}/.`);
-  } catch {
-    throw missingDirectory(path);
+    return mkdtempSync(join(tmpdir(), "overseer-mcp-"));
+  } catch (error) {
+    throw new UserError(
+      `The temporary directory ${quote(tmpdir())} cannot be written (${messageOf(error)}). Create it, or correct TMPDIR in the server's environment.`,
+    );
   }
-}
-
-function findProgram({ cmd: [program = ""], cwd, env }: Command): string {
-  const folders = program.includes("/") ? [""] : (env.PATH ?? process.env.PATH ?? "").split(delimiter);
-  const found = folders.map((folder) => resolve(cwd, folder, program)).find(isProgram);
-  if (found === undefined) throw missingProgram(program);
-  return found;
 }
 
 /**
@@ -60,7 +55,7 @@ function findProgram({ cmd: [program = ""], cwd, env }: Command): string {
  */
 function openPipe(): { writeEnd: number; relay: ChildProcess } {
   const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
-  const folder = mkdtempSync(join(tmpdir(), "overseer-mcp-"));
+  const folder = privateFolder();
   try {
     const path = join(folder, "pipe");
     execFileSync("mkfifo", [path], { env });
@@ -83,32 +78,40 @@ export class Child {
   readonly #process: ChildProcess;
   readonly #relay: ChildProcess;
   readonly #drained: Promise<void>;
+  #pendingInput = 0;
+  /** The leader's, while it lives. */
+  pid: number | undefined;
+  /** Resolves once the tree knows what the leader left behind. */
+  settled: Promise<void> = Promise.resolve();
 
   constructor(command: Command, watchdog: Watchdog, events: ChildEvents) {
     checkDirectory(command.cwd);
-    const program = findProgram(command);
-    const tag = watchdog.newTag();
+    const env: Record<string, string> = { ...command.inherited, PWD: command.cwd, ...command.env };
+    const whose = command.env.PATH === undefined ? "the caller's PATH (the agent's own)" : "the PATH given in env";
+    const [name = "", ...args] = command.cmd;
+    const program = findProgram(name, command.cwd, env.PATH ?? "", whose);
     const { writeEnd, relay } = openPipe();
-    const failure = (error: unknown): string => `${quote(program)} could not be started: ${messageOf(error)}`;
+    this.tree = new Tree(watchdog);
     try {
-      this.#process = spawn(program, command.cmd.slice(1), {
+      const marked = this.tree.mark([program, ...args], env);
+      this.#process = spawn(marked.cmd[0] ?? "", marked.cmd.slice(1), {
         cwd: command.cwd,
-        env: { ...process.env, PWD: command.cwd, ...command.env, [TAG_VARIABLE]: tag },
+        env: marked.env,
         detached: true,
         // stdin stays open: `esbuild --watch` exits when it closes.
         stdio: ["pipe", writeEnd, writeEnd],
       });
+      this.#process.on("error", () => {}).stdin?.on("error", () => {});
+      if (this.#process.pid === undefined) throw new Error("the system refused it");
+      this.pid = this.#process.pid;
+      this.tree.started(this.pid);
     } catch (error) {
-      throw new UserError(failure(error));
+      this.tree.discard();
+      throw new UserError(`${quote(program)} could not be started: ${messageOf(error)}`);
     } finally {
       closeSync(writeEnd);
     }
-    const { pid } = this.#process;
-    this.#process.on("error", () => {}).stdin?.on("error", () => {});
-    if (pid === undefined) throw new UserError(failure("check the interpreter on its #! line"));
-    this.tree = { root: pid, tag };
     this.#relay = relay;
-    watchdog.setRoot(pid, true);
     // Bun delivers a flood in bursts of many chunks, which would overrun the journal before any follower had a turn.
     relay.stdout?.on("data", (bytes: Buffer) => {
       events.output(bytes);
@@ -117,8 +120,8 @@ export class Child {
     });
     this.#drained = new Promise((done) => relay.on("close", () => done()).on("error", () => done()));
     this.#process.on("exit", (code, signal) => {
-      this.tree.root = undefined;
-      watchdog.setRoot(pid, false);
+      this.pid = undefined;
+      this.settled = this.tree.leaderExited();
       const exit = signal ? { exitCode: 128 + os.signals[signal], signal } : { exitCode: code ?? 0 };
       void this.#drain().then(() => events.exit(exit));
     });
@@ -127,21 +130,29 @@ export class Child {
   /** A pipe has no line discipline, so Ctrl-C and Ctrl-D get their meaning here. */
   send(text: string, enter: boolean): void {
     const { stdin } = this.#process;
-    if (text === "\x03" && this.tree.root !== undefined) process.kill(-this.tree.root, "SIGINT");
+    if (text === "\x03" && this.pid !== undefined) process.kill(-this.pid, "SIGINT");
     else if (!stdin?.writable) throw new UserError("The task's input is closed. Restart it to send more.");
     else if (text === "\x04") stdin.end();
-    else if (stdin.writableLength > MAX_PENDING_INPUT) throw new UserError("The task is not reading its input.");
-    else stdin.write(enter ? `${text}\n` : text);
+    else if (this.#pendingInput > MAX_PENDING_INPUT) throw unreadInput();
+    else {
+      // Bun's writableLength stays 0, however much is queued.
+      const bytes = Buffer.from(enter ? `${text}\n` : text);
+      this.#pendingInput += bytes.length;
+      stdin.write(bytes, () => {
+        this.#pendingInput -= bytes.length;
+      });
+    }
   }
 
-  /** Ends the whole tree, and returns the pids that could not be ended. */
-  async end(): Promise<number[]> {
-    const survivors = await endTree(this.tree);
+  /** Ends the whole tree. */
+  async end(graceMs: number): Promise<Ended> {
+    await this.settled;
+    const ended = await this.tree.end(graceMs);
     await this.#drain();
     this.#relay.kill("SIGKILL");
     this.#relay.stdout?.destroy();
     this.#process.stdin?.destroy();
-    return survivors;
+    return ended;
   }
 
   async #drain(): Promise<void> {

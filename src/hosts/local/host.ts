@@ -6,10 +6,25 @@ import { UserError } from "../../errors.ts";
 import { MIB } from "../../output/capture.ts";
 import { type Bound, JOURNAL_BYTES, type Page } from "../../output/journal.ts";
 import { Bell } from "../../scope.ts";
-import type { Cursor, Launch, Launched, Outcome, Task, TaskHost, Update } from "../../tasks/host.ts";
-import { checkDirectory } from "./child.ts";
+import {
+  type Cursor,
+  GRACE_MS,
+  type Holder,
+  type Launch,
+  type Launched,
+  type Outcome,
+  type Processes,
+  type Stopped,
+  type Task,
+  type TaskHost,
+  type Update,
+} from "../../tasks/host.ts";
+import { canonical } from "../same-command.ts";
+import { readHolder, readProcesses } from "../trees/report.ts";
+import type { Command } from "./child.ts";
+import { checkDirectory } from "./program.ts";
 import { LocalTask, type Surroundings } from "./task.ts";
-import { treeListens, Watchdog } from "./tree.ts";
+import { ask, type Tree, Watchdog } from "./tree.ts";
 
 const TOTAL_BYTES = 128 * MIB;
 const MAX_TASKS = 1000;
@@ -18,6 +33,10 @@ function directory(cwd: string | undefined): string {
   const path = resolve((cwd ?? ".").replace(/^~(?=\/|$)/, () => homedir()));
   checkDirectory(path);
   return realpathSync(path);
+}
+
+function isSameCommand(a: Command, b: Command): boolean {
+  return isDeepStrictEqual([canonical(a.cmd), a.cwd, a.env], [canonical(b.cmd), b.cwd, b.env]);
 }
 
 /** Tasks as children of this process. They end with it, even when it is killed. */
@@ -43,6 +62,10 @@ export class LocalHost implements TaskHost {
     return this.#find(id).summary();
   }
 
+  async lastId(): Promise<number> {
+    return this.#lastId;
+  }
+
   async nextList(revision: number, signal: AbortSignal): Promise<number> {
     while (revision === this.#listRevision) await this.#listBell.next(signal);
     return this.#listRevision;
@@ -61,11 +84,13 @@ export class LocalHost implements TaskHost {
     }
   }
 
-  async start({ source, name, cwd, env = {}, duplicate: policy, dryRun }: Launch): Promise<Launched> {
+  async start(launch: Launch): Promise<Launched> {
+    const { source, name, env = {}, duplicate: policy, dryRun } = launch;
     if (!("cmd" in source)) throw new Error("the local host was handed a template");
-    const command = { cmd: source.cmd, cwd: directory(cwd), env: { ...env } };
+    const inherited = { ...launch.inherited, ...launch.defaults };
+    const command = { cmd: source.cmd, cwd: directory(launch.cwd), inherited, env: { ...env } };
     const tasks = [...this.#tasks.values()];
-    const duplicate = tasks.find((task) => task.running && isDeepStrictEqual(task.command, command))?.summary();
+    const duplicate = tasks.find((task) => task.running && isSameCommand(task.command, command))?.summary();
     if (dryRun || (duplicate && policy === "reuse")) return { duplicate };
     if (tasks.length >= MAX_TASKS) throw new UserError(`There are ${MAX_TASKS} tasks, the limit. Dispose of some.`);
     const title = (name ?? source.cmd.join(" ")).replaceAll("\n", " ");
@@ -76,20 +101,24 @@ export class LocalHost implements TaskHost {
     return { started: task.summary(), duplicate };
   }
 
-  async stop(id: number, reason: Exclude<Outcome, "exited">): Promise<number[]> {
+  async stop(id: number, reason: Exclude<Outcome, "exited">, graceMs: number): Promise<Stopped> {
     const task = this.#find(id);
-    const survivors = await task.stop(reason);
+    const ending = task.stop(reason, graceMs);
+    const { status } = task.summary();
+    const ended = await ending;
     if (reason === "disposed" && this.#tasks.delete(id)) {
       task.bell.ring();
       this.#listChanged();
     }
-    return survivors;
+    return { ...ended, status };
   }
 
-  async rerun(id: number): Promise<Task> {
+  async rerun(id: number, env?: Record<string, string>): Promise<Task> {
     const task = this.#find(id);
-    if (task.stoppedFor === "restarted") task.start();
-    else if (!task.running) throw new UserError("It was stopped during the restart.");
+    if (task.stoppedFor === "restarted") {
+      Object.assign(task.command.env, env);
+      task.start();
+    } else if (!task.running) throw new UserError("It was stopped during the restart.");
     return task.summary();
   }
 
@@ -99,13 +128,18 @@ export class LocalHost implements TaskHost {
     return task.summary();
   }
 
-  async listens(id: number, port: number): Promise<boolean> {
-    const { child } = this.#find(id);
-    return child !== undefined && treeListens(child.tree, port);
+  async processes(ids: number[]): Promise<Map<number, Processes>> {
+    const { trees, owners } = this.#trees(ids);
+    return readProcesses(trees.length > 0 ? await ask("look", trees) : "", owners);
+  }
+
+  async holder(port: number): Promise<Holder | undefined> {
+    const { trees, owners } = this.#trees([...this.#tasks.keys()]);
+    return readHolder(await ask("holder", trees, port), owners);
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#tasks.values()].map((task) => task.stop("stopped")));
+    await Promise.all([...this.#tasks.values()].map((task) => task.stop("stopped", GRACE_MS)));
     this.#surroundings.watchdog.close();
   }
 
@@ -113,6 +147,11 @@ export class LocalHost implements TaskHost {
     const task = this.#tasks.get(id);
     if (!task) throw new UserError(`Task ${id} no longer exists. List the tasks.`, "NOT_FOUND");
     return task;
+  }
+
+  #trees(ids: number[]): { trees: Tree[]; owners: number[] } {
+    const owners = ids.filter((id) => this.#tasks.get(id)?.child?.tree.ended === false);
+    return { trees: owners.flatMap((id) => this.#tasks.get(id)?.child?.tree ?? []), owners };
   }
 
   #listChanged(): void {

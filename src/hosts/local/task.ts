@@ -2,7 +2,7 @@ import { messageOf } from "../../errors.ts";
 import { clean } from "../../output/clean.ts";
 import { Journal, type Position } from "../../output/journal.ts";
 import { Bell } from "../../scope.ts";
-import type { Cursor, Ending, Outcome, Task, Update } from "../../tasks/host.ts";
+import type { Cursor, Ended, Ending, Outcome, Task, Update } from "../../tasks/host.ts";
 import { Child, type Command } from "./child.ts";
 import type { Watchdog } from "./tree.ts";
 
@@ -22,6 +22,7 @@ export interface Surroundings {
 }
 
 const MAX_RUNS = 100;
+const NOTHING: Ended = { survivors: [], killed: [], spared: [] };
 const seconds = (): number => Math.floor(Date.now() / 1000);
 
 /** A command with its runs and its journal. */
@@ -34,11 +35,11 @@ export class LocalTask {
   #run: Run = { number: 0, start: { offset: 0, line: 0 }, time: 0, stop: 0 };
   #state: Pick<Task, "status" | "exitCode" | "signal" | "timeStart" | "timeEnd" | "error"> = { status: "PENDING" };
   #revision = 0;
-  #stopping: Promise<number[]> | undefined;
+  #stopping: Promise<Ended> | undefined;
   readonly id: number;
   readonly name: string;
   child: Child | undefined;
-  /** The reason of the latest stop. */
+  /** The reason of the latest stop. Nothing undoes a dispose. */
   stoppedFor: Outcome | undefined;
 
   constructor(id: number, name: string, command: Command, surroundings: Surroundings) {
@@ -63,7 +64,7 @@ export class LocalTask {
       owner: "self",
       children: [],
       active: this.running,
-      pid: this.child?.tree.root,
+      pid: this.child?.pid,
       terminal: false,
       run: this.#run.number,
       runStart: this.#run.start.line,
@@ -77,7 +78,6 @@ export class LocalTask {
     const run: Run = { number: this.#run.number + 1, start: { ...this.journal.end }, time: Date.now() };
     this.#run = run;
     if (this.#runs.push(run) > MAX_RUNS) this.#runs.shift();
-    this.#stopping = undefined;
     this.stoppedFor = undefined;
     try {
       this.child = new Child(this.command, this.#surroundings.watchdog, {
@@ -101,11 +101,16 @@ export class LocalTask {
     this.#changed();
   }
 
-  stop(reason: Outcome): Promise<number[]> {
+  stop(reason: Outcome, graceMs: number): Promise<Ended> {
     const run = this.#run;
-    this.stoppedFor = reason;
+    if (this.stoppedFor !== "disposed") this.stoppedFor = reason;
     if (!run.ending) this.#finish({ status: "CANCELED" }, reason);
-    this.#stopping ??= (this.child?.end() ?? Promise.resolve([])).finally(() => this.#close(run));
+    // A later stop has nothing to report, but one that overlaps this waits for the same end.
+    if (!this.#stopping && (!this.child || this.child.tree.ended)) return Promise.resolve(NOTHING);
+    this.#stopping ??= (this.child?.end(graceMs) ?? Promise.resolve(NOTHING)).finally(() => {
+      this.#stopping = undefined;
+      this.#close(run);
+    });
     return this.#stopping;
   }
 
@@ -133,11 +138,11 @@ export class LocalTask {
     this.#changed();
   }
 
-  /** Counts a last line that has no newline, unless it holds nothing but escape sequences. */
+  /** Counts a last line that has no newline, unless it holds nothing but escape sequences. journal.lua does the same. */
   #finishLine(): void {
     const { journal } = this;
     const short = journal.end.offset - journal.lineStart <= 256;
-    if (short && clean(journal.read({ offset: journal.lineStart }, {}).bytes.toString()) === "") return;
+    if (short && clean(journal.read({ offset: journal.lineStart }, {}).bytes.toString("latin1")) === "") return;
     journal.append(Buffer.from("\n"), Date.now());
   }
 

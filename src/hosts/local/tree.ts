@@ -1,73 +1,115 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { randomUUID } from "node:crypto";
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { randomInt } from "node:crypto";
 import process from "node:process";
-import script from "../tree.sh" with { type: "text" };
+import type { Ended } from "../../tasks/host.ts";
+import { readEnded, readKnown } from "../trees/report.ts";
+import { TREE_SCRIPT } from "../trees/script.ts";
 
-export const TAG_VARIABLE = "OVERSEER_MCP_TASK";
-
-/** A task's processes: its leader while that lives, and the tag that all of them inherit. */
-export interface Tree {
-  root: number | undefined;
-  tag: string;
-}
+const TAG_VARIABLE = "OVERSEER_MCP_TASK";
+const PRLIMIT = "/usr/bin/prlimit";
 
 function start(args: string[], input: "pipe" | "ignore"): ChildProcess {
   const output = input === "pipe" ? "ignore" : "pipe";
-  return spawn("/bin/sh", ["-c", script, "overseer-mcp", ...args], {
+  return spawn("/bin/sh", ["-c", TREE_SCRIPT, "overseer-mcp", ...args], {
     cwd: "/",
     detached: true,
     stdio: [input, output, "ignore"],
   });
 }
 
-function ask(mode: string, { root, tag }: Tree, port = ""): Promise<{ ok: boolean; output: string }> {
+/** Runs tree.sh, and returns what it printed. */
+export function ask(mode: "look" | "end" | "holder", trees: Tree[], argument = 0): Promise<string> {
   return new Promise((resolve, reject) => {
-    const child = start([mode, String(process.pid), String(root ?? ""), tag, port], "ignore");
+    const child = start([mode, String(process.pid), trees.join(";"), String(argument)], "ignore");
     let output = "";
     child.stdout?.on("data", (data: Buffer) => {
       output += data.toString();
     });
-    child.on("error", reject);
-    child.on("close", (code) => resolve({ ok: code === 0, output }));
+    child.on("error", reject).on("close", () => resolve(output));
   });
-}
-
-/** Resolves when the tree is gone, with the pids that outlived SIGKILL. */
-export async function endTree(tree: Tree): Promise<number[]> {
-  const { output } = await ask("end", tree);
-  return (output.match(/\d+/g) ?? []).map(Number);
-}
-
-export async function treeListens(tree: Tree, port: number): Promise<boolean> {
-  return (await ask("listens", tree, String(port))).ok;
 }
 
 /** A shell blocked on a pipe from this process. However this process ends, the shell then ends every task. */
 export class Watchdog {
-  readonly #prefix = randomUUID();
-  readonly #roots = new Set<number>();
+  readonly #trees = new Set<Tree>();
   #process: ChildProcess | undefined;
-  #tags = 0;
 
-  /** A tag for one run. The watchdog is up before any process carries it. */
-  newTag(): string {
+  /** Tells it of a new tree, or of a change in one. */
+  guard(tree: Tree): void {
+    this.#trees.add(tree);
+    const news = this.#process ? [tree] : [...this.#trees];
     if (!this.#process) {
-      this.#process = start(["guard", this.#prefix], "pipe");
+      this.#process = start(["guard"], "pipe");
       const lost = (): void => {
         this.#process = undefined;
       };
       this.#process.on("error", lost).on("exit", lost).stdin?.on("error", lost);
     }
-    return `${this.#prefix}.${++this.#tags}.`;
+    this.#process.stdin?.write(`${news.join("\n")}\n`);
   }
 
-  setRoot(pid: number, alive: boolean): void {
-    if (alive) this.#roots.add(pid);
-    else this.#roots.delete(pid);
-    this.#process?.stdin?.write(`${[...this.#roots].join(" ")}\n`);
+  forget(tree: Tree): void {
+    if (this.#trees.delete(tree)) this.#process?.stdin?.write(`${tree.tag}\n`);
   }
 
   close(): void {
     this.#process?.stdin?.end();
+  }
+}
+
+let canSetLimit: boolean | undefined;
+
+/** The processes of one run. docs/architecture.md explains how they are told from others. */
+export class Tree {
+  readonly #watchdog: Watchdog;
+  #leader: number | undefined;
+  #live = false;
+  #known: string[] = [];
+  /** Eighteen digits, so that it can be the value of a resource limit. */
+  readonly tag = `2${randomInt(1e8, 1e9)}${randomInt(1e7, 1e8)}`;
+  ended = false;
+
+  /** The watchdog knows the tag before any process carries it. */
+  constructor(watchdog: Watchdog) {
+    this.#watchdog = watchdog;
+    watchdog.guard(this);
+  }
+
+  /** The command and its environment, with the tag in both. The tags of tasks around this process stay. */
+  mark(cmd: string[], env: Record<string, string>): { cmd: string[]; env: Record<string, string> } {
+    const limit = [`--rss=${this.tag}:`, "--"];
+    canSetLimit ??= spawnSync(PRLIMIT, [...limit, "/bin/sh", "-c", ":"]).status === 0;
+    const tags = [this.tag, process.env[TAG_VARIABLE]].filter(Boolean).join(":");
+    return { cmd: canSetLimit ? [PRLIMIT, ...limit, ...cmd] : cmd, env: { ...env, [TAG_VARIABLE]: tags } };
+  }
+
+  started(leader: number): void {
+    this.#leader = leader;
+    this.#live = true;
+    this.#watchdog.guard(this);
+  }
+
+  /** The leader's pid is free to be used again, so what it left behind has to be known by other means from now on. */
+  async leaderExited(): Promise<void> {
+    const output = await ask("look", [this]).catch(() => "");
+    this.#live = false;
+    this.#known = readKnown(output, 0);
+    if (!this.ended) this.#watchdog.guard(this);
+  }
+
+  async end(graceMs: number): Promise<Ended> {
+    const output = await ask("end", [this], graceMs);
+    this.discard();
+    return readEnded(output);
+  }
+
+  discard(): void {
+    this.ended = true;
+    this.#watchdog.forget(this);
+  }
+
+  /** As tree.sh takes it. */
+  toString(): string {
+    return [this.tag, this.#leader ?? "-", Number(this.#live), ...this.#known].join(" ");
   }
 }

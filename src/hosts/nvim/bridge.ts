@@ -3,7 +3,7 @@ import { EditorUnfit, ERROR_CODES, UserError } from "../../errors.ts";
 import { clip } from "../../output/budget.ts";
 import { Scope } from "../../scope.ts";
 import { VERSION } from "../../version.ts";
-import { missingDirectory, missingProgram } from "../launch-errors.ts";
+import { badInterpreter, missingDirectory, missingProgram } from "../launch-errors.ts";
 import { PATIENCE_MS, Patience } from "./patience.ts";
 import { Rpc } from "./rpc.ts";
 import { BRIDGE_KEY, LOAD_BRIDGE } from "./sources.ts";
@@ -18,13 +18,18 @@ const Reply = v.object({
   state: v.picklist(["done", "failed", "accepted", "expired"]),
   value: v.optional(v.unknown()),
 });
-const Failure = v.object({ code: v.picklist([...ERROR_CODES, "PROGRAM", "DIRECTORY", "BUG"]), message: v.string() });
+const Failure = v.object({
+  code: v.picklist([...ERROR_CODES, "PROGRAM", "INTERPRETER", "DIRECTORY", "BUG"]),
+  message: v.string(),
+  detail: v.optional(v.string(), ""),
+});
 const Unfit = v.object({ part: v.string(), message: v.string() });
 const ApiInfo = v.tuple([v.number()]);
 
 function toError(value: unknown, method: string): Error {
-  const { code, message } = v.parse(Failure, value);
-  if (code === "PROGRAM") return missingProgram(message);
+  const { code, message, detail } = v.parse(Failure, value);
+  if (code === "PROGRAM") return missingProgram(message, detail);
+  if (code === "INTERPRETER") return badInterpreter(message, detail);
   if (code === "DIRECTORY") return missingDirectory(message);
   return code === "BUG"
     ? new Error(`${method} failed in Neovim: ${message}`)
@@ -71,7 +76,7 @@ export class Bridge {
   }
 
   /** With a signal the call is a subscription, which waits without limit until that aborts. */
-  call(method: string, args: object, signal?: AbortSignal): Promise<unknown> {
+  call(method: string, args: object & { graceMs?: number }, signal?: AbortSignal): Promise<unknown> {
     const scope = new Scope(signal);
     const ticket = ++this.#lastTicket;
     return new Promise((resolve, reject) => {
@@ -91,8 +96,9 @@ export class Bridge {
         // It stood in a queue for too long and did not run, but the editor is answering again.
         else if (reply.state === "expired") send();
         else {
-          const message = `Neovim began "${method}" but has not finished it in 30 s; it still may. Check the editor for a prompt.`;
-          scope.after(ANSWER_MS, () => reject(new UserError(message, "TIMEOUT")));
+          const limitMs = ANSWER_MS + (args.graceMs ?? 0);
+          const message = `Neovim began "${method}" but has not finished it in ${limitMs / 1000} s; it still may. Check the editor for a prompt.`;
+          scope.after(limitMs, () => reject(new UserError(message, "TIMEOUT")));
         }
       });
       scope.signal.addEventListener("abort", () => {

@@ -1,7 +1,10 @@
 import * as v from "valibot";
 import type { Bound, Page } from "../../output/journal.ts";
 import type * as tasks from "../../tasks/host.ts";
+import { readEnded, readHolder, readProcesses } from "../trees/report.ts";
+import { connectOptions } from "./address.ts";
 import { Bridge } from "./bridge.ts";
+import { directoryFor, isThisMachine, type Place } from "./place.ts";
 import * as replies from "./replies.ts";
 
 /** Tasks in overseer.nvim. It connects at the first call, and again at the first one after a failure. */
@@ -11,7 +14,8 @@ export class NvimHost implements tasks.TaskHost {
   readonly gatherMs = 25;
   readonly editor: tasks.Editor = {
     describe: () => this.#call(replies.Editor, "editor", {}),
-    templates: (cwd, wanted) => this.#call(replies.Catalogue, "templates", { cwd, wanted }),
+    templates: async (cwd, wanted) =>
+      this.#call(replies.Catalogue, "templates", { cwd: directoryFor(await this.#place(), cwd), wanted }),
     findings: (id) => this.#call(replies.Findings, "findings", { id }),
   };
   readonly #address: string;
@@ -32,6 +36,10 @@ export class NvimHost implements tasks.TaskHost {
     return this.#call(replies.Task, "get", { id });
   }
 
+  lastId(): Promise<number> {
+    return this.#call(v.number(), "last_id", {});
+  }
+
   nextList(revision: number, signal: AbortSignal): Promise<number> {
     return this.#call(v.number(), "next_list", { revision }, signal);
   }
@@ -44,24 +52,35 @@ export class NvimHost implements tasks.TaskHost {
     return this.#call(replies.Update, "next", { id, ...cursor }, signal);
   }
 
-  start({ source, ...options }: tasks.Launch): Promise<tasks.Launched> {
-    return this.#call(replies.Launched, "start", { ...source, ...options });
+  async start({ source, inherited, ...options }: tasks.Launch): Promise<tasks.Launched> {
+    const place = await this.#place();
+    // A TCP address has no authentication, and another machine has no use for our paths.
+    const trusted = "path" in connectOptions(this.#address) && isThisMachine(place);
+    const launch = { ...options, cwd: directoryFor(place, options.cwd), inherited: trusted ? inherited : undefined };
+    return this.#call(replies.Launched, "start", { ...source, ...launch });
   }
 
-  stop(id: number, reason: Exclude<tasks.Outcome, "exited">): Promise<number[]> {
-    return this.#call(v.array(v.number()), "stop", { id, reason });
+  async stop(id: number, reason: Exclude<tasks.Outcome, "exited">, graceMs: number): Promise<tasks.Stopped> {
+    const { output, status } = await this.#call(replies.Stopped, "stop", { id, reason, graceMs });
+    return { ...readEnded(output), status };
   }
 
-  rerun(id: number): Promise<tasks.Task> {
-    return this.#call(replies.Task, "rerun", { id });
+  rerun(id: number, env?: Record<string, string>): Promise<tasks.Task> {
+    return this.#call(replies.Task, "rerun", { id, env });
   }
 
   send(id: number, text: string, enter: boolean): Promise<tasks.Task> {
     return this.#call(replies.Task, "send", { id, text, enter });
   }
 
-  listens(id: number, port: number): Promise<boolean> {
-    return this.#call(v.boolean(), "listens", { id, port });
+  async processes(ids: number[]): Promise<Map<number, tasks.Processes>> {
+    const { output, owners } = await this.#call(replies.Trees, "processes", { ids });
+    return readProcesses(output, owners);
+  }
+
+  async holder(port: number): Promise<tasks.Holder | undefined> {
+    const { output, owners } = await this.#call(replies.Trees, "holder", { port });
+    return readHolder(output, owners);
   }
 
   async close(): Promise<void> {
@@ -69,6 +88,10 @@ export class NvimHost implements tasks.TaskHost {
       (bridge) => bridge.close(),
       () => {},
     );
+  }
+
+  #place(): Promise<Place> {
+    return this.#call(replies.Place, "place", {});
   }
 
   #connect(): Promise<Bridge> {

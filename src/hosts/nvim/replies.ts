@@ -18,6 +18,7 @@ export const Task = v.object({
   owner: v.picklist(["self", "user", "agent", "departed"]),
   parentId: maybeNumber,
   children: v.array(number),
+  duplicateOf: maybeNumber,
   active: v.boolean(),
   pid: maybeNumber,
   terminal: v.boolean(),
@@ -47,6 +48,13 @@ export const Update = v.object({
 });
 
 export const Launched = v.object({ started: v.optional(Task), duplicate: v.optional(Task) });
+
+export const Stopped = v.object({ output: text, status: v.picklist(STATUSES) });
+
+/** What tree.sh printed, and the task of each tree that it was given. */
+export const Trees = v.object({ output: text, owners: v.array(number) });
+
+export const Place = v.object({ cwd: text, hostname: text, inode: maybeText });
 
 const Param = v.object({
   name: text,

@@ -1,97 +1,128 @@
 # Finds and ends the processes of tasks. Each host runs it on its own machine, where its pids mean something.
+# script.ts puts the two awk programs in front of it, as $MEMBERS and $SIGNALS, and report.ts reads what it prints.
 #
-#   end PARENT ROOTS TAGS            end them, and print the pids that survive
-#   listens PARENT ROOTS TAGS PORT   succeed if one of them listens on the TCP port
-#   guard PREFIX                     read lines of ROOTS; when input closes, end those and all tagged PREFIX…
+#   look PARENT TREES            print the members of each tree, and the TCP ports on which they listen
+#   end PARENT TREES GRACE_MS    end them, and print those that were killed, were spared or survive
+#   holder PARENT TREES PORT     print a process that listens on the port, and the members of each tree
+#   guard                        read trees, one a line (a bare tag forgets one); when input closes, end them
 #
-# A process belongs to a task if it is a root (a child of PARENT that has not been waited for), has the task's tag
-# in its environment, descends from a member, or is in a session or group that a member founded. Members are
-# remembered by pid and start time, so a pid that is used again is never signalled. 0 and 1 are never roots: the whole
-# machine would belong to them.
+# TREES has trees between semicolons, each as TAG LEADER LIVE KNOWN…, with "-" for what it lacks. LIVE is 1 while the
+# leader is a child of PARENT that has not been waited for. KNOWN are the ids of members that an earlier look printed.
 
-PATH=/usr/bin:/bin:$PATH
+PATH=/usr/bin:/bin:$PATH:/usr/sbin
 export LC_ALL=C
-set -f
+linux=
+[ -r /proc/self/stat ] && linux=1
 
-# Prints "tagged PID" and "proc PID PPID GROUP START" lines. A zombie counts as gone once its threads are.
+# Prints "tag PID TAGS" and "proc PID START PPID SESSION TERM STATE CPU NAME". TERM says what SIGTERM does to it, and
+# CPU is in hundredths of a second. A zombie counts as gone once its threads are.
 table() {
-  set +f
-  if [ -r /proc/self/stat ]; then
-    [ -z "$needles" ] || grep -lsF "$needles" /proc/[0-9]*/environ | awk -F/ '{ print "tagged", $3 }'
-    cat /proc/[0-9]*/stat 2>/dev/null |
-      awk '/^[0-9]+ \(/ { pid = $1; sub(/.*\) /, ""); if ($1 !~ /[ZX]/ || $18 > 1) print "proc", pid, $2, $4, $20 }'
+  if [ -n "$linux" ]; then
+    grep -saoHE 'OVERSEER_MCP_TASK=[0-9:]+' /proc/[0-9]*/environ | awk -F '[/=]' '{ print "tag", $3, $NF }'
+    cat /proc/[0-9]*/stat 2>/dev/null | awk '
+      function has_term(mask) { return int(mask / 16384) % 2 }
+      /^[0-9]+ \(/ {
+        pid = $1; name = $0
+        sub(/^[0-9]+ \(/, "", name); sub(/\) [^)]*$/, "", name); sub(/.*\) /, "")
+        if (NF < 32 || ($1 ~ /[ZX]/ && $18 < 2)) next
+        term = has_term($31) ? "ignored" : has_term($32) ? "caught" : "fatal"
+        print "tag", pid, $23
+        print "proc", pid, $20, $2, $4, term, $1, $12 + $13 + $14 + $15, name
+      }'
   else
-    [ -z "$needles" ] || ps axeww -o pid= -o command= | awk -v tags="$tags" '
-      BEGIN { n = split(tags, tag) }
-      { for (i = 1; i <= n; i++) if (index($0, " OVERSEER_MCP_TASK=" tag[i])) print "tagged", $1 }'
-    ps -A -o pid= -o ppid= -o pgid= -o stat= -o lstart= | awk '$4 !~ /^Z/ { print "proc", $1, $2, $3, $5 $6 $7 $8 $9 }'
+    ps axeww -o pid= -o command= | awk 'match($0, / OVERSEER_MCP_TASK=[0-9:]+/) {
+      print "tag", $1, substr($0, RSTART + 19, RLENGTH - 19) }'
+    # macOS shows no session, so the group stands for it. Nor does it show handlers: a shell is taken to have none.
+    ps -A -o pid= -o ppid= -o pgid= -o stat= -o time= -o lstart= -o ucomm= | awk '$4 !~ /^Z/ {
+      name = $11; for (i = 12; i <= NF; i++) name = name " " $i
+      seconds = 0; n = split($5, part, ":"); for (i = 1; i <= n; i++) seconds = seconds * 60 + part[i]
+      gsub(/:/, "", $9)
+      term = name ~ /^(ba|da|z)?sh$/ ? "fatal" : "caught"
+      print "proc", $1, $7 $8 $9 $10, $2, $3, term, substr($4, 1, 1), int(seconds * 100), name }'
   fi
 }
 
-# Sets $pids, $known and $groups. $fresh has those not yet asked to end, except helpers of a member that is ending.
-# Parents come first: a script that saw its child die would go on to its next command.
-scan() {
-  eval "$(table | awk -v parent="$parent" -v roots="$roots" -v known="$known" -v groups="$groups" '
-    function set(list, into,   n, i, item) { n = split(list, item); for (i = 1; i <= n; i++) into[item[i]] }
-    $1 == "tagged" { tagged[$2] }
-    $1 == "proc" { ppid[$2] = $3; group[$2] = $4; id[$2] = $2 "@" $5 }
-    END {
-      set(roots, root); set(known, old); set(groups, ours)
-      for (p in root) if (p + 0 > 1 && (!(p in ppid) || parent == 0 || ppid[p] == parent)) ours[p]
-      do {
-        grew = 0
-        for (p in id) if (!(p in member) && (p in ours || p in tagged || id[p] in old || ppid[p] in member || group[p] in ours)) {
-          member[p]; ours[p]; grew = 1
-        }
-      } while (grew)
-      for (first in member) {
-        for (p = first; p in member && !(p in listed); p = ppid[p]) { listed[p]; lineage[++depth] = p }
-        while (depth > 0) {
-          p = lineage[depth--]
-          pids = pids " " p; ids = ids " " id[p]
-          if (group[p] in ours) live = live " " group[p]
-          if (known == "" || (!(id[p] in old) && !(ppid[p] in member))) fresh = fresh " " p
-        }
+# $1 is what the round before printed.
+members() {
+  { table; printf '%s\n' "$1"; } | awk -v linux="$linux" -v parent="$parent" -v trees="$trees" "$MEMBERS"
+}
+
+# Prints "port PID PORT" for each TCP port on which one of the pids listens.
+listeners() {
+  [ $# -gt 0 ] || return 0
+  if [ -n "$linux" ]; then
+    { cat /proc/net/tcp /proc/net/tcp6; ls -ln /dev/null $(printf '/proc/%s/fd/ ' "$@"); } 2>/dev/null | awk '
+      function decimal(hex,   i, n) {
+        for (i = 1; i <= length(hex); i++) n = n * 16 + index("0123456789ABCDEF", substr(hex, i, 1)) - 1
+        return n
       }
-      printf "pids=\"%s\" known=\"%s\" groups=\"%s\" fresh=\"%s\"", pids, ids, live, fresh
-    }')"
-  roots=
+      $4 == "0A" { sub(/.*:/, "", $2); port["socket:[" $10 "]"] = decimal($2) }
+      /^\/proc\// { split($0, path, "/") }
+      $NF in port { print "port", path[3], port[$NF] }'
+  else
+    lsof -nP -Fpn -a -p "$(echo "$@" | tr ' ' ,)" -iTCP -sTCP:LISTEN |
+      awk '/^p/ { pid = substr($0, 2) } /^n/ { sub(/.*:/, ""); print "port", pid, $0 }'
+  fi
+}
+
+look() {
+  found=$(members "")
+  printf '%s\n' "$found"
+  listeners $(printf '%s\n' "$found" | awk '$1 == "member" { print $3 }')
+}
+
+holder() {
+  members ""
+  all=$(table)
+  { listeners $(printf '%s\n' "$all" | awk '$1 == "proc" { print $2 }'); printf '%s\n' "$all"; } | awk -v port="$1" '
+    $1 == "port" && $3 == port { holds[$2] }
+    $1 == "proc" && $2 in holds { pid = $2; for (i = 1; i <= 8; i++) $i = ""; print "holder", pid, $0; exit }'
+}
+
+# Sets $now, in ms. Without Linux's clock it adds up the pauses, so the time that a round takes lengthens the grace.
+tick() {
+  if [ -n "$linux" ]; then
+    read -r uptime _ </proc/uptime
+    now=$((${uptime%.*} * 1000 + 1${uptime#*.}0 - 1000))
+  else
+    now=$((now + pause))
+  fi
 }
 
 end() {
-  for pause in 0.005 0.01 0.02 0.04 0.06 0.08 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.1 0.2 0.2 0.2 0.2 0.2 0.2 0.2 0.3 0.3; do
-    scan
-    [ -n "$pids" ] || return 0
-    [ -z "$fresh" ] || { kill -TERM $fresh; kill -CONT $fresh; } 2>/dev/null
-    sleep $pause
+  grace=$1 state= now=0 pause=0
+  tick
+  began=$now
+  while :; do
+    elapsed=$((now - began))
+    if [ $elapsed -ge $((grace + 1000)) ]; then phase=final
+    elif [ $elapsed -ge "$grace" ]; then phase=kill
+    elif [ $elapsed -ge $((grace / 3)) ]; then phase=wrappers
+    else phase=parents
+    fi
+    state=$({ printf '%s\n' "$state" | grep -v '^member '; members "$state"; } |
+      awk -v linux="$linux" -v phase=$phase "$SIGNALS")
+    case $state in *"signal "*) pause=0 ;; esac
+    printf '%s\n' "$state" | while read -r word name pids; do
+      [ "$word" != signal ] || kill -"$name" $pids 2>/dev/null
+    done
+    case $state in "member "*) ;; *) break ;; esac
+    [ $elapsed -lt $((grace + 2000)) ] || break
+    pause=$((pause < 48 ? pause * 2 + 3 : 99))
+    # What is asked to end only after the grace gets a moment of its own.
+    [ $phase != kill ] || pause=99
+    sleep "0.$(printf %03d $pause)"
+    tick
   done
-  for pause in 0.01 0.02 0.05 0.1 0.2 0.3 0.5 0.8; do
-    scan
-    [ -n "$pids" ] || return 0
-    kill -KILL $pids 2>/dev/null
-    sleep $pause
-  done
-  scan
-  echo $pids
+  printf '%s\n' "$state"
 }
 
-listens() {
-  scan
-  [ -n "$pids" ] || return 1
-  if [ -r /proc/net/tcp ]; then
-    sockets=$(cat /proc/net/tcp /proc/net/tcp6 2>/dev/null |
-      awk -v port="$(printf ':%04X$' "$1")" '$4 == "0A" && $2 ~ port { print "socket:[" $10 "]" }')
-    [ -n "$sockets" ] && for pid in $pids; do ls -l "/proc/$pid/fd"; done 2>/dev/null | grep -qF "$sockets"
-  else
-    [ -n "$(PATH=$PATH:/usr/sbin lsof -t -a -p "$(echo $pids | tr ' ' ,)" -iTCP:"$1" -sTCP:LISTEN)" ]
-  fi
-}
-
-mode=$1 parent=$2 roots=$3 tags=$4 known= groups=
+mode=$1 parent=$2 trees=$3
 if [ "$mode" = guard ]; then
   trap '' HUP INT TERM
-  mode=end parent=0 roots= tags=$2
-  while read -r line; do roots=$line; done
+  parent=0
+  trees=$(awk '{ if (NF > 1) tree[$1] = $0; else delete tree[$1] } END { for (tag in tree) printf "%s;", tree[tag] }')
+  [ -z "$trees" ] || end 3000
+else
+  "$mode" "$4"
 fi
-needles=$(for tag in $tags; do echo "OVERSEER_MCP_TASK=$tag"; done)
-"$mode" "$5"

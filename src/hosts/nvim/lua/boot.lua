@@ -1,7 +1,8 @@
 -- Loads the bridge, once for each editor and release. If it cannot, it returns the part at fault and why.
+-- `modules` starts with the data that the bridge shares with the client.
 
----@type string, table<string, string>, string
-local key, sources, tree_script = ...
+---@type string, table<string, string>, table<string, any>
+local key, sources, modules = ...
 
 if package.loaded[key] then
   return
@@ -19,13 +20,11 @@ if not ok then
     .. "). Install stevearc/overseer.nvim 2.x; in LazyVim, enable the editor.overseer extra."
   return { part = "overseer.nvim", message = message }
 end
-if not (overseer.run_task and overseer.builtin) then
-  local message = "This overseer.nvim is older than 2.0. Update it to 2.x and restart Neovim."
+-- Version 1.x throws on reading a key that it does not have.
+if not rawget(overseer, "builtin") then
+  local message = "This overseer.nvim is older than 2.0, and version 2.x is needed. Update it, and restart Neovim."
   return { part = "overseer.nvim", message = message }
 end
-
----@type table<string, any>
-local modules = { tree_script = tree_script }
 
 ---The bridge's modules stay out of package.loaded, so that two releases can share an editor.
 ---@param name string

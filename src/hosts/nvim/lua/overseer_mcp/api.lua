@@ -3,21 +3,31 @@
 local clients = require("overseer_mcp.clients")
 local control = require("overseer_mcp.control")
 local editor = require("overseer_mcp.editor")
+local input = require("overseer_mcp.input")
 local registry = require("overseer_mcp.registry")
 local templates = require("overseer_mcp.templates")
+
+require("overseer_mcp.tracking")
 
 local MAX_FINDINGS = 5000
 
 ---Methods that return their answer.
 ---@type table<string, fun(request: mcp.Request): any>
-local immediate = { start = control.start, rerun = control.rerun, send = control.send, editor = editor.describe }
+local immediate = { start = control.start, rerun = control.rerun, editor = editor.describe, place = editor.place }
 
 ---Methods that reply for themselves.
 ---@type table<string, fun(request: mcp.Request)>
-local deferred = { stop = control.stop, listens = control.listens, templates = templates.list }
+local deferred = {
+  stop = control.stop,
+  send = input.send,
+  processes = control.processes,
+  holder = control.holder,
+  templates = templates.list,
+}
 
 -- These change something or take a while. They do not begin once the caller may have given up, and say when they do.
-local announced = { start = true, rerun = true, send = true, stop = true, listens = true, templates = true }
+local announced =
+  { start = true, rerun = true, send = true, stop = true, processes = true, holder = true, templates = true }
 
 function immediate.list(request)
   local tasks = vim.tbl_map(function(record)
@@ -27,6 +37,10 @@ function immediate.list(request)
     return a.id > b.id
   end)
   return tasks
+end
+
+function immediate.last_id()
+  return registry.last_id
 end
 
 function immediate.get(request)

@@ -28,9 +28,10 @@ end
 
 ---@param code string
 ---@param message string
+---@param detail? string
 ---@return any never
-function M.fail(code, message)
-  local failure = { code = code, message = message }
+function M.fail(code, message, detail)
+  local failure = { code = code, message = message, detail = detail }
   error(failure, 0)
 end
 

@@ -1,9 +1,13 @@
--- Starts, stops and restarts tasks, and sends them input.
+-- Starts, stops and restarts tasks, and looks at their processes.
 
 local Task = require("overseer.task")
 local clients = require("overseer_mcp.clients")
 local definitions = require("overseer_mcp.definitions")
+local dependencies = require("overseer_mcp.dependencies")
+local duplicates = require("overseer_mcp.duplicates")
 local launch = require("overseer_mcp.launch")
+local matcher = require("overseer_mcp.matcher")
+local program = require("overseer_mcp.program")
 local registry = require("overseer_mcp.registry")
 local templates = require("overseer_mcp.templates")
 local tree = require("overseer_mcp.tree")
@@ -11,36 +15,35 @@ local tree = require("overseer_mcp.tree")
 local M = {}
 
 local ATTACHED_CHECK_MS = 250
--- The line discipline drops the rest in silence.
-local TERMINAL_LINE = vim.fn.has("linux") == 1 and 4095 or 1023
 
----@param record mcp.Record
----@return mcp.Tree[]
-local function trees_of(record)
-  return vim.tbl_map(function(member)
-    return member.tree or { root = member:pid() }
-  end, record:family())
+---@param task overseer.Task
+local function cancel(task)
+  if task:is_running() then
+    task:finalize("CANCELED")
+  elseif task:is_pending() or (task.status == "FAILURE" and matcher.is_background(task)) then
+    -- A background task that has crashed starts again shortly, unless its status changes.
+    launch.conclude(task, "CANCELED")
+  end
 end
 
 ---Does the two halves of task:stop() with the end of the process tree between them. So the processes get SIGTERM
 ---and not just a hangup, what they print on the way out is recorded, and no pid is forgotten too early.
 ---@param record mcp.Record
 ---@param reason "stopped"|"restarted"|"disposed"
----@param done fun(survivors: integer[])
-local function stop(record, reason, done)
-  local family, trees, runs = record:family(), trees_of(record), {}
-  record.restarting = reason == "restarted"
+---@param grace_ms integer
+---@param done fun(result: { output: string, status: string })
+local function stop(record, reason, grace_ms, done)
+  local family, runs = record:family(), {}
+  record.disposing = record.disposing or reason == "disposed"
+  record.restarting = reason == "restarted" and not record.disposing
   for _, member in ipairs(family) do
     member.stopping, runs[member] = reason, member.run
   end
   for _, member in ipairs(family) do
-    if member.task:is_running() then
-      member.task:finalize("CANCELED")
-    elseif member.task:is_pending() then
-      launch.conclude(member.task, "CANCELED")
-    end
+    cancel(member.task)
   end
-  tree.finish(trees, function(survivors)
+  local status = record.task.status
+  tree.finish(record:family_trees(), grace_ms, function(output)
     for _, member in ipairs(family) do
       if member.run == runs[member] then
         member.stopping = nil
@@ -48,12 +51,15 @@ local function stop(record, reason, done)
         member:close_run()
       end
     end
-    if reason == "disposed" then
+    if reason == "disposed" and record.run ~= runs[record] and not record.task:is_disposed() then
+      -- The user, or a component, started it again in the meantime.
+      return stop(record, reason, grace_ms, done)
+    elseif reason == "disposed" then
       for index = #family, 1, -1 do
         family[index].task:dispose(true)
       end
     end
-    done(survivors)
+    done({ output = output, status = status })
   end)
 end
 
@@ -68,7 +74,7 @@ local function end_with(record, channel)
       end_with(record, channel)
     end, ATTACHED_CHECK_MS)
   else
-    stop(record, "disposed", function() end)
+    stop(record, "disposed", tree.GRACE_MS, function() end)
   end
 end
 
@@ -76,13 +82,14 @@ end
 ---@return table definition
 local function define(args)
   local definition = args.template and templates.build(args.template, args.params)
-    or definitions.adopt({ cmd = args.cmd, cwd = launch.directory(args.cwd) }, true)
+    or definitions.adopt({ cmd = args.cmd, cwd = program.directory(args.cwd) }, true)
   definition.name = args.name or definition.name
   if args.env then
     definition.env = vim.tbl_extend("force", definition.env or {}, args.env)
   end
   if args.attached then
-    definition.strategy = { "jobstart", wrap_opts = { pty = false, clear_env = true, overseer_mcp_one_pipe = true } }
+    local options = { pty = false, clear_env = args.inherited ~= nil, overseer_mcp_one_pipe = true }
+    definition.strategy = { "jobstart", wrap_opts = options }
   end
   return definition
 end
@@ -92,16 +99,19 @@ end
 function M.start(request)
   local args, agent = request.args, request.agent
   local definition = define(args)
-  local duplicate = definitions.find_duplicate(definition)
+  local duplicate = duplicates.find(definition, definition[registry.MARK])
   -- An empty table would arrive as a list.
   local result = vim.empty_dict()
   result.duplicate = duplicate and duplicate:summary(agent)
   if args.dryRun or (duplicate and args.duplicate == "reuse") then
     return result
   end
-  launch.check(definition)
+  local caller = { inherited = args.inherited, defaults = args.defaults, env = args.env }
+  launch.prepare(definition, caller)
+  dependencies.check(definition)
   local task = Task.new(definition)
   local record = registry.get(task.id)
+  record.caller = caller
   task.overseer_mcp_owner = agent and { agent = agent, channel = request.channel }
   task:start()
   if record.failure then
@@ -118,25 +128,42 @@ end
 
 ---@param request mcp.Request
 function M.stop(request)
-  stop(registry.get(request.args.id), request.args.reason, function(survivors)
-    clients.reply(request, "done", survivors)
+  local args = request.args
+  stop(registry.get(args.id), args.reason, args.graceMs, function(result)
+    clients.reply(request, "done", result)
   end)
+end
+
+---A task of the user's may open its output when it starts, which is not for a client to set off.
+---@param task overseer.Task
+local function start_quietly(task)
+  local opener = task:get_component("open_output") or {}
+  local on_start = opener.on_start
+  opener.on_start = nil
+  task:start()
+  opener.on_start = on_start
 end
 
 ---@param request mcp.Request
 ---@return table
 function M.rerun(request)
-  local record = registry.get(request.args.id)
+  local record, env = registry.get(request.args.id), request.args.env
   local task = record.task
   if record.restarting then
-    local ok, problem = pcall(launch.check, task)
+    local caller = record:root().caller or {}
+    local changed = { cmd = task.cmd, cwd = task.cwd, env = vim.tbl_extend("force", task.env or {}, env or {}) }
+    local ok, problem = pcall(launch.prepare, changed, caller)
     if not ok then
       record.restarting, record.run.ending.outcome = nil, "stopped"
       record:changed()
       error(problem, 0)
     end
+    record:add_env(env)
+    if record.caller then
+      record.caller.env = vim.tbl_extend("force", record.caller.env or {}, env or {})
+    end
     task:reset()
-    task:start()
+    start_quietly(task)
   elseif task:is_complete() then
     clients.fail("INVALID_ARGUMENT", "It was stopped during the restart.")
   end
@@ -146,35 +173,30 @@ function M.rerun(request)
   return record:summary(request.agent)
 end
 
+---Replies with what tree.sh prints about these tasks, and the task of each tree.
 ---@param request mcp.Request
----@return table
-function M.send(request)
-  local args = request.args
-  local record = registry.get(args.id)
-  local job = record.task.strategy.job_id
-  if not job then
-    clients.fail("INVALID_ARGUMENT", "This task has no process of its own. Send to one of the tasks under it.")
-  end
-  local pty = vim.api.nvim_get_chan_info(job).pty
-  for line in args.text:gmatch("[^\r\n]+") do
-    if pty and #line > TERMINAL_LINE then
-      local message = "A terminal takes at most %d bytes on a line, not %d. Send shorter lines, or use a file."
-      clients.fail("INVALID_ARGUMENT", message:format(TERMINAL_LINE, #line))
+---@param mode "look"|"holder"
+---@param ids integer[]
+local function ask_about(request, mode, ids)
+  local trees, owners = {}, {}
+  for _, id in ipairs(ids) do
+    for _, open in ipairs(registry.records[id] and registry.records[id]:open_trees() or {}) do
+      trees[#trees + 1], owners[#owners + 1] = open, id
     end
   end
-  local enter = pty and "\r" or "\n"
-  local ok, problem = pcall(vim.api.nvim_chan_send, job, args.text .. (args.enter and enter or ""))
-  if not ok then
-    clients.fail("INVALID_ARGUMENT", ("The task takes no input: %s"):format(problem))
-  end
-  return record:summary(request.agent)
+  tree.ask(mode, trees, request.args.port or 0, function(output)
+    clients.reply(request, "done", { output = output, owners = owners })
+  end)
 end
 
 ---@param request mcp.Request
-function M.listens(request)
-  tree.listens(trees_of(registry.get(request.args.id)), request.args.port, function(listens)
-    clients.reply(request, "done", listens)
-  end)
+function M.processes(request)
+  ask_about(request, "look", request.args.ids)
+end
+
+---@param request mcp.Request
+function M.holder(request)
+  ask_about(request, "holder", vim.tbl_keys(registry.records))
 end
 
 return M

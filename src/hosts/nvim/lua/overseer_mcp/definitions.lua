@@ -1,8 +1,8 @@
--- Builds overseer task definitions from commands and templates, and tells when one is already running.
+-- Builds overseer task definitions from commands and templates.
 
 local clients = require("overseer_mcp.clients")
 local component = require("overseer.component")
-local launch = require("overseer_mcp.launch")
+local program = require("overseer_mcp.program")
 local registry = require("overseer_mcp.registry")
 local template = require("overseer.template")
 local util = require("overseer.util")
@@ -11,7 +11,19 @@ local M = {}
 
 -- A long message raises a hit-enter prompt, and an error message stalls the editor for a second.
 -- `unique` would dispose of or restart a task of the same name, whoever started it.
-local UNWANTED = { on_complete_notify = true, on_result_notify = true, on_output_notify = true, unique = true }
+-- The others open a window, which takes the user out of the terminal that they are typing in.
+local UNWANTED = {
+  on_complete_notify = true,
+  on_result_notify = true,
+  on_output_notify = true,
+  unique = true,
+  open_output = true,
+  on_result_diagnostics_trouble = true,
+}
+local WITHOUT_WINDOW = {
+  on_output_quickfix = { open = false, open_on_match = false, open_on_exit = "never", close = false },
+  on_result_diagnostics_quickfix = { open = false, close = false },
+}
 local MAX_DEPTH = 20
 
 ---@class mcp.Listing
@@ -23,9 +35,16 @@ local MAX_DEPTH = 20
 ---@return table definition
 function M.adopt(definition, mark)
   definition[registry.MARK] = mark
-  definition.components = vim.tbl_filter(function(item)
-    return not UNWANTED[util.split_config(item)]
-  end, component.resolve(definition.components or { "default" }))
+  local kept = {}
+  for _, item in ipairs(component.resolve(definition.components or { "default" })) do
+    local name, params = util.split_config(item)
+    if WITHOUT_WINDOW[name] then
+      kept[#kept + 1] = vim.tbl_extend("force", params or {}, WITHOUT_WINDOW[name], { name })
+    elseif not UNWANTED[name] then
+      kept[#kept + 1] = item
+    end
+  end
+  definition.components = kept
   return definition
 end
 
@@ -59,7 +78,7 @@ end
 ---@return table
 local function expand(listing, item, depth, grouped)
   if type(item) == "table" and item[1] == nil then
-    return M.adopt(vim.deepcopy(item), true)
+    return M.adopt(vim.tbl_extend("keep", vim.deepcopy(item), { cwd = vim.fn.getcwd() }), true)
   elseif grouped and vim.islist(item) then
     return vim.tbl_map(function(member)
       return expand(listing, member, depth, false)
@@ -101,7 +120,7 @@ function M.build(listing, tmpl, params, depth)
     return clients.fail("INVALID_ARGUMENT", ("Template %q could not be built: %s"):format(tmpl.name, cause))
   end
   definition = M.adopt(vim.deepcopy(definition), tmpl.name)
-  definition.cwd = launch.directory(definition.cwd or M.home(tmpl, listing.dir))
+  definition.cwd = program.directory(definition.cwd or M.home(tmpl, listing.dir))
 
   ---@param holder table
   ---@param grouped boolean
@@ -119,62 +138,6 @@ function M.build(listing, tmpl, params, depth)
     end
   end
   return definition
-end
-
----The command as a shell would be given it, so that `:OverseerShell npm run dev` equals {"npm", "run", "dev"}.
----@param task { cmd?: string|string[], args?: string[] }
----@return string?
-function M.command_line(task)
-  local cmd = task.cmd
-  if type(cmd) == "string" and task.args then
-    return require("overseer.shell").escape_cmd({ cmd, unpack(task.args) })
-  elseif type(cmd) ~= "table" then
-    return cmd and vim.trim(cmd)
-  end
-  return vim
-    .iter(vim.list_extend(vim.list_slice(cmd), task.args or {}))
-    :map(function(word)
-      return tostring(word):match("^[%w_%-%./:=@,+]+$") or vim.inspect(word)
-    end)
-    :join(" ")
-end
-
----@param a string
----@param b string
----@return boolean
-function M.same_directory(a, b)
-  return a == b or (vim.uv.fs_realpath(a) or a) == (vim.uv.fs_realpath(b) or b)
-end
-
----@return mcp.Record[] records Those that run or wait for a dependency that runs, oldest first
-function M.live()
-  local live = vim.tbl_filter(function(record)
-    local task = record.task
-    return task:is_running() or (task:is_pending() and next(record.children) ~= nil and not record:problem())
-  end, vim.tbl_values(registry.records))
-  table.sort(live, function(a, b)
-    return a.task.id < b.task.id
-  end)
-  return live
-end
-
----@param record mcp.Record
----@return string?
-function M.template_of(record)
-  return record.template or (record.task.from_template or {}).name
-end
-
----@param definition table
----@return mcp.Record?
-function M.find_duplicate(definition)
-  local line = M.command_line(definition)
-  return vim.iter(M.live()):find(function(record)
-    local task = record.task
-    return M.command_line(task) == line
-      and (line ~= nil or M.template_of(record) == definition[registry.MARK])
-      and vim.deep_equal(task.env or {}, definition.env or {})
-      and M.same_directory(task.cwd, definition.cwd)
-  end)
 end
 
 return M

@@ -1,4 +1,4 @@
--- Facts about the editor, for `doctor` and the prompts.
+-- Facts about the editor, for `doctor`, the prompts and the choice of a directory.
 
 local M = {}
 
@@ -21,6 +21,13 @@ function M.describe()
     exrc = vim.o.exrc,
     hasLocalConfig = vim.uv.fs_stat(cwd .. "/.nvim.lua") ~= nil,
   }
+end
+
+---@return { cwd: string, hostname?: string, inode?: string }
+function M.place()
+  local cwd = vim.fn.getcwd()
+  local stat = vim.uv.fs_stat(cwd)
+  return { cwd = cwd, hostname = vim.uv.os_gethostname(), inode = stat and ("%.0f"):format(stat.ino) }
 end
 
 return M

@@ -1,5 +1,7 @@
 -- A bounded, append-only log of one task's raw output. src/output/journal.ts is its twin for the local host.
 
+local is_blank = require("overseer_mcp.blank")
+
 -- The margin over 16 MiB covers dropping whole chunks and the rest of a line.
 local MAX_BYTES = 16.5 * 2 ^ 20
 local MAX_CHUNKS = 250000
@@ -193,13 +195,8 @@ end
 ---Counts a last line that has no newline, unless it holds nothing but escape sequences.
 ---@param time number
 function Journal:finish_line(time)
-  if self.offset - self.line_start <= 256 then
-    local rest = self:read({ offset = self.line_start }, {}).bytes
-    local shown = rest:gsub(".*\27%[2K", ""):gsub("\27%[[01]?G", "\r"):gsub(".*\r\27%[0?[KJ]", "")
-    shown = shown:gsub("\27%[[0-?]*[@-~]", ""):gsub("\r", "")
-    if shown == "" then
-      return
-    end
+  if self.offset - self.line_start <= 256 and is_blank(self:read({ offset = self.line_start }, {}).bytes) then
+    return
   end
   self:append({ "", "" }, time)
 end

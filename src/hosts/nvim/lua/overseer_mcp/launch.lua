@@ -1,50 +1,37 @@
--- How the tasks that the bridge made are started: checked first, and tagged so that their processes can be found.
+-- How the tasks that the bridge made are started and disposed of: with their caller's environment, and tagged so that
+-- their processes can be found.
 
-local clients = require("overseer_mcp.clients")
+local program = require("overseer_mcp.program")
 local tree = require("overseer_mcp.tree")
 
 local M = {}
 
----@param path? string
----@return string absolute
-function M.directory(path)
-  path = vim.fs.abspath(vim.fs.normalize(path or vim.fn.getcwd(), { expand_env = false }))
-  path = vim.fs.normalize(path, { expand_env = false })
-  if vim.fn.isdirectory(path) == 0 then
-    clients.fail("DIRECTORY", path)
-  end
-  return path
-end
+---@class mcp.Caller What a client gave for a task and those under it. It has secrets, and overseer never sees it.
+---@field inherited? table<string, string>
+---@field defaults? table<string, string>
+---@field env? table<string, string>
 
----jobstart would look in Neovim's directory and PATH, not in the task's.
----@param program string
----@param cwd string
----@param env? table<string, string>
----@return string absolute
-local function find_program(program, cwd, env)
-  local folders = program:find("/", 1, true) and { "" } or vim.split(env and env.PATH or vim.env.PATH or "", ":")
-  for _, folder in ipairs(folders) do
-    local path = folder == "" and program or folder .. "/" .. program
-    path = path:sub(1, 1) == "/" and path or cwd .. "/" .. path
-    if vim.fn.executable(path) == 1 then
-      return path
-    end
-  end
-  return clients.fail("PROGRAM", program)
-end
-
----Fails with the cause if the task could not start.
+---The command with its program's full path, and its environment above Neovim's. Fails with the cause if it could not
+---start.
 ---@param task { cmd?: string|string[], cwd?: string, env?: table }
----@return string|string[]|nil cmd With the program's full path
-function M.check(task)
-  local cwd, cmd = M.directory(task.cwd), task.cmd
+---@param caller mcp.Caller
+---@return string[] cmd
+---@return table<string, string> env
+function M.prepare(task, caller)
+  local cwd, cmd = program.directory(task.cwd), task.cmd
+  local inherited, own = caller.inherited or {}, task.env or {}
+  local env = vim.tbl_extend("force", inherited, { PWD = cwd }, caller.defaults or {}, own)
   if type(cmd) ~= "table" then
-    return cmd
+    return cmd and program.shell_command(cmd) or {}, env
   end
-  return vim.list_extend({ find_program(tostring(cmd[1]), cwd, task.env) }, cmd, 2)
+  local whose = own.PATH and "the PATH given in env"
+    or inherited.PATH and "the caller's PATH (the agent's own)"
+    or "Neovim's PATH"
+  local found = program.find(tostring(cmd[1]), cwd, env.PATH or vim.env.PATH or "", whose)
+  return vim.list_extend({ found }, cmd, 2), env
 end
 
----Ends a pending task, which overseer has no way to do.
+---Ends a task that is not running, which overseer has no way to do.
 ---@param task overseer.Task
 ---@param status string
 function M.conclude(task, status)
@@ -55,34 +42,29 @@ end
 ---Ends what is left of a task of ours that the user stopped or disposed of: overseer signals only its leader.
 ---@param record mcp.Record
 function M.sweep(record)
-  local left = record.tree
-  record.tree = nil
-  if left and left.tag and vim.v.exiting == vim.NIL then
-    tree.finish({ left }, function() end)
+  if record.managed and vim.v.exiting == vim.NIL then
+    tree.finish(record:open_trees(), tree.GRACE_MS, function() end)
   end
 end
 
 ---Wraps the start of every run. The task shows its own command and environment before and after.
 ---@param record mcp.Record
-function M.manage(record)
+local function wrap_start(record)
   local strategy = record.task.strategy
   local start = strategy.start
-  if not record.task.cmd then
-    return
-  end
 
   ---@param task overseer.Task
   local function start_tagged(task)
-    local cmd = M.check(task)
-    if type(cmd) == "table" and vim.tbl_get(strategy, "opts", "wrap_opts", "overseer_mcp_one_pipe") then
+    local cmd, env = M.prepare(task, record:root().caller or {})
+    if vim.tbl_get(strategy, "opts", "wrap_opts", "overseer_mcp_one_pipe") then
       cmd = { "/bin/sh", "-c", 'exec "$@" 2>&1', "sh", unpack(cmd) }
     end
     M.sweep(record)
-    record.tree = tree.new()
-    task.cmd, task.env = cmd, vim.tbl_extend("force", task.env or {}, { OVERSEER_MCP_TASK = record.tree.tag })
+    local new = tree.new()
+    record.trees = vim.list_extend(record:open_trees(), { new })
+    task.cmd, task.env = tree.mark(new, cmd, env)
     start(strategy, task)
-    record.tree.root = record:pid()
-    tree.sync()
+    tree.started(new, record:pid())
   end
 
   ---@param task overseer.Task
@@ -97,6 +79,36 @@ function M.manage(record)
       M.conclude(task, "FAILURE")
       error(record.failure.message, 0)
     end
+  end
+end
+
+---overseer disposes of finished tasks by itself, without `force`, and tries again later if it is refused. That must
+---neither end a process nor drop the only handle on one, so it goes ahead only once a look has found none.
+---@param record mcp.Record
+local function wrap_dispose(record)
+  local dispose = record.task.dispose
+  ---@param task overseer.Task
+  ---@param force? boolean
+  record.task.dispose = function(task, force)
+    local trees, run = record:family_trees(), record.run
+    if force or #trees == 0 or task:is_running() or (record.parent and record.parent.task:is_disposed()) then
+      return dispose(task, force)
+    end
+    tree.ask("look", trees, 0, function(output)
+      if not ("\n" .. output):find("\nmember ") and record.run == run and not task:is_running() then
+        vim.iter(trees):each(tree.discard)
+        dispose(task)
+      end
+    end)
+    return false
+  end
+end
+
+---@param record mcp.Record
+function M.manage(record)
+  wrap_dispose(record)
+  if record.task.cmd then
+    wrap_start(record)
   end
 end
 

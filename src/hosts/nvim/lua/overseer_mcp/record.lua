@@ -19,6 +19,8 @@ local MAX_LEAD = 8 * 2 ^ 20
 ---@field stop? integer The offset at which its output ended
 ---@field settled? boolean A turn of the event loop has passed since it was canceled
 ---@field paused? boolean
+---@field ready? boolean It has printed the end pattern of its problem matcher
+---@field sent? integer Bytes of input that it is not known to have read
 ---@field ending? { outcome: string, exitCode?: integer, total?: integer }
 
 ---@class mcp.Record
@@ -31,10 +33,14 @@ local MAX_LEAD = 8 * 2 ^ 20
 ---@field parent? mcp.Record
 ---@field managed? boolean The bridge made this task
 ---@field template? string
----@field tree? mcp.Tree The current run's, if the bridge made the task
+---@field trees mcp.Tree[] The current run's, after any that are still being ended
+---@field caller? mcp.Caller
+---@field env? table<string, string> What its template and its caller asked for; overseer adds a parent's to `task.env`
+---@field twin? mcp.Record The task that already ran this dependency's command
+---@field disposing? boolean
 ---@field stopping? string The reason of a stop of ours that is under way
 ---@field restarting? boolean
----@field failure? { code: string, message: string } Why it did not start
+---@field failure? { code: string, message: string, detail?: string } Why it did not start
 ---@field reader? { channel: integer, offset: integer } The server that an attached task belongs to
 ---@field findings? { offset: integer, diagnostics: table[] }
 local Record = {}
@@ -44,7 +50,8 @@ Record.__index = Record
 ---@return mcp.Record
 function Record.new(task)
   local run = { number = 1, offset = 0, line = 0, time = task.time_start and task.time_start * 1000 or clients.now() }
-  local fields = { task = task, journal = Journal.new(), run = run, runs = { run }, revision = 0, children = {} }
+  local fields = { task = task, journal = Journal.new(), run = run, runs = { run }, revision = 0 }
+  fields.children, fields.trees = {}, {}
   return setmetatable(fields, Record)
 end
 
@@ -62,7 +69,7 @@ function Record:begin_run()
   self.journal:finish_line(clients.now())
   local journal = self.journal
   self.run = { number = self.run.number + 1, offset = journal.offset, line = journal.line, time = clients.now() }
-  self.failure, self.findings, self.stopping, self.restarting = nil, nil, nil, nil
+  self.failure, self.findings, self.stopping, self.restarting, self.twin = nil, nil, nil, nil, nil
   table.insert(self.runs, self.run)
   if #self.runs > MAX_RUNS then
     table.remove(self.runs, 1)
@@ -87,6 +94,35 @@ function Record:family()
     vim.list_extend(family, vim.tbl_values(member.children))
   end
   return family
+end
+
+---@return mcp.Record root The topmost task above this one, or itself
+function Record:root()
+  return self.parent and self.parent:root() or self
+end
+
+---@return mcp.Tree[]
+function Record:open_trees()
+  return vim.tbl_filter(function(tree)
+    return not tree.ended
+  end, self.trees)
+end
+
+---@return mcp.Tree[]
+function Record:family_trees()
+  local trees = {}
+  for _, member in ipairs(self:family()) do
+    vim.list_extend(trees, member:open_trees())
+  end
+  return trees
+end
+
+---@param env? table<string, string>
+function Record:add_env(env)
+  if env and next(env) then
+    self.task.env = vim.tbl_extend("force", self.task.env or {}, env)
+    self.env = self.env and vim.tbl_extend("force", self.env, env)
+  end
 end
 
 ---@return integer?
@@ -125,7 +161,8 @@ end
 ---@return string? problem Why it did not start, or which task under it failed
 function Record:problem()
   if self.failure then
-    local causes = { PROGRAM = "Program not found: ", DIRECTORY = "Directory not found: " }
+    local causes =
+      { PROGRAM = "Program not found: ", INTERPRETER = "Bad #! line: ", DIRECTORY = "Directory not found: " }
     return (causes[self.failure.code] or "") .. self.failure.message
   end
   local past_dependencies = self.task.status == "SUCCESS" or (self.task.cmd and self.task:is_running())
@@ -168,6 +205,7 @@ function Record:summary(agent)
     owner = self:owner(agent),
     parentId = task.parent_id,
     children = children,
+    duplicateOf = self.twin and self.twin.task.id,
     active = vim.iter(self:family()):any(function(member)
       return not member.task:is_complete()
     end),

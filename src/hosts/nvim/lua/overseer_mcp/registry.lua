@@ -1,191 +1,17 @@
--- Keeps a record of every overseer task, and feeds it the task's events.
+-- The record of every overseer task, by its id. tracking.lua keeps it up to date.
 
-local Journal = require("overseer_mcp.journal")
-local Record = require("overseer_mcp.record")
-local Task = require("overseer.task")
 local clients = require("overseer_mcp.clients")
-local launch = require("overseer_mcp.launch")
-local screen = require("overseer_mcp.screen")
-local task_list = require("overseer.task_list")
-local tree = require("overseer_mcp.tree")
-
-local TOTAL_BYTES = 128 * 2 ^ 20
 
 local M = {
   ---@type table<integer, mcp.Record>
   records = {},
   ---Rises when a task comes or goes.
   revision = 0,
+  ---The highest id that any task has had.
+  last_id = 0,
   ---Marks the task definitions that this bridge made; the value is the template's name, or true.
   MARK = "overseer_mcp_" .. vim.uv.hrtime(),
 }
-
-local unchecked = 0
-
----Holds all journals to their total limit, at the cost of the largest.
----@param bytes integer
-local function grew(bytes)
-  unchecked = unchecked + bytes + 100
-  while unchecked >= 2 ^ 20 do
-    local total, largest = 0, nil
-    for _, record in pairs(M.records) do
-      total = total + record.journal:weight()
-      largest = largest and largest:weight() >= record.journal:weight() and largest or record.journal
-    end
-    if not largest or total <= TOTAL_BYTES then
-      unchecked = 0
-      return
-    end
-    local target = largest:weight() * 0.9
-    while largest:weight() > target do
-      largest:drop_oldest()
-    end
-  end
-end
-
-local function list_changed()
-  M.revision = M.revision + 1
-  clients.wake(M)
-end
-
----A dependency gets its parent only after it is made, and `parent_id` names the topmost one.
----@param record mcp.Record
-local function link(record)
-  local task = record.task
-  local dependent = task:get_component("dependencies.on_success_complete_dependency")
-  local parent = M.records[dependent and dependent.params.task_id or task.parent_id]
-  if parent and not record.parent then
-    record.parent, parent.children[task.id] = parent, record
-    task.overseer_mcp_owner = task.overseer_mcp_owner or parent.task.overseer_mcp_owner
-  end
-end
-
----overseer would leave a task pending for good once its dependency has failed or been stopped.
----@param record mcp.Record
----@param status string
-local function conclude_parent(record, status)
-  local parent = record.parent
-  if parent and parent.managed and parent.task:is_pending() then
-    launch.conclude(parent.task, status)
-  end
-end
-
----@param record mcp.Record
-local function on_canceled(record)
-  local run = record.run
-  run.ending = { outcome = record.stopping or "stopped" }
-  if not record.stopping then
-    record:close_run()
-    launch.sweep(record)
-  end
-  -- A restart from the panel passes through CANCELED, and goes on in the same turn.
-  vim.schedule(function()
-    run.settled = true
-    if run.ending.outcome ~= "restarted" and record.run == run then
-      conclude_parent(record, "CANCELED")
-    end
-  end)
-end
-
----@param record mcp.Record
-local function on_ended(record)
-  if record.task.status == "CANCELED" then
-    return on_canceled(record)
-  end
-  record.run.ending = { outcome = "exited", exitCode = record:exit_code() }
-  record:close_run()
-  -- overseer's notice of the exit comes next, and may hold the editor at a prompt.
-  clients.flush(record)
-  if record.tree then
-    record.tree.root = nil
-    tree.sync()
-  end
-  if record.task.status == "FAILURE" then
-    conclude_parent(record, "FAILURE")
-  end
-end
-
----@param record mcp.Record
-local function on_status(record)
-  local task, run = record.task, record.run
-  if task:is_disposed() then
-    M.records[task.id] = nil
-    if record.parent then
-      record.parent.children[task.id] = nil
-    end
-    launch.sweep(record)
-    -- Neovim holds on to a finished job's callbacks, and through them to the task and this record.
-    record.journal = Journal.new()
-    -- overseer holds on to the strategy for as long as the user stays in a terminal.
-    task.strategy.pending_output, task.strategy.start = {}, nil
-    list_changed()
-  elseif task:is_complete() then
-    if not run.ending then
-      on_ended(record)
-    end
-  elseif run.ending then
-    if run.ending.outcome == "stopped" and not run.settled then
-      run.ending.outcome = "restarted"
-    end
-    record:begin_run()
-  end
-  if task:is_running() then
-    record.run.time = clients.now()
-    screen.prevent_crash(task)
-  end
-  record:changed()
-end
-
----@param task overseer.Task
----@param mark? string|boolean
-local function track(task, mark)
-  -- Jobs of other plugins, which overseer wraps and hides.
-  if task.source then
-    return
-  end
-  local record = Record.new(task)
-  M.records[task.id] = record
-  record.managed, record.template = mark ~= nil, type(mark) == "string" and mark or nil
-  local limit_queue = record.managed and screen.limit_queue(task)
-  if record.managed then
-    launch.manage(record)
-  end
-  if not task:is_pending() then
-    screen.prevent_crash(task)
-    screen.seed(task, function(elements)
-      grew(record.journal:append(elements, record.run.time))
-    end)
-    if task:is_complete() then
-      on_ended(record)
-    end
-  end
-
-  -- A subscriber that returns a true value is removed, so these return nothing.
-  task:subscribe("on_output", function(_, elements)
-    local bytes = record.journal:append(elements, clients.now())
-    grew(bytes)
-    if limit_queue then
-      limit_queue(#elements - 1, bytes)
-    end
-    record:pace()
-    clients.wake(record)
-  end)
-  task:subscribe("on_status", function()
-    on_status(record)
-  end)
-  task:subscribe("on_pre_start", function()
-    link(record)
-  end)
-  local function on_result()
-    local diagnostics = task.result and task.result.diagnostics
-    record.findings = type(diagnostics) == "table" and { offset = record.journal.offset, diagnostics = diagnostics }
-      or nil
-  end
-  task:subscribe("on_result", on_result)
-  on_result()
-  link(record)
-  list_changed()
-end
 
 ---@param id integer
 ---@return mcp.Record
@@ -193,26 +19,9 @@ function M.get(id)
   return M.records[id] or clients.fail("NOT_FOUND", ("Task %d no longer exists. List the tasks."):format(id))
 end
 
--- list_tasks leaves out grandchildren, whose ids follow their parents'.
-local highest = vim.iter(task_list.list_tasks({ include_ephemeral = true, wrapped = true })):fold(0, function(id, task)
-  return math.max(id, task.id)
-end)
-for id = 1, highest + 100 do
-  local task = task_list.get(id)
-  if task then
-    track(task)
-  end
-end
-
--- overseer's only event for a new task does not say which one it is, and also fires for every chunk of output.
-local new_task = Task.new
----@param definition table
----@return overseer.Task
-Task.new = function(definition)
-  local task = new_task(definition)
-  -- A fault of ours must not keep the user from starting a task.
-  pcall(track, task, definition and definition[M.MARK])
-  return task
+function M.changed()
+  M.revision = M.revision + 1
+  clients.wake(M)
 end
 
 return M

@@ -76,6 +76,45 @@ function M.prevent_crash(task)
   end
 end
 
+---overseer writes to a running task's buffer without checking that it is there. Once the user has wiped it, that
+---throws before the output or the exit is passed on, and the task would run for ever.
+---@param task overseer.Task
+function M.replace_buffer(task)
+  local strategy = task.strategy
+  if
+    not (task:is_running() and strategy.job_id and strategy._init_buffer)
+    or strategy.opts.wrap_opts and strategy.opts.wrap_opts.term
+  then
+    return
+  elseif not strategy.opts.use_terminal then
+    return strategy:_init_buffer()
+  end
+  -- Until there is a new terminal, overseer queues the output. It takes a window, which cannot open during a wipe.
+  strategy.term_id = nil
+  vim.schedule(function()
+    if task:is_running() and not task:get_bufnr() then
+      strategy:_init_buffer()
+      M.prevent_crash(task)
+    end
+  end)
+end
+
+---A job delivers a NUL as "\n", on which overseer throws as it writes to a buffer that is no terminal.
+---@param task overseer.Task
+function M.tolerate_nul(task)
+  local options = task.strategy.opts
+  if not options or options.use_terminal or options.wrap_opts then
+    return
+  end
+  ---@param elements string[]
+  local function restore(_, elements)
+    for index, element in ipairs(elements) do
+      elements[index] = element:gsub("\n", "\0")
+    end
+  end
+  options.wrap_opts = { on_stdout = restore, on_stderr = restore }
+end
+
 ---Until a terminal can be made, overseer queues all output, and then replays it with the editor frozen. This returns
 ---an output listener that keeps only the end of that queue. The journal has the rest.
 ---@param task overseer.Task

@@ -2,8 +2,10 @@
 
 local clients = require("overseer_mcp.clients")
 local definitions = require("overseer_mcp.definitions")
-local launch = require("overseer_mcp.launch")
+local duplicates = require("overseer_mcp.duplicates")
+local program = require("overseer_mcp.program")
 local template = require("overseer.template")
+local workspace = require("overseer_mcp.workspace")
 
 local M = {}
 
@@ -62,7 +64,8 @@ end
 ---@param b string
 ---@return boolean
 local function nested(a, b)
-  return vim.startswith(a .. "/", b .. "/") or vim.startswith(b .. "/", a .. "/")
+  local one_holds_other = vim.startswith(a .. "/", b .. "/") or vim.startswith(b .. "/", a .. "/")
+  return one_holds_other and vim.fs.root(a, ".git") == vim.fs.root(b, ".git")
 end
 
 ---A task counts if it came from the template in the same project, or runs its command, with any params.
@@ -75,16 +78,16 @@ local function running_task(tmpl, dir, live)
   if #live > 0 and (" " .. PURE .. " "):find(" " .. (tmpl.module or "") .. " ", 1, true) then
     ok, built = pcall(tmpl.builder, {})
   end
-  local line, cwd = ok and definitions.command_line(built), ok and built.cwd
+  local line, cwd = ok and duplicates.command_line(built), ok and built.cwd
   local open_ended = line and next(params_of(tmpl)) ~= nil
   for _, candidate in ipairs(live) do
     local task = candidate.record.task
-    local named = definitions.template_of(candidate.record) == tmpl.name
+    local named = duplicates.template_of(candidate.record) == tmpl.name
       or (tmpl.module == "vscode" and task.name == tmpl.name)
     local same = line and (candidate.line == line or (open_ended and vim.startswith(candidate.line or "", line .. " ")))
-    if (named or same) and cwd and definitions.same_directory(task.cwd, cwd) then
+    if (named or same) and cwd and duplicates.same_directory(task.cwd, cwd) then
       return task.id
-    elseif same and not cwd and definitions.same_directory(task.cwd, definitions.home(tmpl, dir)) then
+    elseif same and not cwd and duplicates.same_directory(task.cwd, definitions.home(tmpl, dir)) then
       return task.id
     elseif named and (not cwd or (open_ended and tmpl.module == "vscode")) then
       local searched = task.from_template and task.from_template.search.dir
@@ -150,8 +153,8 @@ local function describe(listing, wanted)
   local chosen = wanted and definitions.find(listing, wanted)
   -- A VS Code builder keeps the params of its first call, so one that is to be run is not tried first.
   local live = vim.tbl_map(function(record)
-    return { record = record, line = definitions.command_line(record.task) }
-  end, wanted and {} or definitions.live())
+    return { record = record, line = duplicates.command_line(record.task) }
+  end, wanted and {} or duplicates.live())
   return vim.tbl_map(function(tmpl)
     return {
       name = tmpl.name,
@@ -166,18 +169,25 @@ end
 
 ---@param request mcp.Request
 function M.list(request)
-  local dir = launch.directory(request.args.cwd)
-  -- overseer clears its cache only when a buffer is written, and agents write files directly. But the cache is how
-  -- the late answer of a provider that timed out gets used.
-  if not timed_out then
-    pcall(template.clear_cache, { dir = dir })
+  local dir = program.directory(request.args.cwd)
+  ---@param templates overseer.TemplateDefinition[]
+  ---@param report overseer.Report
+  local function answer(templates, report)
+    local described = workspace.within(dir, function()
+      return describe({ dir = dir, templates = templates }, request.args.wanted)
+    end)
+    clients.reply(request, "done", { dir = dir, templates = described, providers = describe_providers(report) })
   end
-  template.list({ dir = dir }, function(templates, report)
-    -- A provider may answer from a fast event, where most of the API is closed.
-    vim.schedule(function()
-      clients.attempt(request, function()
-        local described = describe({ dir = dir, templates = templates }, request.args.wanted)
-        clients.reply(request, "done", { dir = dir, templates = described, providers = describe_providers(report) })
+  workspace.within(dir, function()
+    -- overseer clears its cache only when a buffer is written, and agents write files directly. But the cache is how
+    -- the late answer of a provider that timed out gets used.
+    if not timed_out then
+      pcall(template.clear_cache, { dir = dir })
+    end
+    template.list({ dir = dir }, function(templates, report)
+      -- A provider may answer from a fast event, where most of the API is closed.
+      vim.schedule(function()
+        clients.attempt(request, answer, templates, report)
       end)
     end)
   end)
@@ -195,7 +205,9 @@ function M.build(handle, params)
       clients.fail("INVALID_ARGUMENT", ("Template %q does not accept that value for %q."):format(tmpl.name, name))
     end
   end
-  local definition = definitions.build(entry.listing, tmpl, params)
+  local definition = workspace.within(dir, function()
+    return definitions.build(entry.listing, tmpl, params)
+  end)
   definition.from_template = { name = tmpl.name, params = params, search = { dir = dir } }
   return definition
 end

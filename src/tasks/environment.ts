@@ -1,0 +1,46 @@
+import process from "node:process";
+import type { TaskHost } from "./host.ts";
+
+export type Environment = Record<string, string>;
+
+const anyOf = (...names: string[]): RegExp => new RegExp(`^(?:${names.join("|")})$`);
+
+const TERMINAL = anyOf(
+  "TERM|TERMINFO|TERM_PROGRAM|TERM_PROGRAM_VERSION|TERM_SESSION_ID|COLORTERM|COLUMNS|LINES|GPG_TTY|SSH_TTY|WINDOWID",
+  "TMUX|TMUX_PANE|STY|VTE_VERSION|(?:KITTY|WEZTERM|ITERM|GHOSTTY|ALACRITTY|ZELLIJ)_\\w+",
+  "PWD|OLDPWD|SHLVL|_",
+);
+// What npx and bunx set. Some of it would steer a task's own npm to the wrong project.
+const LAUNCHER = anyOf(
+  "INIT_CWD|COLOR|npm_(?:command|execpath|node_execpath|lifecycle_\\w+|package_\\w+)",
+  "npm_config_(?:call|global_prefix|local_prefix|node_gyp|npm_version|package|prefix|user_agent|yes)",
+);
+// Tools that see one of these put their server in the background, or change what they print.
+const AGENT = anyOf(
+  "AGENT|AI_AGENT|CLAUDECODE|CLAUDE_CODE|CLAUDE_CODE_ENTRYPOINT|CODEX_(?:CI|SANDBOX|THREAD_ID)|GEMINI_CLI|QWEN_CODE",
+  "CURSOR_(?:AGENT|TRACE_ID)|OPENCODE|OPENCODE_(?:APP_INFO|BIN_PATH|CLIENT|MODES|SERVER)|COPILOT_CLI|CRUSH",
+  "ANTIGRAVITY_(?:AGENT|PROJECT_ID)|AUGMENT_AGENT|AMP_CURRENT_THREAD_ID|PI_CODING_AGENT",
+);
+// The host sets these for its tasks.
+const HOSTS_OWN = anyOf("NVIM|OVERSEER_MCP_TASK");
+
+export const WATCH_DEFAULTS: Environment = { PYTHONUNBUFFERED: "1" };
+/** Nobody is there to page or to steer a full-screen display. */
+export const AGENT_DEFAULTS: Environment = {
+  ...WATCH_DEFAULTS,
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  TURBO_UI: "false",
+  NX_TUI: "false",
+};
+
+/** What of this process's environment a task on the host gets. */
+export function callersEnvironment({ kind }: TaskHost): Environment {
+  const launched = process.env.npm_command !== undefined;
+  const unwanted = [TERMINAL, ...(launched ? [LAUNCHER] : []), ...(kind === "local" ? [] : [AGENT, HOSTS_OWN])];
+  const kept: Environment = {};
+  for (const [name, value] of Object.entries(process.env)) {
+    if (value !== undefined && !unwanted.some((pattern) => pattern.test(name))) kept[name] = value;
+  }
+  return kept;
+}
