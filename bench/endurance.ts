@@ -2,6 +2,7 @@
 // Long runs of the compiled binary that check their own results. Each part has a time limit.
 
 import process from "node:process";
+import { gentle, reusedPids } from "./bystanders.ts";
 import { fuzz } from "./fuzz.ts";
 import { runParts } from "./run.ts";
 import { crowd, cycles, followers, kills, stalled } from "./trials.ts";
@@ -9,13 +10,17 @@ import { crowd, cycles, followers, kills, stalled } from "./trials.ts";
 const LIMIT_MS = 15 * 60_000;
 let failed = false;
 
-await runParts({ cycles, crowd, followers, stalled, kills, fuzz }, process.argv.slice(2), async (part, name) => {
-  const late = Bun.sleep(LIMIT_MS).then(() => Promise.reject(new Error("It passed its time limit.")));
-  try {
-    console.log(`ok      ${name}: ${await Promise.race([part(), late])}`);
-  } catch (error) {
-    failed = true;
-    console.log(`FAILED  ${name}:`, error);
-  }
-});
+await runParts(
+  { cycles, crowd, followers, stalled, kills: async () => `${await kills()}; ${await reusedPids()}`, gentle, fuzz },
+  process.argv.slice(2),
+  async (part, name) => {
+    const late = Bun.sleep(LIMIT_MS).then(() => Promise.reject(new Error("It passed its time limit.")));
+    try {
+      console.log(`ok      ${name}: ${await Promise.race([part(), late])}`);
+    } catch (error) {
+      failed = true;
+      console.log(`FAILED  ${name}:`, error);
+    }
+  },
+);
 process.exit(failed ? 1 : 0);
