@@ -1,7 +1,8 @@
 import { RE2JS } from "re2js";
 import { messageOf, UserError } from "../errors.ts";
 import { quote } from "./budget.ts";
-import { worstCase } from "./pattern-cost.ts";
+import { anyLine, type Subject, thisLine, worstCase } from "./pattern-cost.ts";
+import { spelledOut } from "./pattern-spelling.ts";
 
 export interface Span {
   start: number;
@@ -35,7 +36,7 @@ function longest(fits: (length: number) => boolean): number {
 export class Pattern {
   readonly #label: string;
   readonly #native: RegExp;
-  readonly #steps: (length: number) => number;
+  readonly #steps: (subject: Subject) => number;
   readonly #cheapLength: number;
   #linear: RE2JS | null | undefined;
   #slow = { since: 0, spent: 0 };
@@ -43,15 +44,17 @@ export class Pattern {
   constructor(text: string, argument: string) {
     this.#label = `${argument} ${quote(text)}`;
     if (text.length > MAX_SOURCE) throw new UserError(`${argument} is over ${MAX_SOURCE} characters. Shorten it.`);
-    const source = text.replace(/^\(\?i\)/, "");
+    const unflagged = text.replace(/^\(\?i\)/, "");
+    // A leading .* changes nothing about whether a line matches, and multiplies the time that it takes.
+    const source = unflagged.replace(/^\.\*\??(?![*+?{]|$)/, "");
     try {
-      this.#native = new RegExp(source, source === text ? "" : "i");
+      this.#native = new RegExp(source, unflagged === text ? "" : "i");
       this.#steps = worstCase(source);
     } catch (error) {
       const cause = messageOf(error).split(": ").at(-1);
       throw new UserError(`${this.#label} is not a JavaScript regular expression: ${cause}. Escape literals with \\.`);
     }
-    this.#cheapLength = longest((length) => this.#steps(length) <= length * CHEAP_STEPS_PER_CHARACTER);
+    this.#cheapLength = longest((length) => this.#steps(anyLine(length)) <= length * CHEAP_STEPS_PER_CHARACTER);
   }
 
   /** Whether a line matches, with or without its trailing spaces. */
@@ -83,7 +86,7 @@ export class Pattern {
   #test(line: string): boolean {
     if (line.length <= this.#cheapLength) return this.#native.test(line);
     const linear = this.#compileLinear();
-    const fits = linear ? line.length <= this.safeLength : this.#steps(line.length) <= MAX_STEPS;
+    const fits = linear ? line.length <= this.safeLength : this.#steps(thisLine(line, this.#native.flags)) <= MAX_STEPS;
     if (fits && linear && linear.programSize() <= SMALL_PROGRAM) return linear.test(line);
     const started = performance.now();
     if (started - this.#slow.since > SLOW_WINDOW_MS) this.#slow = { since: started, spent: 0 };
@@ -106,7 +109,7 @@ export class Pattern {
     if (this.#linear !== undefined) return this.#linear;
     try {
       const flags = this.#native.ignoreCase ? RE2JS.CASE_INSENSITIVE : 0;
-      this.#linear = RE2JS.compile(RE2JS.translateRegExp(this.#native.source), flags);
+      this.#linear = RE2JS.compile(RE2JS.translateRegExp(spelledOut(this.#native.source)), flags);
     } catch {
       this.#linear = null;
     }
