@@ -3,11 +3,15 @@ import { label } from "../tasks/select.ts";
 import { awaitsReadiness, type Conditions, isReady, type Waited } from "../tasks/wait.ts";
 import { complain, EXIT, oneLine } from "./terminal.ts";
 
-function failure(task: Task, ending: Waited, awaited: boolean): string | undefined {
+function failure(task: Task, ending: Waited, conditions: Conditions): string | undefined {
   const { waited, match, exitCode } = ending;
-  if (waited === "failed") return match ? `matched --fail-on at line ${match.number}` : `failed: ${task.error}`;
+  const { failOn } = conditions;
+  if (waited === "failed")
+    return match ? `${failOn ? "matched --fail-on" : "crashed"} at line ${match.number}` : `failed: ${task.error}`;
   if (waited === "exited")
-    return awaited ? `exited with code ${exitCode ?? "unknown"} before the wait was over` : undefined;
+    return awaitsReadiness(conditions)
+      ? `exited with code ${exitCode ?? "unknown"} before the wait was over`
+      : undefined;
   return isReady(ending) ? undefined : `was ${waited}`;
 }
 
@@ -18,7 +22,7 @@ export async function waitExitCode(task: Task, waited: Waited, conditions: Condi
     await complain(`timed out waiting on ${subject}`);
     return EXIT.timeout;
   }
-  const problem = failure(task, waited, awaitsReadiness(conditions));
+  const problem = failure(task, waited, conditions);
   if (problem) await complain(`${subject} ${oneLine(problem)}`);
   if (problem) return EXIT.failed;
   return waited.waited === "exited" ? (waited.exitCode ?? taskExitCode(task)) : EXIT.ok;

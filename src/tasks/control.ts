@@ -10,7 +10,7 @@ import { presence, processesUnder } from "./processes.ts";
 import type { Observation, Started } from "./results.ts";
 import { findTask, label } from "./select.ts";
 import { prepareTemplate } from "./templates.ts";
-import { type Conditions, isWaiting, type Waited, wait } from "./wait.ts";
+import { awaitsReadiness, type Conditions, isWaiting, type Waited, wait } from "./wait.ts";
 
 export interface Readiness extends Conditions {
   /** Applies when nothing is waited for. */
@@ -62,11 +62,19 @@ async function resolveSource(host: TaskHost, { cmd, template, params, cwd }: Run
   return { cmd };
 }
 
-async function awaitReady(host: TaskHost, task: Task, readiness: Readiness, signal: AbortSignal): Promise<Started> {
+async function awaitReady(
+  host: TaskHost,
+  task: Task,
+  readiness: Readiness,
+  signal: AbortSignal,
+  isNew = true,
+): Promise<Started> {
   const start = { after: 0, urls: new Urls() };
   let waited: Waited | undefined;
+  // Of a task that was running already, only what it prints from now on counts.
+  const crashesAfter = awaitsReadiness(readiness) && !readiness.failOn ? (isNew ? 0 : task.end.line) : undefined;
   if (isWaiting(readiness) || readiness.untilExit) {
-    waited = await wait(host, task, { ...readiness, ...start }, signal);
+    waited = await wait(host, task, { ...readiness, ...start, crashesAfter }, signal);
     const timeoutMs = URL_GRACE_MS[waited.waited];
     if (timeoutMs !== undefined && start.urls.list().length === 0) {
       const after = waited.match?.number ?? 0;
@@ -129,7 +137,7 @@ export async function run(
   }
   if (!duplicate) throw await portTaken(host, port ?? 0, "so nothing was started");
   await checkPort(host, duplicate, port);
-  return { ...(await awaitReady(host, duplicate, readiness, signal)), alreadyRunning: true };
+  return { ...(await awaitReady(host, duplicate, readiness, signal, false)), alreadyRunning: true };
 }
 
 export async function restart(

@@ -1,3 +1,4 @@
+import { isCrash } from "../output/crash.ts";
 import type { Pattern } from "../output/pattern.ts";
 import { Urls } from "../output/urls.ts";
 import type { Scope } from "../scope.ts";
@@ -14,6 +15,8 @@ export interface OutputOptions {
   offset?: number;
   /** Lines that were just typed. Where the first lines are only these, they are a terminal's echo, and not tested. */
   echo?: string[];
+  /** A crash on a line after this one fails the wait, unless the task exits at once. */
+  crashesAfter?: number;
   urls?: Urls;
   /** Go on until a task that is being stopped has written its last line. */
   drain?: boolean;
@@ -23,6 +26,8 @@ export interface OutputOptions {
 
 // The rest of a line often follows at once, and `^5$` must not match the first half of "50".
 const UNFINISHED_DELAY_MS = 25;
+// A crash that takes the whole task with it is reported as the exit, with its code.
+const CRASH_GRACE_MS = 500;
 const UNFINISHED_BYTES = 64 * 1024;
 
 /** The three conditions that a run's output decides. They share one follower, which keeps them in order. */
@@ -35,6 +40,8 @@ export class OutputWatch {
   readonly line: { verdict: Verdict | undefined } = { verdict: undefined };
   readonly failure: { verdict: Verdict | undefined } = { verdict: undefined };
   readonly exit: { verdict: Verdict | undefined } = { verdict: undefined };
+  /** The first line of a crash. */
+  crash: Verdict["match"];
   readonly urls: Urls;
   /** As it was last seen. */
   task: Task;
@@ -59,8 +66,10 @@ export class OutputWatch {
     const { offset } = this.#options;
     const from = offset === undefined ? { line: this.#after } : { offset };
     for await (const update of follow(host, id, run, from, scope.signal)) {
+      const knewCrash = this.crash !== undefined;
       await this.#take(update);
       if (this.#decided || this.exit.verdict) return;
+      if (this.crash && !knewCrash) scope.after(CRASH_GRACE_MS, () => step(() => this.#failByCrash()));
       if (this.#follower.reader.hasUnfinished) {
         this.#cancelUnfinished ??= scope.after(UNFINISHED_DELAY_MS, () => step(() => this.testUnfinished()));
       }
@@ -83,6 +92,10 @@ export class OutputWatch {
     this.failure.verdict = failed;
   }
 
+  #failByCrash(): void {
+    if (!this.exit.verdict) this.failure.verdict ??= { waited: "failed", match: this.crash };
+  }
+
   get #decided(): boolean {
     return this.failure.verdict !== undefined || (this.#matchEndsIt && this.line.verdict !== undefined);
   }
@@ -97,6 +110,10 @@ export class OutputWatch {
       this.#cancelUnfinished = undefined;
     }
     const { matched, failed, tested } = this.#test(first, lines);
+    const { crashesAfter = Number.POSITIVE_INFINITY } = this.#options;
+    const at = this.crash ? -1 : tested.findIndex((text, index) => first + index > crashesAfter && isCrash(text));
+    if (at >= 0 && first + at !== matched?.match?.number)
+      this.crash = { number: first + at, text: tested[at]?.trimEnd() ?? "" };
     await this.#options.onLines?.(first, tested, missed);
     this.line.verdict ??= matched;
     this.failure.verdict ??= failed;

@@ -72,6 +72,9 @@ export async function wait(host: TaskHost, task: Task, options: WaitOptions, sig
   const { url, port } = options;
   const probes = [...(url ? [urlProbe(url)] : []), ...(port === undefined ? [] : [portProbe(host, task, port)])];
   const output = new OutputWatch(task, options, probes.length === 0);
+  /** A reloader keeps its port open while its app is dead, so after a crash only a line can mean readiness. */
+  const decision = (): Verdict | undefined =>
+    output.crash && !options.waitFor ? output.failure.verdict : combine(output.failure, ready);
   const ready = [...(options.waitFor ? [output.line] : []), ...probes];
   const deadline = performance.now() + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
   const errors: unknown[] = [];
@@ -83,7 +86,7 @@ export async function wait(host: TaskHost, task: Task, options: WaitOptions, sig
 
   /** Sleeps until `done`, a verdict, the end of the run or a time. */
   const until = async (time: number, done = (): boolean => false): Promise<void> => {
-    while (!(done() || combine(output.failure, ready) || output.exit.verdict) && performance.now() < time) {
+    while (!(done() || decision() || output.exit.verdict) && performance.now() < time) {
       if (errors.length > 0) throw errors[0];
       await bell.next(scope.signal, Number.isFinite(time) ? time - performance.now() : undefined);
     }
@@ -96,11 +99,11 @@ export async function wait(host: TaskHost, task: Task, options: WaitOptions, sig
     for (const probe of probes) start(() => probe.askUntilMet(scope.signal));
     await until(deadline);
     // A command that exits with 0 may have put its server in the background.
-    if (!combine(output.failure, ready) && (!output.exit.verdict || output.exit.verdict.exitCode === 0)) {
+    if (!decision() && (!output.exit.verdict || output.exit.verdict.exitCode === 0)) {
       output.testUnfinished();
       await probeOnce(probes, scope.signal);
     }
-    const verdict = combine(output.failure, ready) ?? output.exit.verdict ?? { waited: "timeout" };
+    const verdict = decision() ?? output.exit.verdict ?? { waited: "timeout" };
     const unmet =
       verdict.waited === "timeout" && ready.some(({ verdict }) => verdict) ? names(options, ready) : undefined;
     return { ...verdict, unmet, task: output.task, missed: output.missed, urls: output.urls };
