@@ -7,7 +7,10 @@ import fc from "fast-check";
 import { ROOT } from "../scripts/toolbox.ts";
 import { Cutter } from "../src/builds/cutter.ts";
 import { diagnose } from "../src/builds/diagnostics.ts";
-import { PRESETS } from "../src/builds/presets.ts";
+import { GENERAL_FORMATS } from "../src/builds/formats.ts";
+import { loosePlaces } from "../src/builds/loose-places.ts";
+import { Places } from "../src/builds/places.ts";
+import { PRESET_NAMES, PRESETS } from "../src/builds/presets/index.ts";
 import { type Markers, makeRules } from "../src/builds/rules.ts";
 import { MIB } from "../src/output/capture.ts";
 import { screenLines } from "../src/output/clean.ts";
@@ -21,31 +24,33 @@ const MAX_GROWTH = 24;
 // Below this, a time is mostly noise.
 const FLOOR_MS = 2;
 
-const FORMATS = [...new Set(Object.values(PRESETS).flatMap(({ formats }) => formats))];
+const FORMATS = [...new Set([...GENERAL_FORMATS, ...Object.values(PRESETS).flatMap(({ formats = [] }) => formats)])];
 const ODD = ["\n", "\r", "\b", " ", ":", "(", "[", ".", "1", "a", "😀", "\x1b", "\x1b[", "\x1b]", "\x1b[1A", "a.b:1:1"];
 
 function cutter(markers: Markers): (text: string) => void {
   return (text) => {
-    const machine = new Cutter(makeRules(markers), () => {});
+    const machine = new Cutter({ chosen: makeRules(markers) });
     const bytes = Buffer.from(text);
     for (let at = 0; at < bytes.length; at += 4096) machine.feed(bytes.subarray(at, at + 4096), 0);
-    machine.quiet();
+    machine.settle(10_000);
   };
 }
 
 const READERS: Record<string, (text: string) => unknown> = {
   cleaner: screenLines,
-  diagnostics: (text) => diagnose(text.split("\n"), FORMATS, ["/srv/app"]),
+  diagnostics: (text) => diagnose(text.split("\n"), FORMATS, new Places("/srv/app")),
+  places: (text) => loosePlaces(text.split("\n"), new Places("/srv/app")),
+  prefixes: (text) => cutter({})(`[0] \na:dev: cache miss, \n${text}`),
   recogniser: cutter({}),
   markers: cutter({ start: "a", end: "1" }),
   patterns: cutter({ start: "(a+)+$", end: ".*1.*:", regex: true }),
-  ...Object.fromEntries(Object.keys(PRESETS).map((preset) => [preset, cutter({ preset })])),
+  ...Object.fromEntries(PRESET_NAMES.map((preset) => [preset, cutter({ preset })])),
 };
 
 /** A start, and a part that is repeated after it: pieces of real watchers' lines, and odd characters. */
 function inputs(): [string, string][] {
   const folder = join(ROOT, "tests/recordings");
-  const casts = readdirSync(folder)
+  const casts = readdirSync(folder, { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".cast"))
     .sort();
   const events = casts.flatMap((name) => readFileSync(join(folder, name), "utf8").trim().split("\n").slice(1));

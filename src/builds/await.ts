@@ -1,148 +1,225 @@
-import { BuildError, explain, UserError } from "../errors.ts";
-import { clip, quote } from "../output/budget.ts";
-import { screenLines } from "../output/clean.ts";
-import type { Build } from "./cutter.ts";
+import type { LocalUrl } from "../tasks/http.ts";
+import type { Build } from "./build.ts";
 import { Edits } from "./edits.ts";
+import { exitedError, timeoutError, type Wording } from "./failures.ts";
+import { judge, type Question, type Ruling, standingFailures } from "./judge.ts";
+import { Proof } from "./proof.ts";
+import type { Judged } from "./strands.ts";
+import { DOUBT_MS, PAUSE_MS } from "./timing.ts";
 import type { Tracker } from "./tracker.ts";
 
 export interface Wanted {
   afterVersion?: number;
   changed?: string[];
+  url?: LocalUrl;
   timeoutMs: number;
-}
-
-/** How the server in question spells its options, for the advice in errors. */
-export interface Wording {
-  afterVersion: string;
-  unrecognised: string;
 }
 
 export interface Answer {
   build: Build;
+  /** The verdict on the whole task, where that is more than this build. */
+  ok?: boolean | null;
+  /** Every build whose failure stands. */
+  failing?: Build[];
+  notes?: string[];
   skipped?: number;
   deleted?: string[];
 }
 
-// One save may build twice: tsc 7 starts again after 50 ms.
-const SETTLE_MS = 250;
-// A watcher that never stops building still gets an answer.
-const CHASE_MS = 2000;
-// A path that does not exist may be a misspelling of the file that was edited, whose build has yet to start.
-const DOUBT_MS = 2000;
 const CATCH_UP_MS = 2500;
+const NEVER = Number.POSITIVE_INFINITY;
 
-export function lastLines(lines: string[], count: number, maxChars: number): string {
-  return clip(lines.filter(Boolean).slice(-count).join("\n"), maxChars);
-}
-
-export function versions(tracker: Tracker): Record<string, unknown> {
-  return {
-    state: tracker.state,
-    latestCompletedVersion: tracker.latest?.version ?? 0,
-    oldestAvailableVersion: tracker.builds[0]?.version,
-  };
-}
-
-export function exitFields({ exit }: Tracker): Record<string, unknown> {
-  return exit ? { exitCode: exit.signal ? null : (exit.exitCode ?? null), signal: exit.signal ?? null } : {};
-}
-
-export function exitedError(tracker: Tracker): UserError {
-  const { error, outcome, signal, exitCode } = tracker.exit ?? {};
-  const how =
-    outcome === "exited" ? (signal ? `was ended by ${signal}` : `exited with code ${exitCode}`) : `was ${outcome}`;
-  const finalOutput = lastLines(screenLines(tracker.recent.last(8192)), 40, 4000);
-  const advice = exitCode === 0 ? "It may need a flag such as --watch." : "It has to be started again.";
-  const message = error ?? `The watcher ${how}, so no build will follow. ${advice}`;
-  return new BuildError(message, "EXITED", { ...versions(tracker), ...exitFields(tracker), finalOutput });
-}
-
-function timeoutReason(tracker: Tracker, wording: Wording, edits: Edits | undefined): string {
-  const { cutter, latest } = tracker;
-  if (!cutter.rules) return wording.unrecognised;
-  if (cutter.open) {
-    const early = edits && cutter.open.startedAt < edits.time() ? ", and it started before the edit" : "";
-    return `Build ${cutter.open.version} is still open${early}. Wait again, or check that its end line is matched.`;
-  }
-  if (!latest)
-    return "No build is open, and none has finished. Check the preset or the markers against the output; a dev server prints no builds.";
-  const read = `${wording.afterVersion}: ${latest.version - 1}`;
-  if (!edits)
-    return `No build is open. For build ${latest.version}, which has already finished, pass changed, or ${read}.`;
-  const seeded = latest.completedAt === tracker.runTime;
-  if (seeded || (latest.startUnknown && latest.completedAt >= edits.time())) {
-    const cause = seeded ? "it was printed before any client connected" : "the watcher does not say";
-    return `No build is open. When build ${latest.version} started is not known, as ${cause}. Write the file again, or read that build with ${read}.`;
-  }
-  if (edits.deleted.includes(edits.last)) {
-    return `No build is open, and none followed the last change in the directory of ${quote(edits.last)}, which does not exist. If it was deleted before that change, read the latest build with ${read}.`;
-  }
-  return `No build followed the edit of ${quote(edits.last)}, and none is open. Leave that file out if the watcher does not cover it; or its content may be unchanged.`;
-}
-
-function timeoutError(tracker: Tracker, wanted: Wanted, wording: Wording, edits: Edits | undefined): UserError {
-  return new BuildError(
-    `Timed out after ${wanted.timeoutMs} ms. ${timeoutReason(tracker, wording, edits)}`,
-    "TIMEOUT",
-    {
-      ...versions(tracker),
-      activeVersion: tracker.cutter.open?.version,
-      missedBytes: tracker.missedBytes || undefined,
-      lastLines: lastLines(screenLines(tracker.recent.last(8192)), 10, 1000),
-    },
-  );
-}
+const DOUBTS: Record<NonNullable<Ruling["doubt"]>, string | undefined> = {
+  buffered: undefined,
+  simultaneous:
+    "The build began within milliseconds of the edit, and no other followed. To be sure, write the file again.",
+  "no start": "The watcher was already printing when the edit came, and does not say when a build begins.",
+};
 
 /** Resolves once the tracker's view of the task is current, or the editor has been given its time. */
 export async function catchUp(tracker: Tracker, signal: AbortSignal): Promise<void> {
   for (const deadline = Date.now() + CATCH_UP_MS; !tracker.caughtUp && Date.now() < deadline; ) {
     await tracker.bell.next(signal, deadline - Date.now());
   }
+  tracker.settle();
 }
 
 /** The version that the answer must be later than. */
-export function baseline(tracker: Tracker, { afterVersion, changed }: Wanted): number {
-  return afterVersion ?? (changed?.length ? 0 : (tracker.latest?.version ?? 0));
+export function baseline(tracker: Tracker, { afterVersion, changed, url }: Wanted): number {
+  // No build will follow a command that has run to its end.
+  return afterVersion ?? (changed?.length || url || tracker.wholeRun ? 0 : (tracker.latest?.version ?? 0));
 }
 
-/** The first build after a version; or, with `changed`, the newest that started after those files were written. */
+/** A build as things stand: the task fails while any of its watchers does. */
+export function withStanding(tracker: Tracker, build: Build): Answer {
+  if (build !== tracker.latest || build === tracker.wholeRun) return { build };
+  const failing = tracker
+    .strands(NEVER)
+    .flatMap(standingFailures)
+    .map((facts) => facts.build);
+  return failing.length > 0 ? { build, ok: false, failing } : { build };
+}
+
+/** One call's wait for a verdict. */
+class Wait {
+  readonly #tracker: Tracker;
+  readonly #wanted: Wanted;
+  readonly #askedAt: number;
+  readonly #after: number;
+  readonly edits: Edits | undefined;
+  readonly proof: Proof;
+  /** When to look again, if nothing happens before. */
+  wakeAt = NEVER;
+
+  constructor(tracker: Tracker, wanted: Wanted, askedAt: number, signal: AbortSignal) {
+    this.#tracker = tracker;
+    this.#wanted = wanted;
+    this.#askedAt = askedAt;
+    this.#after = baseline(tracker, wanted);
+    this.edits = wanted.changed?.length ? new Edits(wanted.changed, tracker.cwd) : undefined;
+    this.proof = new Proof(tracker, wanted.url, this.edits?.paths ?? [], signal);
+    tracker.edited = this.edits?.paths ?? [];
+  }
+
+  /** With a URL and no files, the question is how things stand from the call on. */
+  get #editAt(): number | undefined {
+    return this.edits?.time() ?? (this.#wanted.url ? this.#askedAt - DOUBT_MS : undefined);
+  }
+
+  /** The answer, if there is one by now. At the `last` look, one that is still being confirmed has to do. */
+  async look(last: boolean, signal: AbortSignal): Promise<Answer | undefined> {
+    const tracker = this.#tracker;
+    const now = Date.now();
+    const editAt = this.#editAt;
+    this.wakeAt = NEVER;
+    tracker.settle(editAt);
+    if (tracker.wholeRun) return this.#runAnswer(tracker.wholeRun, editAt);
+    if (editAt === undefined) return this.#nextBuild(last, signal);
+    if (!tracker.caughtUp) return undefined;
+    const question: Question = {
+      editAt,
+      afterVersion: this.#after,
+      askedAt: this.#askedAt,
+      misspelt: Boolean(this.edits?.deleted.length),
+    };
+    const proofAt = tracker.exit ? NEVER : this.proof.advance(editAt, now);
+    const ruling = judge([...tracker.strands(editAt), ...this.proof.strands], question);
+    this.wakeAt = Math.min(proofAt, tracker.undecidedUntil, ruling && ruling.at > now ? ruling.at : NEVER);
+    if (!ruling) return undefined;
+    const awaitsProof = ruling.ok !== false && (this.proof.pending || this.proof.unanswered);
+    const { build } = ruling;
+    if (tracker.exit) return build?.ended || ruling.ok === false ? this.#answer(ruling) : undefined;
+    if (awaitsProof && !last) return undefined;
+    if (!awaitsProof && (await this.#holds(ruling, last, signal))) return this.#answer(ruling);
+    // A build that has ended is the best that there is. One that has not is still open.
+    if (!last || !build || !(build.ended || ruling.ok === false)) return undefined;
+    const busy = ruling.at <= now || awaitsProof;
+    if (ruling.ok !== true || !(busy || ruling.doubt)) return this.#answer(ruling);
+    const cause = awaitsProof
+      ? "the server has not answered"
+      : busy
+        ? "the task is still at work"
+        : "a later build may still follow";
+    return this.#answer(
+      { ...ruling, ok: busy ? null : true },
+      `The time ran out: the build passed, but ${cause}. Wait again.`,
+    );
+  }
+
+  async #holds(
+    { at, needsIdle }: Pick<Ruling, "at" | "needsIdle">,
+    last: boolean,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const { witness, offset, cutter } = this.#tracker;
+    if (Date.now() < at) return false;
+    if (!needsIdle || !witness) return true;
+    const isIdle = await witness.isIdle(signal);
+    // Output that came meanwhile has to be judged first, unless it is a log that never pauses.
+    const isCurrent = last || this.#tracker.offset === offset || Date.now() > at + DOUBT_MS || cutter.time < at;
+    this.wakeAt = isIdle ? 0 : Date.now() + PAUSE_MS;
+    return isIdle && isCurrent && (this.#tracker.offset === offset || this.#stillHolds(at));
+  }
+
+  #stillHolds(at: number): boolean {
+    const editAt = this.#editAt;
+    const question = { editAt, afterVersion: this.#after, askedAt: this.#askedAt };
+    const again = judge([...this.#tracker.strands(editAt ?? NEVER), ...this.proof.strands], question);
+    return again !== undefined && again.at <= at && again.ok !== false;
+  }
+
+  /** Without an edit: the first build after a version. */
+  async #nextBuild(last: boolean, signal: AbortSignal): Promise<Answer | undefined> {
+    const tracker = this.#tracker;
+    const { builds } = tracker;
+    const build = builds.find(({ version, superseded }) => version > this.#after && !superseded);
+    this.wakeAt = tracker.undecidedUntil;
+    if (!build) return undefined;
+    const skipped = Math.max(0, (builds[0]?.version ?? 0) - this.#after - 1) || undefined;
+    // An error may still follow the end line of the newest.
+    if (build === tracker.latest && build.said !== false && !tracker.exit && !tracker.cutter.open && !last) {
+      const ruling = judge(tracker.strands(NEVER), { afterVersion: build.version - 1, askedAt: this.#askedAt });
+      this.wakeAt = ruling?.at ?? NEVER;
+      if (ruling && !(await this.#holds(ruling, last, signal))) return undefined;
+    }
+    return { ...withStanding(tracker, build), skipped };
+  }
+
+  /** A command that has run to its end. */
+  #runAnswer(build: Build, editAt: number | undefined): Answer | undefined {
+    const deleted = this.edits?.deleted;
+    if (build.version <= this.#after || build.completedAt < (editAt ?? 0)) return undefined;
+    if (build.startedAt >= (editAt ?? 0)) return { build, deleted };
+    if (this.#tracker.task?.restartsOnSave) return undefined;
+    const notes = ["This run began before the edit. Restart the task for a verdict on it."];
+    return { build, deleted, notes, ok: build.said === false ? false : null };
+  }
+
+  #answer({ ok, build: facts, failing, doubt }: Ruling<Judged>, caveat?: string): Answer {
+    const { cutter } = this.#tracker;
+    const build = facts?.build ?? cutter.draft(this.#askedAt);
+    cutter.complete(build);
+    const notes = [caveat, doubt && DOUBTS[doubt], ...this.proof.notes].filter((note) => note !== undefined);
+    return { build, ok, failing: failing.map((one) => one.build), notes, deleted: this.edits?.deleted };
+  }
+}
+
+/** The first build after a version; or, with `changed`, the verdict of the builds that began after those files were written. */
 export async function awaitBuild(
   tracker: Tracker,
   wanted: Wanted,
   wording: Wording,
   signal: AbortSignal,
 ): Promise<Answer> {
-  const began = Date.now();
-  const deadline = began + wanted.timeoutMs;
+  const askedAt = Date.now();
+  const deadline = askedAt + wanted.timeoutMs;
   await catchUp(tracker, signal);
-  const edits = wanted.changed?.length ? new Edits(wanted.changed, tracker.task?.cwd ?? ".") : undefined;
-  const after = baseline(tracker, wanted);
-  let chasedSince: number | undefined;
-  for (;;) {
-    const now = Date.now();
-    const { latest, builds, cutter, exit } = tracker;
-    let wakeAt = deadline;
-    if (!edits) {
-      const build = builds.find(({ version, superseded }) => version > after && !superseded);
-      if (build) return { build, skipped: Math.max(0, (builds[0]?.version ?? 0) - after - 1) || undefined };
-    } else if (latest && latest.version > after && latest.startedAt >= edits.time() && tracker.caughtUp) {
-      chasedSince ??= now;
-      const chased = latest.completedAt > chasedSince + CHASE_MS;
-      const doubtUntil = edits.deleted.length > 0 && latest.startedAt < began ? began + DOUBT_MS : 0;
-      const quietAt = Math.max(doubtUntil, Math.min(latest.completedAt + SETTLE_MS, chasedSince + CHASE_MS));
-      if (!cutter.open) wakeAt = Math.min(deadline, quietAt);
-      if (exit || chased || (!cutter.open && now >= wakeAt)) return { build: latest, deleted: edits.deleted };
+  await tracker.meetProcesses();
+  const wait = new Wait(tracker, wanted, askedAt, signal);
+  try {
+    for (;;) {
+      const last = Date.now() >= deadline;
+      const { revision } = tracker;
+      const answer = await wait.look(last, signal);
+      if (answer) return answer;
+      if (revision !== tracker.revision && !last) continue;
+      // overseer starts such a task again half a second after a save.
+      const restartBy = tracker.task?.restartsOnSave
+        ? Math.max(askedAt, tracker.latest?.completedAt ?? 0) + DOUBT_MS
+        : 0;
+      if (tracker.exit && (last || Date.now() >= restartBy)) throw exitedError(tracker);
+      const refused =
+        wait.proof.unanswered && !tracker.cutter.open
+          ? "The url gave no answer. Check it against the task's ports."
+          : undefined;
+      if (last) throw await timeoutError(tracker, wanted.timeoutMs, wording, wait.edits, refused);
+      await tracker.bell.next(
+        signal,
+        Math.max(0, Math.min(deadline, wait.wakeAt, tracker.exit ? restartBy : NEVER) - Date.now()),
+      );
+      await tracker.meetProcesses();
     }
-    if (exit) throw exitedError(tracker);
-    if (now >= deadline) throw timeoutError(tracker, wanted, wording, edits);
-    await tracker.bell.next(signal, wakeAt - now);
+  } finally {
+    wait.proof.close();
   }
-}
-
-/** A wait has three error codes. Whatever else goes wrong, the watcher is out of reach. */
-export function errorJson(error: unknown): string {
-  const code = error instanceof UserError ? error.code : undefined;
-  const details = error instanceof BuildError ? error.details : {};
-  const known = code === "TIMEOUT" || code === "INVALID_ARGUMENT";
-  return JSON.stringify({ error: clip(explain(error), 4000), code: known ? code : "EXITED", ...details });
 }

@@ -1,7 +1,7 @@
-import { posix } from "node:path";
 import { clip } from "../output/budget.ts";
 import type { Findings } from "../tasks/host.ts";
 import type { Format } from "./formats.ts";
+import type { Places } from "./places.ts";
 
 export interface Diagnostic {
   file: string;
@@ -10,6 +10,8 @@ export interface Diagnostic {
   severity: "error" | "warning";
   code?: string;
   message: string;
+  /** The prefix of its watcher, where a runner has several. */
+  source?: string;
 }
 
 export interface Diagnosis {
@@ -21,40 +23,27 @@ export interface Diagnosis {
 
 type Fields = Record<string, string | undefined>;
 
-const MAX_LINE = 600;
+/** Of a longer line, only this much is read. */
+export const MAX_LINE = 600;
 const MAX_MESSAGE = 300;
-const FOREIGN =
-  /(?:^|\/)(?:node_modules|site-packages|\.cargo\/(?:registry|git)|\.rustup|pkg\/mod)\/|^\/(?:rustc|usr\/(?:local\/)?(?:include|lib))\/|^<|^internal\//;
-
-/** The path as the user knows it, relative to the task's directory; undefined for a file that is not theirs. */
-function ownFile(printed: string, roots: string[]): string | undefined {
-  let path = printed;
-  if (path.startsWith("file://")) {
-    try {
-      path = decodeURIComponent(path.slice("file://".length));
-    } catch {
-      return undefined;
-    }
-  }
-  const root = roots.find((candidate) => path.startsWith(`${candidate}/`));
-  path = posix.normalize(root ? path.slice(root.length + 1) : path);
-  return FOREIGN.test(path) ? undefined : path;
-}
+const MAX_LIST = 200;
 
 function filled(groups: Fields | undefined): Fields {
   return Object.fromEntries(Object.entries(groups ?? {}).filter(([, value]) => value !== undefined));
 }
 
+/** The file that stands above a list of its places. */
+function headingAbove(lines: string[], index: number, { head }: Format, places: Places): string | undefined {
+  let above = index;
+  while (above > Math.max(0, index - MAX_LIST) && head.test(lines[above] ?? "")) above--;
+  const heading = lines[above] ?? "";
+  return /^\S.*\.\w+$/.test(heading) ? places.own(heading) : undefined;
+}
+
 /** The error whose head is at `index`, read no further than the next head. */
-function readOne(
-  lines: string[],
-  index: number,
-  head: Fields,
-  format: Format,
-  roots: string[],
-): Diagnostic | undefined {
+function readOne(lines: string[], index: number, head: Fields, format: Format, places: Places): Diagnostic | undefined {
   let fields = filled(head);
-  let file = fields.file && ownFile(fields.file, roots);
+  let file = fields.file && places.own(fields.file);
   let needsText = format.text !== undefined;
   const last = Math.min(lines.length - 1, index + (format.within ?? 0));
   for (let at = index + 1; at <= last && (needsText || !file); at++) {
@@ -65,12 +54,14 @@ function readOne(
       fields = { ...fields, ...filled(text.groups) };
       needsText = false;
     }
-    const place = file ? undefined : format.at?.exec(line)?.groups;
-    file ||= place?.file && ownFile(place.file, roots);
-    if (place && file) fields = { ...fields, ...filled(place) };
+    const place = file && !format.innermostLast ? undefined : format.at?.exec(line)?.groups;
+    const own = place?.file && places.own(place.file);
+    if (own) [file, fields] = [own, { ...fields, ...filled(place) }];
+    if (text && format.innermostLast) break;
   }
+  if (format.heading) file = headingAbove(lines, index, format, places);
   const message = [fields.message, fields.detail].filter(Boolean).join(": ");
-  if (!file || message === "") return undefined;
+  if (!file || message === "" || !fields.line) return undefined;
   return {
     file,
     line: Number(fields.line),
@@ -81,9 +72,14 @@ function readOne(
   };
 }
 
-function tidy(found: Diagnostic[]): Diagnostic[] {
+export function tidy(found: Diagnostic[]): Diagnostic[] {
   const distinct = new Map<string, Diagnostic>();
-  for (const item of found) distinct.set(`${item.file}:${item.line}:${item.column}:${item.message}`, item);
+  for (const item of found) {
+    distinct.set(`${item.file}:${item.line}:${item.column}:${item.message}`, {
+      ...item,
+      message: clip(item.message, MAX_MESSAGE),
+    });
+  }
   // The same error is sometimes printed both with and without its column.
   for (const item of found) {
     if (item.column !== undefined) distinct.delete(`${item.file}:${item.line}:undefined:${item.message}`);
@@ -91,8 +87,8 @@ function tidy(found: Diagnostic[]): Diagnostic[] {
   return [...distinct.values()].sort((a, b) => Number(a.severity !== "error") - Number(b.severity !== "error"));
 }
 
-/** Reads the errors and warnings in a build's clean lines. `roots` are the spellings of the task's directory. */
-export function diagnose(fullLines: string[], formats: Format[], roots: string[]): Diagnosis {
+/** Reads the errors and warnings in a build's clean lines. */
+export function diagnose(fullLines: string[], formats: Format[], places: Places): Diagnosis {
   const lines = fullLines.map((line) => line.slice(0, MAX_LINE));
   const found: Diagnostic[] = [];
   let conclusive = false;
@@ -100,7 +96,7 @@ export function diagnose(fullLines: string[], formats: Format[], roots: string[]
     if (line === "") continue;
     for (const format of formats) {
       const head = format.head.exec(line);
-      const diagnostic = head && readOne(lines, index, head.groups ?? {}, format, roots);
+      const diagnostic = head && readOne(lines, index, head.groups ?? {}, format, places);
       if (!diagnostic) continue;
       found.push(diagnostic);
       conclusive ||= diagnostic.severity === "error" && !format.loose;
@@ -111,9 +107,9 @@ export function diagnose(fullLines: string[], formats: Format[], roots: string[]
 }
 
 /** The same for a problem matcher's findings. */
-export function fromFindings({ items }: Findings, roots: string[]): Diagnosis {
+export function fromFindings({ items }: Findings, places: Places): Diagnosis {
   const diagnostics = items.flatMap(({ file: printed, line, column, type = "E", code, message }): Diagnostic[] => {
-    const file = ownFile(printed, roots);
+    const file = places.own(printed);
     if (!file || /^[INH]/i.test(type)) return [];
     const severity = /^W/i.test(type) ? "warning" : "error";
     return [
@@ -128,14 +124,4 @@ export function fromFindings({ items }: Findings, roots: string[]): Diagnosis {
     ];
   });
   return { diagnostics: tidy(diagnostics), conclusive: diagnostics.some(({ severity }) => severity === "error") };
-}
-
-/** Weighs the watcher's own verdict against what was found. */
-export function judge(said: boolean | null, found: Diagnosis): { ok: boolean | null; diagnostics: Diagnostic[] } {
-  const ok = said ?? (found.conclusive ? false : null);
-  // In a build that passed, a stack trace is only something that was logged.
-  return {
-    ok,
-    diagnostics: found.diagnostics.filter(({ severity }) => !ok || severity !== "error" || found.conclusive),
-  };
 }

@@ -11,6 +11,10 @@ export interface Format {
   text?: RegExp;
   /** How many lines after the head are read. */
   within?: number;
+  /** The last place counts, up to the text, as in Python's tracebacks. */
+  innermostLast?: true;
+  /** The file is the line above the list that the head is in. */
+  heading?: true;
   zeroBased?: true;
   /** It may be an exception that was only logged, so it says nothing about the verdict. */
   loose?: true;
@@ -26,7 +30,7 @@ const EXCEPTION = String.raw`(?<message>(?:\w*(?:Error|Exception))(?: \[\w+\])?:
 const PREFIX = String.raw`^(?:\[[^\]]*\] |(?:ERROR|WARN|WARNING):? |\S+:\S+: )?\s*`;
 
 const pattern = (source: string, flags = ""): RegExp => new RegExp(source, flags);
-const frame = pattern(String.raw`^\s*at (?:[^(]* \(|async )?${ANY_FILE}(?:\?\S*?)?${PLACE}\)?(?: \{)?$`);
+const frame = pattern(String.raw`^#?\s*at (?:[^(]* \(|async )?${ANY_FILE}(?:\?\S*?)?${PLACE}\)?(?: \{)?$`);
 
 export const typescript: Format[] = [
   {
@@ -45,7 +49,7 @@ export const gcc: Format = {
 };
 
 /** Go's and many linters': a place and a message, with no severity. */
-export const bare: Format = {
+const bare: Format = {
   head: pattern(
     String.raw`${PREFIX}${FILE}${PLACE}:? (?!(?:- )?(?:fatal )?(?:error|warning)(?: \w+)?: |note|info|hint|help|\s)(?<message>.+)`,
     "i",
@@ -56,7 +60,7 @@ export const bare: Format = {
 const rust: Format[] = [
   {
     head: /^(?<severity>error|warning)(?:\[(?<code>\w+)\])?: (?<message>.*)/,
-    at: pattern(String.raw`^\s*--> ${ANY_FILE}${PLACE}$`),
+    at: pattern(String.raw`^\s*(?:-->|┌─) ${ANY_FILE}${PLACE}$`),
     within: 1,
   },
   { head: pattern(`^thread '.*? panicked at ${ANY_FILE}${PLACE}:$`), text: /^(?<message>.+)/, within: 1, loose: true },
@@ -86,7 +90,11 @@ export const rollup: Format[] = [
     within: 3,
     zeroBased: true,
   },
-  { head: pattern(String.raw`^(?!\[!\])(?:\[[^\]]*\] )?${rollupPlace}: (?<message>.*)`), zeroBased: true, loose: true },
+  {
+    head: pattern(String.raw`^(?!\[!\])(?:\[[^\]]*\] ){0,2}${rollupPlace}: (?<message>.*)`),
+    zeroBased: true,
+    loose: true,
+  },
 ];
 
 export const webpack: Format[] = [
@@ -124,15 +132,15 @@ export const jest: Format[] = [
 
 export const stack: Format[] = [
   {
-    head: pattern(`^(?:(?:Uncaught )?${EXCEPTION}|error: (?<detail>.+))`),
+    head: pattern(`^(?:(?:# | +|Uncaught )?${EXCEPTION}|error: (?<detail>.+))`),
     at: frame,
     within: 200,
     loose: true,
   },
   // Node's syntax errors have no frame in the user's code, only this header.
   {
-    head: /^(?<file>(?:file:\/\/)?\/[^:]+):(?<line>\d+)$/,
-    text: /^(?<message>SyntaxError: .*)/,
+    head: /^(?:# )?(?<file>(?:file:\/\/)?\/[^:]+):(?<line>\d+)$/,
+    text: /^(?:# )?(?<message>SyntaxError: .*)/,
     within: 4,
     loose: true,
   },
@@ -143,5 +151,92 @@ export const deno: Format[] = [
   { head: pattern(`^error: (?<message>.*) at ${ANY_FILE}${PLACE}$`) },
 ];
 
+const go: Format[] = [
+  { head: pattern(String.raw`^(?:vet: )?(?<file>[^\s:]+\.go)${PLACE}: (?<message>.+)`) },
+  { head: /^ {4,}(?<file>[^\s:]+_test\.go):(?<line>\d+): (?<message>.+)/, loose: true },
+  { head: /^(?<message>panic: .*)/, at: /^\t(?<file>\S+\.go):(?<line>\d+)/, within: 100, loose: true },
+];
+
+const PYTHON_FRAME = /^E? +File "(?<file>[^"]+)", line (?<line>\d+)/;
+
+const python: Format[] = [
+  {
+    head: /^ *Traceback \(most recent call last\):$/,
+    at: PYTHON_FRAME,
+    text: /^(?<message>[A-Za-z_][\w.]*(?:: .*)?)$/,
+    innermostLast: true,
+    within: 2000,
+    loose: true,
+  },
+  { head: PYTHON_FRAME, text: /^E? *(?<message>(?:Syntax|Indentation|Tab)Error: .*)/, within: 3, loose: true },
+  // pytest: the section of one test, whose last place is where it was raised.
+  {
+    head: /^_{2,} (?<message>.+?) _{2,}$/,
+    text: /^E {3}(?! {2}File )\s*(?<detail>\S.*)/,
+    at: /^(?<file>[^\s:]+\.py):(?<line>\d+): (?:\w*(?:Error|Exception)|Failed)$/,
+    within: 2000,
+    loose: true,
+  },
+  // ruff
+  {
+    head: /^(?<code>[A-Z]+\d+|invalid-syntax):? (?:\[\*\] )?(?<message>.+)/,
+    at: pattern(String.raw`^\s*--> ${ANY_FILE}${PLACE}$`),
+    within: 1,
+    loose: true,
+  },
+];
+
+const ruby: Format[] = [
+  { head: /^ +Failure\/Error: (?<message>.+)/, at: /^ +# (?<file>[^\s:]+\.rb):(?<line>\d+)/, within: 200, loose: true },
+  { head: /^\s*(?<file>[^\s:]+\.rb):(?<line>\d+): (?<message>syntax error.*)/ },
+];
+
+const eslint: Format = {
+  head: pattern(String.raw`^ +(?<line>\d+):(?<column>\d+) +${SEVERITY} +(?<message>\S.*?)(?: {2,}(?<code>[\w@/-]+))?$`),
+  heading: true,
+};
+
+const tap: Format = {
+  head: /^ *not ok \d+ - (?<message>.+)/,
+  text: /^ +error: '(?<detail>.+)'$/,
+  at: pattern(String.raw`^ +(?!location:)[^(]* \(${ANY_FILE}${PLACE}\)$`),
+  within: 60,
+  loose: true,
+};
+
+const devServers: Format[] = [
+  // Next.js
+  { head: pattern(`^ ?(?:⨯ )?(?<file>\\./[^:]+\\.\\w+)${PLACE}$`), text: /^(?<message>\S.*)/, within: 2, loose: true },
+  // vite-plugin-checker
+  {
+    head: /^ (?<severity>ERROR|WARNING)\(\w+\) +(?<message>.+)/,
+    at: pattern(`^ FILE +${ANY_FILE}${PLACE}$`),
+    within: 20,
+    loose: true,
+  },
+  {
+    head: /\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error: (?!Transform failed)(?<message>.+)/,
+    at: pattern(`^ +File: ${ANY_FILE}${PLACE}$`),
+    within: 20,
+    loose: true,
+  },
+  { ...rolldown, loose: true },
+];
+
 /** For output that may come from any tool. */
-export const common: Format[] = [...typescript, gcc, bare, ...rust, esbuild, ...stack];
+export const GENERAL_FORMATS: Format[] = [
+  ...typescript,
+  gcc,
+  ...go,
+  ...ruby,
+  bare,
+  ...rust,
+  esbuild,
+  eslint,
+  ...webpack,
+  ...python,
+  tap,
+  ...devServers,
+  { ...vitest, loose: true },
+  ...stack,
+];

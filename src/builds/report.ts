@@ -1,11 +1,14 @@
-import { realpathSync } from "node:fs";
 import { UserError } from "../errors.ts";
 import { clip, sliceWhole } from "../output/budget.ts";
 import { screenLines } from "../output/clean.ts";
 import type { Findings } from "../tasks/host.ts";
-import { type Answer, lastLines } from "./await.ts";
-import type { Build } from "./cutter.ts";
-import { diagnose, fromFindings, judge } from "./diagnostics.ts";
+import { type Assessment, linesOf } from "./assess.ts";
+import type { Answer } from "./await.ts";
+import { type Build, SIGN } from "./build.ts";
+import { fromFindings, tidy } from "./diagnostics.ts";
+import { lastLines } from "./failures.ts";
+import { Places } from "./places.ts";
+import { generalSigns } from "./signs.ts";
 import type { Tracker } from "./tracker.ts";
 
 export const FORMATS = ["raw", "text", "summary"] as const;
@@ -23,20 +26,13 @@ export interface View {
 export const iso = (time: number): string => new Date(time).toISOString();
 
 function defaultFormat(tracker: Tracker): "raw" | "text" {
-  return tracker.cutter.rules?.preset ? "text" : "raw";
+  const { rules } = tracker.cutter;
+  return rules?.marked && !rules.preset && !rules.matcher ? "raw" : "text";
 }
 
 export function outputLength(tracker: Tracker, build: Build): number {
   const raw = build.output.text();
   return (defaultFormat(tracker) === "raw" ? raw : screenLines(raw).join("\n")).length;
-}
-
-function roots(cwd: string): string[] {
-  try {
-    return [cwd, realpathSync(cwd)];
-  } catch {
-    return [cwd];
-  }
 }
 
 /** A problem matcher keeps only its latest result, which is this build's if it was set before the next one began. */
@@ -56,22 +52,61 @@ function page(text: string, { maxChars = MAX_CHARS, offset, advice = "" }: View)
   return { output, truncated: output.length < text.length, nextOffset: end < text.length ? end : undefined };
 }
 
+/** The verdict on the whole task, with the diagnostics of every failure that stands. */
+export async function verdictOf(tracker: Tracker, { build, ok, failing = [] }: Answer): Promise<Assessment> {
+  const own = tracker.assess(build);
+  const others = failing.filter((other) => other !== build).flatMap((other) => tracker.assess(other).diagnostics);
+  const findings = await findingsFor(tracker, build);
+  const found = findings && fromFindings(findings, new Places(tracker.cwd));
+  const diagnostics = tidy([...(found ?? own).diagnostics, ...others]);
+  return { ok: found?.conclusive || own.ok === false ? false : ok === undefined ? own.ok : ok, diagnostics };
+}
+
+/** What to do about a build that tells nothing. */
+function nextStep({ rules }: Build, { cutter }: Tracker): string {
+  if (cutter.readers.some((reader) => reader.rules.onRequest)) {
+    return "This server compiles a file only when it is requested. Pass url, of a page that uses the file.";
+  }
+  if (rules.marked) return "Nothing in this build tells whether it passed. Give a fail marker, or read the output.";
+  if (rules.kind === "tool")
+    return "The watcher built nothing, or has no word for a pass. Read lastLines, or run its check once.";
+  return "Nothing in the output tells whether it passed. For a server, pass url; else give an end marker and a fail marker.";
+}
+
+function notesOn(
+  tracker: Tracker,
+  { build, deleted, notes = [], failing = [] }: Answer,
+  ok: boolean | null,
+): string | undefined {
+  const earlier = failing.filter((other) => other !== build && other.version > 0 && other.version < build.version);
+  const versions = earlier.map(({ version }) => version).join(", ");
+  return (
+    [
+      deleted?.length && "If one of those paths is misspelt, this build may be older than your edit.",
+      versions && `The failure of build ${versions} still stands: that part has not been built since.`,
+      ...notes,
+      ok === null && notes.length === 0 && nextStep(build, tracker),
+    ]
+      .filter(Boolean)
+      .join(" ") || undefined
+  );
+}
+
+const isFrame = (line: string): boolean => /^\s+(?:at |\d+: )/.test(line);
+
 /** A build as the tools return it. */
 export async function buildJson(tracker: Tracker, answer: Answer, view: View): Promise<Record<string, unknown>> {
-  const { build } = answer;
+  const { build, failing = [] } = answer;
   // Read before anything is awaited: an expired build's memory is used again.
   const raw = build.output.text();
   const { dropped } = build.output;
-  const lines = screenLines(raw);
   const format = view.format ?? defaultFormat(tracker);
-  const text = (format === "summary" ? defaultFormat(tracker) : format) === "raw" ? raw : lines.join("\n");
-  const paths = roots(tracker.task?.cwd ?? ".");
-  const findings = await findingsFor(tracker, build);
-  const diagnosis = findings
-    ? fromFindings(findings, paths)
-    : diagnose(lines, tracker.cutter.rules?.formats ?? [], paths);
-  const { ok, diagnostics } = judge(build.ok, diagnosis);
-  const unexplained = ok === false && diagnostics[0]?.severity !== "error";
+  const text = (format === "summary" ? defaultFormat(tracker) : format) === "raw" ? raw : screenLines(raw).join("\n");
+  const culprit = failing[0] ?? build;
+  const ending = culprit.output.size > 0 ? linesOf(culprit) : screenLines(tracker.recent.last(8192));
+  const { ok, diagnostics } = await verdictOf(tracker, answer);
+  const unexplained =
+    ok === false && diagnostics[0]?.severity !== "error" && (format === "summary" || culprit !== build);
   return {
     version: build.version,
     ok,
@@ -81,24 +116,24 @@ export async function buildJson(tracker: Tracker, answer: Answer, view: View): P
     superseded: build.superseded || undefined,
     skipped: answer.skipped,
     assumedDeleted: answer.deleted?.length ? answer.deleted.slice(0, 10).map((path) => clip(path, 200)) : undefined,
-    note: answer.deleted?.length
-      ? "If one of those paths is misspelt, this build may be older than your edit."
-      : undefined,
+    note: notesOn(tracker, answer, ok),
     diagnostics: diagnostics.slice(0, MAX_DIAGNOSTICS),
     diagnosticCount: diagnostics.length,
     outputLength: text.length,
     droppedBytes: dropped || undefined,
-    ...(format === "summary"
-      ? {
-          truncated: false,
-          lastLines: unexplained
-            ? lastLines(
-                lines.filter((line) => !/^\s+(?:at |\d+: )/.test(line)),
-                10,
-                500,
-              )
-            : undefined,
-        }
-      : page(text, view)),
+    ...(format === "summary" ? { truncated: false } : page(text, view)),
+    lastLines: unexplained || ok === null ? evidence(ending, ok) : undefined,
+    exitCode: build.exitCode,
   };
+}
+
+/** The end of the output; of a failure, from the line that first showed it. */
+function evidence(lines: string[], ok: boolean | null): string {
+  const shown = lines.filter((line) => line !== "" && !isFrame(line));
+  const first = ok === false ? shown.findIndex((line) => generalSigns(line, false) === SIGN.alarm) : -1;
+  return lastLines(
+    first >= 0 && first < shown.length - 10 ? [...shown.slice(first, first + 5), "…", ...shown.slice(-4)] : shown,
+    10,
+    500,
+  );
 }

@@ -1,22 +1,28 @@
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 import { Pattern, type Span } from "../output/pattern.ts";
-import { common, type Format } from "./formats.ts";
-import { PRESET_NAMES, PRESETS, type Preset } from "./presets.ts";
+import { PRESET_NAMES, PRESETS } from "./presets/index.ts";
+import type { Preset } from "./presets/preset.ts";
+import { SAW_CHANGE } from "./signs.ts";
 
 /** Finds a marker in a line without escape sequences. */
 export type Finder = (line: string) => Span | undefined;
 
-/** A preset or a set of markers, ready for the cutter. */
-export interface Rules extends Pick<Preset, "steps" | "startless" | "duration"> {
+const FOUND = ["start", "end", "trailer", "nothing", "fail", "pass", "served", "alarm"] as const;
+type Finders = Partial<Record<(typeof FOUND)[number], Finder>>;
+
+/** A preset, a set of markers or the general rules, ready for a reader. */
+export interface Rules extends Omit<Preset, keyof Finders | "kind">, Finders {
+  kind: NonNullable<Preset["kind"]>;
+  /** Its key in PRESETS. */
+  id?: string;
+  /** The name by which users know it. */
   preset?: string;
-  start?: Finder;
-  end?: Finder;
-  trailer?: Finder;
-  fail?: Finder;
-  pass?: Finder;
-  formats: Format[];
-  /** False only if none of many lines matters, which spares looking at each. */
+  /** With the user's markers, only the fail marker or an error at a place fails a build. */
+  marked?: true;
+  /** The markers are a problem matcher's, which has no word for success: the general rules give that. */
+  matcher?: true;
+  /** False only if none of many lines matters to these rules, which spares looking at each. */
   concerns(block: string): boolean;
 }
 
@@ -32,41 +38,51 @@ const MAX_MARKER = 2000;
 const MIN_SAFE_LINE = 200;
 
 function anyOf(patterns: (RegExp | undefined)[]): RegExp {
-  return new RegExp(patterns.flatMap((pattern) => (pattern ? `(?:${pattern.source})` : [])).join("|"), "m");
+  // Groups may not share a name.
+  const sources = patterns.flatMap((pattern) => pattern?.source.replace(/\(\?<\w+>/g, "(?:") ?? []);
+  return new RegExp([...new Set(sources)].join("|") || "(?!)", "m");
 }
 
-// A repeat that spans a whole line makes a pattern quadratic on a line that is megabytes long.
-function bounded(pattern: RegExp): RegExp {
-  return new RegExp(
-    pattern.source.replace(/(\.|\\S|\\d|\]| )([*+])/g, (_, atom, n) => `${atom}{${n === "+" ? 1 : 0},500}`),
-    "m",
-  );
-}
-
-function regexFinder(source: RegExp): Finder {
-  const pattern = bounded(source);
+function finder({ source, flags }: RegExp): Finder {
+  const pattern = new RegExp(source, `${flags}m`);
   return (line) => {
     const match = pattern.exec(line);
     return match ? { start: match.index, end: match.index + match[0].length } : undefined;
   };
 }
 
-function presetRules(name: string): Rules {
-  const preset = PRESET_NAMES.includes(name) ? PRESETS[name] : undefined;
-  if (!preset) throw new UserError(`There is no preset ${quote(name)}. The presets are ${PRESET_NAMES.join(", ")}.`);
-  const { start, end, trailer, fail, pass, duration } = preset;
-  const any = bounded(anyOf([start, end, trailer, fail, pass, duration]));
-  return {
-    ...preset,
-    preset: name,
-    start: start && regexFinder(start),
-    end: end && regexFinder(end),
-    trailer: trailer && regexFinder(trailer),
-    fail: regexFinder(fail),
-    pass: regexFinder(pass),
-    duration: duration && bounded(duration),
+/** For a tool that nobody wrote a preset for. */
+export const GENERAL: Rules = { kind: "server", start: finder(SAW_CHANGE), startless: "any", concerns: () => false };
+
+const compiled = new Map<string, Rules>();
+
+function presetRules(id: string, preset: Preset): Rules {
+  const known = compiled.get(id);
+  if (known) return known;
+  const any = anyOf([...FOUND.map((role) => preset[role]), preset.duration, preset.part]);
+  const finders: Finders = {};
+  for (const role of FOUND) finders[role] = preset[role] && finder(preset[role]);
+  const multiline = (pattern?: RegExp): RegExp | undefined => pattern && new RegExp(pattern.source, "m");
+  const { start, end, trailer, nothing, fail, pass, served, alarm, ...rest } = preset;
+  const rules: Rules = {
+    ...rest,
+    ...finders,
+    id,
+    preset: preset.beside ?? preset.formOf ?? id,
+    kind: preset.kind ?? "tool",
+    startless: preset.startless ?? (start ? undefined : "any"),
+    duration: multiline(preset.duration),
+    part: multiline(preset.part),
     concerns: (block) => any.test(block),
   };
+  compiled.set(id, rules);
+  return rules;
+}
+
+function namedRules(name: string): Rules {
+  const preset = PRESET_NAMES.includes(name) ? PRESETS[name] : undefined;
+  if (!preset) throw new UserError(`There is no preset ${quote(name)}. The presets are ${PRESET_NAMES.join(", ")}.`);
+  return presetRules(name, preset);
 }
 
 function markerFinder(marker: string, role: string, regex: boolean): Finder {
@@ -99,48 +115,60 @@ function markerFinder(marker: string, role: string, regex: boolean): Finder {
 
 /** The rules that were asked for, or undefined if the watcher is to be recognised from its output. */
 export function makeRules({ preset, start, end, fail, regex = false }: Markers): Rules | undefined {
-  const base = preset === undefined ? undefined : presetRules(preset.trim().toLowerCase());
+  const base = preset === undefined ? undefined : namedRules(preset.trim().toLowerCase());
   const [starts, ends, fails] = Object.entries({ start, end, fail }).map(([role, marker]) =>
     marker === undefined ? undefined : markerFinder(marker, role, regex),
   );
-  if (!starts && !ends && !fails) return base;
-  if (base && fails && !starts && !ends) {
-    return {
-      ...base,
-      fail: (line) => fails(line) ?? base.fail?.(line),
-      concerns: (block) => regex || fails(block) !== undefined || base.concerns(block),
-    };
-  }
-  if (!starts || !ends) {
-    const missing = starts ? "end marker is" : ends ? "start marker is" : "start marker and the end marker are";
-    throw new UserError(`The ${missing} missing. Give both, or no markers at all.`);
-  }
-  const finders = [starts, ends, fails].filter((finder) => finder !== undefined);
+  const markers = [starts, ends, fails].filter((marker) => marker !== undefined);
+  const concerns = (block: string): boolean =>
+    regex || markers.some((marker) => marker(block)) || (base?.concerns(block) ?? false);
+  if (markers.length === 0) return base;
+  if (base && fails && !starts && !ends) return { ...base, fail: (line) => fails(line) ?? base.fail?.(line), concerns };
+  if (!ends)
+    throw new UserError("The end marker is missing. Give it, with or without a start marker, or no markers at all.");
   return {
+    kind: "tool",
+    marked: true,
     preset: base?.preset,
     start: starts,
     end: ends,
+    startless: starts ? undefined : "any",
     fail: fails ?? base?.fail,
     pass: fails ? ends : base?.pass,
-    formats: base?.formats ?? common,
-    concerns: (block) => regex || finders.some((finder) => finder(block)) || (base?.concerns(block) ?? false),
+    formats: base?.formats,
+    concerns,
   };
 }
 
 /** Tells a watcher by its output. */
 export class Recogniser {
-  readonly #signatures = Object.entries(PRESETS).map(([name, { signature, start, end }]) => ({
-    name,
-    pattern: bounded(signature ?? anyOf([start, end])),
-  }));
-  readonly #any = anyOf(this.#signatures.map(({ pattern }) => pattern));
+  readonly #signatures: { id: string; preset: Preset; pattern: RegExp }[];
+  readonly #any: RegExp;
+
+  /** Where the user has chosen a preset, it looks only for that one's plugins and other forms. */
+  constructor(chosen: Rules | undefined) {
+    const belongs = ({ beside, formOf }: Preset): boolean =>
+      !chosen || (chosen.id !== undefined && (beside ?? formOf) === chosen.id);
+    this.#signatures = Object.entries(PRESETS)
+      .filter(([, preset]) => belongs(preset))
+      .map(([id, preset]) => ({
+        id,
+        preset,
+        pattern: anyOf(preset.signature ? [preset.signature] : [preset.start, preset.end]),
+      }));
+    this.#any = anyOf(this.#signatures.map(({ pattern }) => pattern));
+  }
 
   concerns(block: string): boolean {
     return this.#any.test(block);
   }
 
-  recognise(line: string): Rules | undefined {
-    const found = this.concerns(line) ? this.#signatures.find(({ pattern }) => pattern.test(line)) : undefined;
-    return found && presetRules(found.name);
+  /** `present` has the presets that the channel has shown so far. */
+  recognise(line: string, present: (string | undefined)[]): Rules | undefined {
+    if (!this.concerns(line)) return undefined;
+    const found = this.#signatures.find(
+      ({ preset: { beside }, pattern }) => (!beside || present.includes(beside)) && pattern.test(line),
+    );
+    return found && presetRules(found.id, found.preset);
   }
 }

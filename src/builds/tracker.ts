@@ -1,13 +1,18 @@
 import { explain } from "../errors.ts";
-import { Capture } from "../output/capture.ts";
+import { Capture, MIB } from "../output/capture.ts";
 import { spent } from "../output/garbage.ts";
 import { Bell, Scope } from "../scope.ts";
 import { follow } from "../tasks/follow.ts";
 import type { Ending, Task, TaskHost, Update } from "../tasks/host.ts";
-import { type Build, Cutter, QUIET_MS } from "./cutter.ts";
-import type { Rules } from "./rules.ts";
+import { type Assessment, assess } from "./assess.ts";
+import type { Build } from "./build.ts";
+import { Cutter } from "./cutter.ts";
+import type { Strand } from "./judge.ts";
+import { GENERAL, makeRules, type Rules } from "./rules.ts";
+import { type Judged, strandsOf } from "./strands.ts";
+import { PAUSE_MS, quietNeeded } from "./timing.ts";
+import { Witness } from "./witness.ts";
 
-export const KEPT_BUILDS = 20;
 const RECENT_BYTES = 16 * 1024;
 
 export type State = "starting" | "running" | "idle" | "exited";
@@ -17,36 +22,75 @@ export interface Exit extends Partial<Ending> {
   error?: string;
 }
 
+export interface TrackerOptions {
+  /** The preset or the markers that the user chose. */
+  rules?: Rules;
+  /** A run that exits with no build of a known watcher is one build. */
+  wholeRuns?: boolean;
+  onOutput?(bytes: Buffer): void;
+}
+
+/** The markers of a VS Code task's problem matcher, unless its patterns are none that we can take. */
+function matcherRules({ markers }: Task): Rules | undefined {
+  try {
+    const rules = markers && makeRules({ start: markers.start, end: markers.end, regex: true });
+    return rules && { ...rules, startless: rules.startless ?? "first", matcher: true };
+  } catch {
+    return undefined;
+  }
+}
+
 /** Follows one task, across its restarts, and keeps its latest builds. */
 export class Tracker {
   readonly #scope = new Scope();
-  readonly #onOutput: ((bytes: Buffer) => void) | undefined;
+  readonly #options: TrackerOptions;
   #run = 0;
+  /** All output of the run, and the last version before it. */
+  #whole: { output: Capture; version: number } | undefined;
+  /** The watchers that there were when the processes were last looked at for them. */
+  #met = "";
+  /** More output is waiting to be read, so the time since the last line is no silence. */
+  #behind = false;
+  readonly host: TaskHost;
+  readonly bell = new Bell();
+  readonly recent = new Capture(0, RECENT_BYTES);
+  cutter: Cutter;
+  witness: Witness | undefined;
+  task: Task | undefined;
   /** The bytes of output read so far. */
   offset = 0;
-  #cancelQuiet: (() => void) | undefined;
-  readonly host: TaskHost;
-  readonly cutter: Cutter;
-  readonly bell = new Bell();
-  readonly builds: Build[] = [];
-  readonly recent = new Capture(0, RECENT_BYTES);
-  /** The newest build that was not cut short. */
-  latest: Build | undefined;
-  task: Task | undefined;
+  /** Rises with each update. */
+  revision = 0;
   /** The latest run's, also after it has ended. */
   pid: number | undefined;
   /** When the run began. Output that was not recorded as it came has this time too. */
   runTime = 0;
   exit: Exit | undefined;
+  /** The build of a command that has run to its end. */
+  wholeRun: Build | undefined;
   /** It has read all that the task had printed when it began. */
   caughtUp = false;
   /** Bytes that left the journal before they were read. */
   missedBytes = 0;
+  /** The files of the latest edit, which help to tell what a path in the output means. */
+  edited: string[] = [];
 
-  constructor(host: TaskHost, rules: Rules | undefined, onOutput?: (bytes: Buffer) => void) {
+  constructor(host: TaskHost, options: TrackerOptions) {
     this.host = host;
-    this.#onOutput = onOutput;
-    this.cutter = new Cutter(rules, (build) => this.#keep(build));
+    this.#options = options;
+    this.cutter = new Cutter({ chosen: options.rules });
+  }
+
+  get builds(): Build[] {
+    return this.cutter.builds;
+  }
+
+  get latest(): Build | undefined {
+    return this.cutter.latest;
+  }
+
+  get cwd(): string {
+    return this.task?.cwd ?? ".";
   }
 
   get state(): State {
@@ -54,12 +98,50 @@ export class Tracker {
     return this.cutter.open ? "running" : this.latest ? "idle" : "starting";
   }
 
+  /** When silence alone will next change something. */
+  get undecidedUntil(): number {
+    const { time, readers } = this.cutter;
+    const ends = readers.flatMap(({ open }) =>
+      open?.version === 0 ? open.lastOutputAt + quietNeeded(open, open.said) : [],
+    );
+    return Math.min(Number.POSITIVE_INFINITY, ...[time + PAUSE_MS, ...ends].filter((at) => at > Date.now()));
+  }
+
+  /** Lets the silence up to now take effect, and an edit at `editAt`. */
+  settle(editAt?: number): void {
+    if (!this.caughtUp || this.#behind) return;
+    this.cutter.settle(Date.now());
+    if (editAt !== undefined) this.cutter.cutAt(editAt, Date.now());
+  }
+
+  assess(build: Build): Assessment {
+    const cwds = [...new Set(this.witness?.members.flatMap(({ cwd }) => cwd ?? []))];
+    return assess(build, this.cwd, { cwds, edited: this.edited });
+  }
+
+  /** Builds that ended before `since` are taken at their word. */
+  strands(since: number): Strand<Judged>[] {
+    const commands = this.witness?.members.flatMap(({ command }) => command ?? []) ?? [];
+    return strandsOf(this.cutter.readers, { cwd: this.cwd, commands, assess: (build) => this.assess(build) }, since);
+  }
+
+  /** Looks at the processes once for each watcher that shows up, and once more when that has said where it listens. */
+  async meetProcesses(): Promise<void> {
+    const watchers = [this.#run, ...this.cutter.readers.map(({ rules, address }) => `${rules.id} ${address}`)].join();
+    if (watchers === this.#met || this.exit) return;
+    this.#met = watchers;
+    await this.witness?.look().catch(() => {});
+  }
+
   /** Reads the task's current run from its start, and all that comes after. */
   async attach(pending: Task | Promise<Task>): Promise<void> {
     try {
       const task = await pending;
+      const command = [task.cmd ?? []].flat().join(" ");
       this.task = task;
       this.pid = task.pid;
+      this.witness = new Witness(this.host, task.id);
+      this.cutter = new Cutter({ chosen: this.#options.rules, fallback: matcherRules(task), command });
       for await (const update of follow(this.host, task.id, task.run, { offset: 0 }, this.#scope.signal)) {
         this.#take(update);
       }
@@ -68,6 +150,7 @@ export class Tracker {
       this.exit = { error: this.#scope.signal.aborted ? "This watcher is no longer followed." : explain(error) };
     }
     this.caughtUp = true;
+    this.revision++;
     this.bell.ring();
   }
 
@@ -77,44 +160,55 @@ export class Tracker {
 
   #take(update: Update): void {
     const { bytes, times, ending, task } = update;
-    this.#cancelQuiet?.();
     this.task = task;
     this.pid = task.pid ?? this.pid;
-    if (update.run !== this.#run) this.cutter.reset(update.offset, update.runTime);
+    if (update.run !== this.#run) this.#beginRun(update);
     else if (update.offset !== this.offset) {
       this.missedBytes += update.offset - this.offset;
       this.cutter.reset(update.offset);
     }
-    // Output that the journal had dropped before the first page was a part of this run too.
-    if (this.#run === 0 && task.dropped > task.runStart) this.cutter.reset(update.offset);
-    this.#run = update.run;
     this.runTime = update.runTime;
     this.offset = update.offset + bytes.length;
     this.recent.append(bytes);
-    this.#onOutput?.(bytes);
+    this.#whole?.output.append(bytes);
+    this.#options.onOutput?.(bytes);
     spent(bytes.length);
     for (let index = 0; index < times.length; index += 2) {
       this.cutter.feed(bytes.subarray(times[index - 2] ?? 0, times[index]), times[index + 1] ?? 0);
     }
-    const silentMs = update.more ? 0 : Date.now() - (times.at(-1) ?? Date.now());
-    if (ending || (!this.caughtUp && silentMs >= QUIET_MS)) this.cutter.quiet();
-    else if (this.cutter.undecided && !update.more) {
-      this.#cancelQuiet = this.#scope.after(QUIET_MS, () => {
-        this.cutter.quiet();
-        this.bell.ring();
-      });
-    }
+    if (ending) this.cutter.settle(this.cutter.time + PAUSE_MS);
+    if (ending?.outcome === "exited") this.#endRun(update.runTime, ending);
     const over = ending && ending.outcome !== "restarted" && update.run === task.run;
     this.exit = over || (task.error && !update.more) ? { ...ending, error: task.error } : undefined;
+    this.#behind = update.more;
     this.caughtUp ||= !update.more && update.run === task.run;
+    this.revision++;
     this.bell.ring();
   }
 
-  #keep(build: Build): void {
-    if (!build.superseded) this.latest = build;
-    this.builds.push(build);
-    if (this.builds.length <= KEPT_BUILDS) return;
-    const [expired] = this.builds.splice(this.builds[0] === this.latest ? 1 : 0, 1);
-    if (expired) this.cutter.recycle(expired);
+  #beginRun({ run, offset, runTime, task }: Update): void {
+    this.cutter.reset(offset, runTime);
+    // Output that the journal had dropped before the first page was a part of this run too.
+    if (this.#run === 0 && task.dropped > task.runStart) this.cutter.reset(offset);
+    this.#run = run;
+    this.wholeRun = undefined;
+    const version = this.builds.at(-1)?.version ?? 0;
+    this.#whole = this.#options.wholeRuns ? { output: new Capture(MIB, MIB), version } : undefined;
+  }
+
+  #endRun(runTime: number, { exitCode, time }: Ending): void {
+    const whole = this.#whole;
+    this.#whole = undefined;
+    if (!whole || exitCode === undefined) return;
+    const own = this.builds.findLast(
+      ({ version, rules, ended }) => version > whole.version && rules !== GENERAL && ended,
+    );
+    // A known tool that ran once, such as `bun test`, has its own build. A later step of the command can still fail.
+    const failedLater = own?.version === whole.version + 1 && own.said !== false && exitCode !== 0 && !own.rules.marked;
+    if (own && !failedLater) return;
+    const build = this.cutter.draft(runTime, whole.output);
+    Object.assign(build, { exitCode, completedAt: Math.max(runTime, time), ended: true });
+    this.cutter.complete(build);
+    this.wholeRun = build;
   }
 }

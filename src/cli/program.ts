@@ -1,7 +1,7 @@
 import process from "node:process";
 import { isatty } from "node:tty";
 import { Command, CommanderError, Option } from "commander";
-import { PRESET_NAMES } from "../builds/presets.ts";
+import { PRESET_NAMES } from "../builds/presets/index.ts";
 import { explain } from "../errors.ts";
 import { HOSTS } from "../hosts/choose.ts";
 import { GRACE_MS } from "../tasks/host.ts";

@@ -45,6 +45,23 @@ export class Capture {
     for (const part of tail) this.append(part);
   }
 
+  /** Moves the bytes from `offset` on into a new capture. What was dropped stays dropped. */
+  splitAt(offset: number): Capture {
+    const [head, ...tail] = this.#parts();
+    const parts = [
+      { bytes: Buffer.from(head), at: 0 },
+      { bytes: Buffer.concat(tail), at: head.length + this.dropped },
+    ];
+    const later = new Capture(this.#head, this.#tail);
+    this.clear();
+    for (const { bytes, at } of parts) {
+      const seam = Math.max(0, offset - at);
+      this.append(bytes.subarray(0, seam));
+      later.append(bytes.subarray(seam));
+    }
+    return later;
+  }
+
   /** Empties it, and keeps the memory for reuse. */
   clear(): void {
     this.#size = 0;

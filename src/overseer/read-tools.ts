@@ -1,11 +1,13 @@
 import * as v from "valibot";
-import { awaitBuild, type Wording } from "../builds/await.ts";
-import { PRESET_NAMES } from "../builds/presets.ts";
+import { awaitBuild } from "../builds/await.ts";
+import type { Wording } from "../builds/failures.ts";
+import { PRESET_NAMES } from "../builds/presets/index.ts";
 import { buildJson, FORMATS } from "../builds/report.ts";
 import { UserError } from "../errors.ts";
 import { choice, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";
 import { optionalPattern } from "../output/pattern.ts";
 import { STATUSES } from "../tasks/host.ts";
+import { optionalUrl } from "../tasks/http.ts";
 import { tail } from "../tasks/observe.ts";
 import { withPresence } from "../tasks/processes.ts";
 import { observationText } from "../tasks/report.ts";
@@ -18,7 +20,7 @@ import { jsonList, taskList, templateJson } from "./lists.ts";
 const WORDING: Wording = {
   afterVersion: "after_version",
   unrecognised:
-    "No known watcher was recognised in the output. Pass preset, or start_marker and end_marker. A dev server prints no builds: read it with overseer_tail.",
+    "No known watcher was recognised, so the output is read by general rules, which need changed. To have its builds cut exactly, pass preset, or start_marker and end_marker.",
 };
 
 const someTask = v.optional(text("Task id, or a part of its name (default: the newest)"));
@@ -93,7 +95,7 @@ export const tailTask = defineTool({
 export const awaitTaskBuild = defineTool({
   name: "overseer_await_build",
   description:
-    'Did my edit pass? Get a watcher task\'s verdict (tsc, vite build, vitest, jest, webpack, esbuild…): ok and diagnostics with file and line. After an edit pass changed and format "summary": the answer is never a build that started before it.',
+    'Did my edit pass? Get the verdict of any task (watcher, dev server, test run): ok (null: cannot tell) and diagnostics with file and line. After an edit pass changed and format "summary": the answer is never a build that started before it.',
   effect: "read",
   input: {
     task: someTask,
@@ -104,11 +106,23 @@ export const awaitTaskBuild = defineTool({
     end_marker: v.optional(text("Text that closes a build")),
     format: v.optional(choice(FORMATS, "summary has no output")),
     timeout_ms: v.optional(integer(`Limit of the wait (max ${MAX_WAIT_MS})`, 0, MAX_WAIT_MS), 30_000),
+    fail_marker: v.optional(text("Text that only a failed build has")),
+    url: v.optional(text("Dev server: a localhost URL to request after the edit")),
   },
   async handler(args, { host, trackers }, signal) {
     const task = await selectTask(host, args.task);
-    const tracker = trackers.for(task, { preset: args.preset, start: args.start_marker, end: args.end_marker });
-    const wanted = { afterVersion: args.after_version, changed: args.changed, timeoutMs: args.timeout_ms };
+    const tracker = trackers.for(task, {
+      preset: args.preset,
+      start: args.start_marker,
+      end: args.end_marker,
+      fail: args.fail_marker,
+    });
+    const wanted = {
+      afterVersion: args.after_version,
+      changed: args.changed,
+      url: optionalUrl(args.url, "url"),
+      timeoutMs: args.timeout_ms,
+    };
     const answer = await awaitBuild(tracker, wanted, WORDING, signal);
     return JSON.stringify(
       await buildJson(tracker, answer, { format: args.format, advice: "; overseer_tail has them" }),

@@ -1,4 +1,4 @@
-import { errorJson } from "../builds/await.ts";
+import { errorJson } from "../builds/failures.ts";
 import { BuildError, explain } from "../errors.ts";
 import type { ServerDefinition, Tool } from "../mcp/definitions.ts";
 import { clip } from "../output/budget.ts";

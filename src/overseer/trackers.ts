@@ -19,10 +19,11 @@ export class Trackers {
     const rules = makeRules(markers);
     const key = JSON.stringify(markers);
     const known = this.#entries.findLast(({ id, key: other, tracker }) => {
-      const recognised = other === "{}" && !markers.start && tracker.cutter.rules?.preset === rules?.preset;
+      const recognised =
+        other === "{}" && !markers.end && !markers.fail && tracker.cutter.rules?.preset === rules?.preset;
       return id === task.id && (!rules || other === key || recognised);
     });
-    const entry = known ?? { id: task.id, key, tracker: new Tracker(this.#host, rules) };
+    const entry = known ?? { id: task.id, key, tracker: new Tracker(this.#host, { rules, wholeRuns: true }) };
     this.#entries = [...this.#entries.filter((other) => other !== entry), entry];
     if (this.#entries.length > MAX_TRACKERS) this.#entries.shift()?.tracker.close();
     if (!known) {

@@ -28,6 +28,10 @@ export interface Task {
   pid?: number;
   /** It runs on a terminal, which echoes input, and not on a pipe. */
   terminal: boolean;
+  /** The patterns of its problem matcher that begin and end a build. */
+  markers?: { start?: string; end: string };
+  /** overseer starts it again when a file is saved. */
+  restartsOnSave?: boolean;
   /** Why it could not start, or which of its dependencies failed. */
   error?: string;
   /** Each start after the first begins a new run. */
@@ -59,6 +63,8 @@ export interface Update extends Page {
 
 export interface Ending {
   outcome: Outcome;
+  /** In ms. */
+  time: number;
   exitCode?: number;
   signal?: string;
   /** The run's last line number. Absent while a task that is being stopped can still write. */
@@ -95,6 +101,13 @@ export interface Member {
   active: boolean;
   /** With that of the children it has waited for. */
   cpuMs: number;
+  /** The TCP ports on which it listens. */
+  ports: number[];
+  /** These three are details, which take longer to get. */
+  command?: string;
+  cwd?: string;
+  /** At most this long ago it started. */
+  ageMs?: number;
 }
 
 /** What lives of a task's process tree. */
@@ -208,7 +221,7 @@ export interface TaskHost {
   /** Returns the task as it was just before the input. */
   send(id: number, text: string, enter: boolean): Promise<Task>;
   /** The processes of each of these tasks that has any. */
-  processes(ids: number[]): Promise<Map<number, Processes>>;
+  processes(ids: number[], details?: boolean): Promise<Map<number, Processes>>;
   /** Undefined where the process cannot be seen, as another user's or a container's. */
   holder(port: number): Promise<Holder | undefined>;
   close(): Promise<void>;

@@ -4,8 +4,15 @@ import { quote } from "../output/budget.ts";
 
 const MAX_URL = 2000;
 const MAX_HEAD = 16 * 1024;
+const MAX_BODY = 8 * 1024 * 1024;
 // A server whose reader hangs up early logs an error, which would read as the task's failure.
 const DRAIN_MS = 5000;
+
+export interface Reply {
+  status: number;
+  /** For our own checks, where it was asked for. It never goes into a tool's reply. */
+  body?: Buffer;
+}
 
 /** A URL on this machine's loopback interface. Nothing else is ever requested. */
 export class LocalUrl {
@@ -37,14 +44,14 @@ export class LocalUrl {
     return Number(this.#url.port || (this.#url.protocol === "https:" ? 443 : 80));
   }
 
-  /** The status of a GET, or undefined if nothing answers. A bare socket knows no proxy, DNS or redirect. */
-  async status(signal: AbortSignal, accept = "text/html,*/*"): Promise<number | undefined> {
+  /** Undefined if nothing answers. A bare socket knows no proxy, DNS or redirect. */
+  async get(signal: AbortSignal, { accept = "text/html,*/*", body = false } = {}): Promise<Reply | undefined> {
     const { pathname, search, host } = this.#url;
     const head = [`GET ${pathname}${search} HTTP/1.1`, `Host: ${host}`, `Accept: ${accept}`, "Connection: close"];
     for (const address of this.#addresses) {
       signal.throwIfAborted();
-      const status = await exchange(await this.#open(address), `${head.join("\r\n")}\r\n\r\n`, signal);
-      if (status !== undefined) return status;
+      const reply = await exchange(await this.#open(address), `${head.join("\r\n")}\r\n\r\n`, body, signal);
+      if (reply) return reply;
     }
     return undefined;
   }
@@ -58,27 +65,35 @@ export class LocalUrl {
   }
 }
 
-function exchange(socket: Socket, request: string, signal: AbortSignal): Promise<number | undefined> {
+/** A status below 200, such as 103 Early Hints, comes before the real one. */
+function parse(bytes: Buffer): Reply | undefined {
+  const [text = "", status] =
+    /^HTTP\/[\d.]+ ([2-9]\d\d)(?:.*\r\n(?:.+\r\n)*\r\n)?/m.exec(bytes.toString("latin1", 0, MAX_HEAD)) ?? [];
+  const isWhole = Number(/^content-length: *(\d+)/im.exec(text)?.[1]) === bytes.length - text.length;
+  return status ? { status: Number(status), body: isWhole ? bytes.subarray(text.length) : undefined } : undefined;
+}
+
+function exchange(
+  socket: Socket,
+  request: string,
+  wantsBody: boolean,
+  signal: AbortSignal,
+): Promise<Reply | undefined> {
   return new Promise((resolve) => {
-    let head = "";
+    let bytes = Buffer.alloc(0);
     const hangUp = (): void => void socket.destroy();
-    const read = (data: Buffer): void => {
-      head += data.toString("latin1");
-      // A status below 200, such as 103 Early Hints, comes before the real one.
-      const status = /^HTTP\/[\d.]+ ([2-9]\d\d)/m.exec(head)?.[1];
-      if (!status && head.length > MAX_HEAD) hangUp();
-      if (!status) return;
+    const finish = (): void => {
       signal.removeEventListener("abort", hangUp);
       socket.off("data", read).resume();
       setTimeout(hangUp, DRAIN_MS).unref();
-      resolve(Number(status));
+      resolve(parse(bytes));
+    };
+    const read = (data: Buffer): void => {
+      bytes = Buffer.concat([bytes, data]);
+      if (wantsBody ? bytes.length > MAX_BODY : bytes.length > MAX_HEAD || parse(bytes)) finish();
     };
     signal.addEventListener("abort", hangUp);
-    socket.on("data", read).on("error", hangUp);
-    socket.on("close", () => {
-      signal.removeEventListener("abort", hangUp);
-      resolve(undefined);
-    });
+    socket.on("data", read).on("error", hangUp).on("close", finish);
     socket.write(request);
   });
 }

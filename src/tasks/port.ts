@@ -44,7 +44,7 @@ export function portProbe(host: TaskHost, task: Task, port: number): Probe {
 
 export function urlProbe(url: LocalUrl): Probe {
   const ask = async (signal: AbortSignal): Promise<Verdict | undefined> => {
-    const status = await url.status(signal);
+    const status = (await url.get(signal))?.status;
     return status !== undefined && status < 500 ? { waited: "responding" } : undefined;
   };
   return new Probe(ask, SLOW_INTERVAL_MS);

@@ -1,11 +1,13 @@
 import * as v from "valibot";
-import { awaitBuild, baseline, catchUp, exitedError, exitFields, versions, type Wording } from "../builds/await.ts";
+import { awaitBuild, baseline, catchUp, withStanding } from "../builds/await.ts";
+import { KEPT_BUILDS } from "../builds/cutter.ts";
+import { exitedError, exitFields, versions, type Wording } from "../builds/failures.ts";
 import { buildJson, FORMATS, iso, MAX_CHARS, outputLength } from "../builds/report.ts";
-import { KEPT_BUILDS } from "../builds/tracker.ts";
 import { BuildError } from "../errors.ts";
 import { type Tool, toolDefiner } from "../mcp/definitions.ts";
 import { choice, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";
 import { sliceWhole } from "../output/budget.ts";
+import { optionalUrl } from "../tasks/http.ts";
 import type { BackgroundWait } from "./background.ts";
 import { MAX_LIVE_CHARS, type Watcher } from "./watcher.ts";
 
@@ -16,11 +18,11 @@ const advice = "; page through them with get_build's offset";
 const WORDING: Wording = {
   afterVersion: "afterVersion",
   unrecognised:
-    "No known watcher has been recognised in the output. If it is not just slow, start this server with --preset, or with --start-marker and --end-marker.",
+    "No known watcher has been recognised, so the output is read by general rules, which need changed. To have its builds cut exactly, start this server with --preset, or with --start-marker and --end-marker.",
 };
 
 const format = v.optional(
-  choice(FORMATS, "raw (default with markers), text (cleaned; default with a preset) or summary (no output)"),
+  choice(FORMATS, "raw (default with markers), text (cleaned; else the default) or summary (no output)"),
 );
 const maxChars = v.optional(
   integer("Longest output; the middle is left out (max 1000000)", 1, MAX_LIVE_CHARS),
@@ -30,6 +32,8 @@ const afterVersion = v.optional(integer("Wait for the first build after this one
 const changed = v.optional(
   texts("Files just written or deleted. The answer is the newest build that started after that"),
 );
+
+const url = v.optional(text("A localhost URL to request after the edit, for a dev server"));
 
 function waitJson({ id, afterVersion, startedAt, outcome }: BackgroundWait): string {
   if (outcome && "error" in outcome) throw outcome.error;
@@ -81,7 +85,7 @@ const getBuild = defineTool({
   async handler({ version, ...view }, { tracker }, signal) {
     await catchUp(tracker, signal);
     const build = version === undefined ? tracker.latest : tracker.builds.find((kept) => kept.version === version);
-    if (build) return JSON.stringify(await buildJson(tracker, { build }, { ...view, advice }));
+    if (build) return JSON.stringify(await buildJson(tracker, withStanding(tracker, build), { ...view, advice }));
     if (!tracker.latest && tracker.exit?.error) throw exitedError(tracker);
     const problem =
       version === undefined ? "No build has completed yet" : `Version ${version} has expired, or has not completed`;
@@ -104,8 +108,10 @@ const awaitNextBuild = defineTool({
     timeoutMs: v.optional(integer(`Limit of the wait (max ${MAX_WAIT_MS})`, 0, MAX_WAIT_MS), 30_000),
     format,
     maxChars,
+    url,
   },
-  async handler(args, { tracker }, signal) {
+  async handler(given, { tracker }, signal) {
+    const args = { ...given, url: optionalUrl(given.url, "url") };
     return JSON.stringify(
       await buildJson(tracker, await awaitBuild(tracker, args, WORDING, signal), { ...args, advice }),
     );
@@ -121,8 +127,10 @@ const startBuildWait = defineTool({
     changed,
     afterVersion,
     timeoutMs: v.optional(integer("Limit of the wait (max 1 hour)", 0, HOUR_MS), HOUR_MS),
+    url,
   },
-  async handler(args, { tracker, waits }, signal) {
+  async handler(given, { tracker, waits }, signal) {
+    const args = { ...given, url: optionalUrl(given.url, "url") };
     await catchUp(tracker, signal);
     const after = baseline(tracker, args);
     const wait = waits.start(after, async (life) =>

@@ -23,9 +23,12 @@ export class Watcher {
 
   private constructor(host: TaskHost, { target, rules, logFile }: Config, existing: Task | undefined) {
     this.log = logFile === undefined ? undefined : new LogFile(logFile);
-    this.tracker = new Tracker(host, rules, (bytes) => {
-      this.live.append(bytes);
-      this.log?.write(bytes);
+    this.tracker = new Tracker(host, {
+      rules,
+      onOutput: (bytes) => {
+        this.live.append(bytes);
+        this.log?.write(bytes);
+      },
     });
     this.#own = "cmd" in target ? this.#start(host, target) : undefined;
     const task = existing ?? this.#own;

@@ -1,13 +1,15 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { Cutter } from "../../src/builds/cutter.ts";
 import { diagnose } from "../../src/builds/diagnostics.ts";
-import { common } from "../../src/builds/formats.ts";
-import { PRESETS } from "../../src/builds/presets.ts";
+import { GENERAL_FORMATS } from "../../src/builds/formats.ts";
+import { Places } from "../../src/builds/places.ts";
+import { PRESETS } from "../../src/builds/presets/index.ts";
 import { makeRules } from "../../src/builds/rules.ts";
 import { cut, rechunk } from "../support/recordings.ts";
 
 const outputs = (text, markers) => cut([[0, Buffer.from(text)]], makeRules(markers)).builds.map(({ output }) => output);
-const places = (...lines) => diagnose(lines, common, ["/app"]).diagnostics;
+const places = (...lines) => diagnose(lines, GENERAL_FORMATS, new Places("/app")).diagnostics;
 
 const noise = ["\n", "\n", "\r\n", "\r", " ", "é", "😀", "\x1b[31m", "\x1b[2J\x1b[H", "\x1b", "\0", "x".repeat(700)];
 const stream = (words) =>
@@ -58,10 +60,10 @@ test("any text gives diagnostics with a place and a bounded message", () => {
     "%",
     "\na.c:1:2: error: ",
   ];
-  const formats = [...common, ...Object.values(PRESETS).flatMap((preset) => preset.formats)];
+  const formats = [...GENERAL_FORMATS, ...Object.values(PRESETS).flatMap((preset) => preset.formats ?? [])];
   const found = fc
     .sample(stream(words), { seed: 5, numRuns: 100 })
-    .flatMap((bytes) => diagnose(bytes.toString().split("\n"), formats, ["/app"]).diagnostics);
+    .flatMap((bytes) => diagnose(bytes.toString().split("\n"), formats, new Places("/app")).diagnostics);
   expect(found.length).toBeGreaterThan(100);
   expect(found.filter(({ file, line, message }) => !file || !Number.isInteger(line) || message.length > 300)).toEqual(
     [],
@@ -120,5 +122,28 @@ test("an exception is placed at the first frame in the user's own files", () => 
   ];
   expect(places("TypeError: no", ...frames.map((frame) => `    at f (${frame})`))).toMatchObject([
     { file: "my app.js", line: 3, column: 4 },
+  ]);
+});
+
+test("after lost output, an end marker closes no build that began before the loss", () => {
+  const cutter = new Cutter({ chosen: makeRules({ start: "START", end: "END", fail: "BAD" }) });
+  cutter.reset(0, 0);
+  cutter.feed(Buffer.from("START\n"), 1);
+  cutter.reset(1000);
+  cutter.feed(Buffer.from("END\n"), 2);
+  expect([cutter.latest, cutter.builds.map(({ superseded }) => superseded)]).toEqual([undefined, [true]]);
+});
+
+test.each([
+  ["api-1  | ", "web-1  | "],
+  ["[0] ", "[1] "],
+  ["@shop/api:dev: ", "@shop/web:dev: "],
+])("%j and %j are two watchers", (first, second) => {
+  const cutter = new Cutter();
+  const lines = ["Starting compilation in watch mode...", "Found 0 errors. Watching for file changes."];
+  for (const line of lines) cutter.feed(Buffer.from(`${first}${line}\n${second}${line}\n`), 0);
+  expect(cutter.builds.map(({ channel, said }) => [channel.prefix, said])).toEqual([
+    [first, true],
+    [second, true],
   ]);
 });

@@ -1,19 +1,17 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { diagnose, judge } from "../../src/builds/diagnostics.ts";
-import { PRESET_NAMES } from "../../src/builds/presets.ts";
+import { PRESET_NAMES } from "../../src/builds/presets/index.ts";
 import { makeRules } from "../../src/builds/rules.ts";
-import { screenLines } from "../../src/output/clean.ts";
 import { cut, EXPECTED, load, RECORDINGS, rechunk } from "../support/recordings.ts";
+import { corpus } from "../support/replay.ts";
 
 // In these, one save sometimes builds twice.
 const DOUBLE = /^tsc7(-double|\.pty)/;
 const expected = (name) => EXPECTED[name.replace(/(-double)?\..*/, "")];
-const errors = (build, rules) =>
-  judge(build.ok, diagnose(screenLines(build.output), rules.formats, ["/srv/app"])).diagnostics;
 
 test("every preset has a recording", () => {
-  expect(new Set(RECORDINGS.map((name) => expected(name).preset))).toEqual(new Set(PRESET_NAMES));
+  const elsewhere = [...corpus("by-edit"), ...corpus("faults")].map(({ name }) => cut(load(name).writes).rules?.preset);
+  expect([...RECORDINGS.map((name) => expected(name).preset), ...elsewhere]).toContainValues(PRESET_NAMES);
 });
 
 describe.each(RECORDINGS)("%s", (name) => {
@@ -21,15 +19,15 @@ describe.each(RECORDINGS)("%s", (name) => {
   const { preset, errors: wanted } = expected(name);
 
   test("gives each edit its verdict and its errors, from a build that started after it", () => {
-    const { builds, rules } = cut(writes, makeRules({ preset }));
+    const { builds } = cut(writes, makeRules({ preset }));
     const byEdit = Object.values(
       Object.groupBy(builds, (build) => edits.findLastIndex((time) => time <= build.startedAt) + 1),
     );
     const answers = byEdit.map((group) => group.at(-1));
-    expect(answers.map((build) => errors(build, rules).map(({ file, line }) => `${file}:${line}`))).toEqual(wanted);
+    expect(answers.map((build) => build.diagnostics.map(({ file, line }) => `${file}:${line}`))).toEqual(wanted);
     expect(answers.map(({ ok }) => ok)).toEqual(wanted.map((places) => places.length === 0));
     expect(builds.length > wanted.length).toBe(DOUBLE.test(name));
-    expect(builds.filter((build) => build.superseded || build.startUnknown)).toEqual([]);
+    expect(builds.filter((build) => build.superseded || build.start === "output")).toEqual([]);
   });
 
   test("is recognised from its output, first build included", () => {
@@ -59,6 +57,6 @@ test.each([
   ["watchexec-cargo.pty.cast", { column: 18, code: "E0308", message: "mismatched types" }],
   ["node-watch.pipe.cast", { column: 11, message: "ReferenceError: missing1 is not defined" }],
 ])("%s has its error's message, and a column that counts from 1", (name, fields) => {
-  const { builds, rules } = cut(load(name).writes);
-  expect(errors(builds[1], rules)).toMatchObject([{ severity: "error", ...fields }]);
+  const { builds } = cut(load(name).writes);
+  expect(builds[1].diagnostics).toMatchObject([{ severity: "error", ...fields }]);
 });

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { assess } from "../../src/builds/assess.ts";
 import { Cutter } from "../../src/builds/cutter.ts";
 
 const FOLDER = join(import.meta.dir, "../recordings");
@@ -8,7 +9,7 @@ export const RECORDINGS = readdirSync(FOLDER).filter((name) => name.endsWith(".c
 export const EXPECTED = JSON.parse(readFileSync(join(FOLDER, "expected.json"), "utf8"));
 
 /** A recording's writes as `[ms, bytes]`, and the times of its edits. */
-export function load(name) {
+export function load(name: string): { writes: [number, Buffer][]; edits: number[] } {
   const events = readFileSync(join(FOLDER, name), "utf8")
     .trim()
     .split("\n")
@@ -20,13 +21,21 @@ export function load(name) {
 }
 
 /** The builds in some writes. */
-export function cut(writes, rules) {
+export function cut(writes, chosen) {
   const builds = [];
-  const cutter = new Cutter(rules, (build) => builds.push({ ...build, output: build.output.text() }));
+  const cutter = new Cutter({ chosen });
+  // The cutter keeps only the last 20, and uses the memory of the others again.
+  cutter.complete = (build) => {
+    build.version ||= builds.push(build);
+  };
   cutter.reset(0, 0);
   for (const [time, bytes] of writes) cutter.feed(bytes, time);
-  cutter.quiet();
-  return { builds, rules: cutter.rules };
+  cutter.settle(Number.MAX_SAFE_INTEGER);
+  const describe = (build) => {
+    const { startedAt, completedAt, superseded, start } = build;
+    return { ...assess(build, "/srv/app"), output: build.output.text(), startedAt, completedAt, superseded, start };
+  };
+  return { builds: builds.map(describe), rules: cutter.rules };
 }
 
 /** The same bytes at the same times, in pieces of these sizes. */

@@ -1,75 +1,91 @@
-import type { Format } from "./formats.ts";
-import * as formats from "./formats.ts";
+// Compilers, bundlers and test runners of JavaScript.
 
-/** How to read one watcher. Patterns see a line without escape sequences; `^` also matches where it is redrawn. */
-export interface Preset {
-  /** Identifies the watcher, when its `start` and `end` alone do not, or not soon enough. */
-  signature?: RegExp;
-  start?: RegExp;
-  end?: RegExp;
-  /** A last line that more output may follow. The build closes when the output goes quiet. */
-  trailer?: RegExp;
-  /** A start line inside a build is a further step of it. */
-  steps?: true;
-  /** Which builds may come without a start line. */
-  startless?: "first" | "any";
-  /** How long a build without a start line took: groups `ms` or `s`. */
-  duration?: RegExp;
-  /** A line anywhere in the build. `fail` beats `pass`; with neither, the verdict is null. */
-  fail: RegExp;
-  pass: RegExp;
-  formats: Format[];
-}
+import * as formats from "../formats.ts";
+import type { Preset } from "./preset.ts";
 
 function deno(job: string): Preset {
   return {
     signature: new RegExp(`^Watcher ${job} (?:started|finished|failed)\\.`),
+    program: /^\S*deno .*--watch/,
     start: new RegExp(`^Watcher (?:${job} started\\.|(?:File change detected! )?Restarting!)`),
     end: new RegExp(`^Watcher ${job} (?:finished|failed)\\.`),
-    fail: /^Watcher \w+ failed\./,
+    fail: /^Watcher \w+ failed\.| \.\.\. FAILED \(/,
     pass: /^Watcher \w+ finished\./,
+    part: /^running \d+ tests? from ([^#\s]+)/,
     formats: [...formats.deno, ...formats.stack],
   };
 }
+
+export const TSC_START = /Starting compilation in watch mode|File change detected\. Starting incremental compilation/;
+const TSC_PROGRAM = /^(?:\S*node )?\S*\b(?:tsc|tsgo)(?:\.js)? .*(?:-w|--watch)\b/;
+const CLOCK = String.raw`^\[?(?:\S{2,4} ?)?\d{1,2}[:.]\d\d[:.]\d\d[^\]\n-]{0,8}[\]-] `;
+const afterClock = (rest: string): RegExp => new RegExp(CLOCK + rest);
+// A word of "Starting compilation in watch mode" in each of tsc's other languages.
+const TSC_LOCALES =
+  "režimu sledování|Überwachungsmodus|modo de inspe|mode espion|espressione di controllo|ウォッチ モード|감시 모드|trybie śledzenia|режиме наблюдения|izleme modunda|监视模式|監看模式";
 
 // Vite 7 prints an error as it does a warning, but for the line `file:` after it.
 const VITE_FAILED =
   /^(?:[✗x] )?Build failed|^error during build|^file: \/|^\[vite(?::[\w-]+)?\]:? .*[fF]ailed|^Could not resolve /;
 const webpack = (result: string): RegExp =>
-  new RegExp(String.raw`^ *(?:\S+ \()?webpack(?: [\d.]+)?\)? compiled (?:${result})`);
+  new RegExp(String.raw`^ *(?:[\d-]{10} [\d:]{8}: )?(?:[^(\n]{1,80} \()?webpack(?: [\d.]+)?\)? compiled (?:${result})`);
+const JEST_COVERAGE = /^Jest: .{0,200}threshold/.source;
 
-export const PRESETS: Record<string, Preset> = {
+export const JAVASCRIPT: Record<string, Preset> = {
   tsc: {
-    start: /Starting compilation in watch mode|File change detected\. Starting incremental compilation/,
-    end: /Found \d+ errors?\. Watching for file changes/,
-    fail: /Found [1-9]\d* errors?\. Watching/,
+    // Other tools have the same end line, with other words before it.
+    signature: new RegExp(`${TSC_START.source}|${CLOCK}Found \\d+ errors?\\. Watching for file changes`),
+    program: TSC_PROGRAM,
+    start: TSC_START,
+    end: /Found \d{1,9} errors?\. Watching for file changes/,
+    fail: /Found [1-9]\d{0,8} errors?\. Watching/,
     pass: /Found 0 errors\. Watching/,
     formats: formats.typescript,
   },
+  "tsc-locale": {
+    formOf: "tsc",
+    signature: afterClock(`.{0,60}(?:${TSC_LOCALES})`),
+    program: TSC_PROGRAM,
+    start: afterClock(String.raw`.{5,120}\.\.\.\r?$`),
+    end: afterClock(String.raw`.{5,120}[^.\n][.。]\r?$`),
+    fail: afterClock(String.raw`(?:[^\d\n]{0,40}[1-9]|[^\d\n]{5,120}[^.\d\n][.。]\r?$)`),
+    pass: afterClock(String.raw`[^\d\n]{0,40}0(?!\d)`),
+    formats: formats.typescript,
+  },
   vite: {
+    kind: "runner",
     signature: /^build started\.\.\./,
+    program: /\bvite(?:\.js)? build .*(?:-w|--watch)\b/,
     start: /^build started\.\.\./,
     end: /^(?:✓ )?built in \d/,
     trailer: VITE_FAILED,
     fail: VITE_FAILED,
     pass: /^(?:✓ )?built in \d/,
+    alarm: /^\[[\w:@/-]+\] /,
     formats: [formats.rolldown, ...formats.rollup, formats.gcc],
   },
   vitest: {
+    program: /vitest/,
+    signature: /^ ?(?:DEV +v\d|RERUN |PASS +Waiting for file changes|FAIL +Tests failed\. Watching)/,
     start: /^ ?(?:DEV +v\d|RERUN )/,
     end: /^ ?(?:PASS +Waiting for file changes|FAIL +Tests failed\. Watching|CANCELLED +Test run cancelled)/,
+    nothing: /^No test files found|^Test removed\.\.\./,
     // The last line speaks only of the files that were run again; the summary has the others too.
-    fail: /^ ?FAIL +Tests failed\. Watching|^ *Test Files +\d+ failed/,
+    fail: /^ ?FAIL +Tests failed\. Watching|^ *Test Files +\d+ failed|^ *Errors +\d+ errors?|^ERROR: .{0,200}threshold/,
     pass: /^ ?PASS +Waiting for file changes/,
     formats: [formats.vitest],
   },
   jest: {
     signature: /^Determining test suites to run|^Test Suites: |^No tests found related to/,
+    program: /\bjest(?:\.js)? .*--watch/,
     start: /^Determining test suites to run/,
-    end: /^Ran all test suites|^No tests found/,
+    end: /^Ran all test suites/,
+    // With --silent this is the last line. While the tests run, a terminal shows it in whole seconds.
+    trailer: /^Time: +\d+\.\d+ ?s/,
+    nothing: /^No tests found/,
     startless: "any",
     duration: /^Time: +(?<s>[\d.]+) ?s/,
-    fail: /^Test Suites: .*\d failed|^Jest: .* threshold .* not met/,
+    fail: new RegExp(`^Test Suites: .*\\d failed|${JEST_COVERAGE}`),
     pass: /^Test Suites: .*\d passed/,
     formats: [...formats.jest, ...formats.typescript],
   },
@@ -78,61 +94,69 @@ export const PRESETS: Record<string, Preset> = {
     // With several configurations, one report has such a line for each.
     trailer: webpack("successfully|with "),
     startless: "any",
-    duration: / compiled .* in (?:(?<ms>\d+) ms|(?<s>[\d.]+) s)/,
+    duration: / compiled [\w ]{1,60} in (?:(?<ms>\d{1,9}) ms|(?<s>[\d.]{1,9}) s)/,
     fail: webpack("with \\d+ errors?"),
     pass: webpack("successfully|with \\d+ warnings?"),
+    part: /^ *(?:[\d-]{10} [\d:]{8}: )?([^(\n]{1,80}) \(webpack[ )]/,
+    formats: formats.webpack,
+  },
+  "fork-ts-checker": {
+    beside: "webpack",
+    start: /^(?:Type-checking|Issues checking) in progress\.\.\./,
+    end: /^No (?:typescript )?(?:errors|issues) found\.|^Found \d+ (?:errors?|warnings?)[\w ]{0,30} in \d+ ms\./,
+    startless: "any",
+    fail: /^Found \d+ errors?/,
+    pass: /^No (?:typescript )?(?:errors|issues) found\.|^Found \d+ warnings?/,
     formats: formats.webpack,
   },
   esbuild: {
+    program: /^\S*esbuild .*--watch/,
     start: /^\[watch\] build started/,
     end: /^\[watch\] build finished/,
     startless: "first",
     fail: /^\S \[ERROR\] /,
     pass: /^\[watch\] build finished/,
+    // Each build reads every file anew, and has all its errors before its end line.
+    settleMs: 0,
     formats: [formats.esbuild],
   },
   rollup: {
-    signature: /^bundles .* → /,
-    start: /^bundles .* → /,
-    end: /^\[[^\]]*\] waiting for changes\.\.\./,
-    trailer: /^created .* in \d|^\[!\] /,
+    signature: /^bundles .{1,500} → /,
+    program: /\brollup .*(?:-\w*w|--watch)/,
+    start: /^bundles .{1,500} → /,
+    end: /^\[[^\]\n]{1,40}\] waiting for changes\.\.\./,
+    trailer: /^created .{1,500} in \d|^\[!\] /,
     steps: true,
     fail: /^\[!\] /,
-    pass: /^created .* in \d/,
+    pass: /^created .{1,500} in \d/,
+    part: /^bundles (.{1,500} → .{1,500})/,
     formats: formats.rollup,
-  },
-  nodemon: {
-    start: /^\[nodemon\] starting `/,
-    end: /\[nodemon\] (?:clean exit|app crashed) - waiting/,
-    fail: /\[nodemon\] app crashed/,
-    pass: /\[nodemon\] clean exit/,
-    formats: formats.common,
-  },
-  "node-watch": {
-    start: /^Restarting '.*'$/,
-    end: /(?:Completed|Failed) running '.*'(?:\. Waiting for file changes|$)/,
-    startless: "first",
-    fail: /Failed running '.*'(?:\. Waiting for file changes|$)/,
-    pass: /Completed running '/,
-    formats: formats.stack,
   },
   "deno-check": deno("Check"),
   "deno-test": deno("Test"),
   "bun-test": {
     signature: /^bun test v\d/,
+    program: /^\S*bun(?:\.exe)? .*--watch/,
     start: /^bun test v\d/,
     end: /^Ran \d+ tests? across \d+ files?\./,
     fail: /^ *[1-9]\d* (?:fail|errors?)$/,
     pass: /^ *0 fail$/,
     formats: formats.stack,
   },
-  watchexec: {
-    start: /^\[Running: /,
-    end: /\[Command (?:was successful|exited with \d+|ended by exception .*)\]/,
-    fail: /\[Command (?:exited with|ended by exception) /,
-    pass: /\[Command was successful\]/,
-    formats: formats.common,
+  mocha: {
+    kind: "runner",
+    program: /mocha.* (?:-w|--watch)\b/,
+    end: /\[mocha\] waiting for changes/,
+    startless: "any",
+    fail: /^ {2}\d+ failing\r?$/,
+    pass: /^ {2}[1-9]\d* passing \(/,
+  },
+  "node-test": {
+    signature: /^[#ℹ] duration_ms \d/,
+    program: /^\S*node .*--watch/,
+    trailer: /^[#ℹ] duration_ms \d/,
+    startless: "any",
+    fail: /^[#ℹ] (?:fail|cancelled) [1-9]/,
+    pass: /^[#ℹ] pass [1-9]/,
   },
 };
-
-export const PRESET_NAMES: string[] = Object.keys(PRESETS);

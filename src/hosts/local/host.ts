@@ -128,9 +128,9 @@ export class LocalHost implements TaskHost {
     return task.summary();
   }
 
-  async processes(ids: number[]): Promise<Map<number, Processes>> {
+  async processes(ids: number[], details = false): Promise<Map<number, Processes>> {
     const { trees, owners } = this.#trees(ids);
-    return readProcesses(trees.length > 0 ? await ask("look", trees) : "", owners);
+    return readProcesses(trees.length > 0 ? await ask("look", trees, Number(details)) : "", owners);
   }
 
   async holder(port: number): Promise<Holder | undefined> {

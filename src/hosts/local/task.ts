@@ -126,7 +126,7 @@ export class LocalTask {
 
   #finish(state: Pick<Task, "status" | "exitCode" | "signal" | "error">, outcome: Outcome): void {
     this.#state = { timeStart: this.#state.timeStart, timeEnd: seconds(), ...state };
-    this.#run.ending = { outcome, exitCode: state.exitCode, signal: state.signal };
+    this.#run.ending = { outcome, time: Date.now(), exitCode: state.exitCode, signal: state.signal };
     this.#changed();
   }
 

@@ -73,13 +73,13 @@ export class NvimHost implements tasks.TaskHost {
     return this.#call(replies.Task, "send", { id, text, enter });
   }
 
-  async processes(ids: number[]): Promise<Map<number, tasks.Processes>> {
-    const { output, owners } = await this.#call(replies.Trees, "processes", { ids });
+  async processes(ids: number[], details = false): Promise<Map<number, tasks.Processes>> {
+    const { output, owners } = await this.#call(replies.Trees, "processes", { ids, argument: Number(details) });
     return readProcesses(output, owners);
   }
 
   async holder(port: number): Promise<tasks.Holder | undefined> {
-    const { output, owners } = await this.#call(replies.Trees, "holder", { port });
+    const { output, owners } = await this.#call(replies.Trees, "holder", { argument: port });
     return readHolder(output, owners);
   }
 

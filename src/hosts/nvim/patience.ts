@@ -56,7 +56,7 @@ export class Patience {
     const prompt = mode?.startsWith("r") ? "a hit-enter or other prompt" : "a half-typed key";
     const cause = mode
       ? `is blocked at ${prompt}. Ask the user to press Enter or Esc there, then try again`
-      : "is busy (a :! command, or a slow plugin). Try again shortly";
+      : "is suspended, or busy with a :! command or a slow plugin. Try again shortly";
     return new EditorBusy(`Neovim did not answer for 2 s: it ${cause}.`, mode !== undefined);
   }
 }

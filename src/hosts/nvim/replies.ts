@@ -22,6 +22,8 @@ export const Task = v.object({
   active: v.boolean(),
   pid: maybeNumber,
   terminal: v.boolean(),
+  markers: v.optional(v.object({ start: maybeText, end: text })),
+  restartsOnSave: v.optional(v.boolean()),
   error: maybeText,
   run: number,
   runStart: number,
@@ -44,7 +46,9 @@ export const Update = v.object({
   revision: number,
   run: number,
   runTime: number,
-  ending: v.optional(v.object({ outcome: v.picklist(OUTCOMES), exitCode: maybeNumber, total: maybeNumber })),
+  ending: v.optional(
+    v.object({ outcome: v.picklist(OUTCOMES), time: number, exitCode: maybeNumber, total: maybeNumber }),
+  ),
 });
 
 export const Launched = v.object({ started: v.optional(Task), duplicate: v.optional(Task) });

@@ -14,16 +14,28 @@ const ascending = (numbers: number[]): number[] => [...new Set(numbers)].sort((a
 /** `owners` has the task of each tree that the script was given. */
 export function readProcesses(output: string, owners: number[]): Map<number, Processes> {
   const listeners = rows(output, "port").map(([pid, port]) => ({ pid: Number(pid), port: Number(port) }));
+  const detail = (kind: string) =>
+    new Map(
+      rows(output, kind)
+        .reverse()
+        .map(([pid, ...words]) => [pid, words.join(" ")]),
+    );
+  const [commands, cwds, ages] = [detail("command"), detail("cwd"), detail("age")];
   const found = new Map<number, Processes>();
   for (const [tree, pid, , , , state = "", cpu, ...name] of rows(output, "member")) {
     const owner = owners[Number(tree) - 1] ?? 0;
+    const own = listeners.filter((listener) => listener.pid === Number(pid)).map(({ port }) => port);
+    const age = ages.get(pid);
     const member: Member = {
       pid: Number(pid),
       name: name.join(" "),
       active: /[RD]/.test(state),
       cpuMs: Number(cpu) * 10,
+      ports: own,
+      command: commands.get(pid),
+      cwd: cwds.get(pid),
+      ageMs: age === undefined ? undefined : Number(age),
     };
-    const own = listeners.filter((listener) => listener.pid === member.pid).map(({ port }) => port);
     const processes = found.get(owner) ?? { members: [], ports: [] };
     processes.members.push(member);
     processes.ports = ascending([...processes.ports, ...own]);

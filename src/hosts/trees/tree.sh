@@ -1,7 +1,7 @@
 # Finds and ends the processes of tasks. Each host runs it on its own machine, where its pids mean something.
 # script.ts puts the two awk programs in front of it, as $MEMBERS and $SIGNALS, and report.ts reads what it prints.
 #
-#   look PARENT TREES            print the members of each tree, and the TCP ports on which they listen
+#   look PARENT TREES DETAILS    print the members of each tree and the TCP ports on which they listen; more with 1
 #   end PARENT TREES GRACE_MS    end them, and print those that were killed, were spared or survive
 #   holder PARENT TREES PORT     print a process that listens on the port, and the members of each tree
 #   guard                        read trees, one a line (a bare tag forgets one); when input closes, end them
@@ -65,10 +65,28 @@ listeners() {
   fi
 }
 
+# Prints "command PID WORDS", "cwd PID PATH" and "age PID MS".
+details() {
+  if [ -n "$linux" ]; then
+    cd /proc
+    { grep -aH '' $(printf '%s/cmdline ' "$@") | tr '\000' ' '; ls -lnd $(printf '%s/cwd ' "$@"); cat uptime $(printf '%s/stat ' "$@"); } 2>/dev/null | awk '
+      sub(/\/cmdline:/, " ") { print "command", substr($0, 1, 500); next }
+      match($0, / [0-9]+\/cwd -> /) { print "cwd", substr($0, RSTART + 1) + 0, substr($0, RSTART + RLENGTH); next }
+      NF == 2 { uptime = $1; next }
+      { pid = $1; sub(/.*\) /, ""); printf "age %d %.0f\n", pid, (uptime * 100 - $20 + 1) * 10 }'
+  else
+    ps ww -o pid= -o etime= -o command= -p "$(echo "$@" | tr ' ' ,)" | awk '{
+      n = split($2, part, /[-:]/); printf "age %d %.0f\n", $1, (part[n] + 1 + part[n - 1] * 60 + (n > 2) * 3600) * 1000
+      $2 = ""; print "command", substr($0, 1, 500) }'
+  fi
+}
+
 look() {
   found=$(members "")
   printf '%s\n' "$found"
-  listeners $(printf '%s\n' "$found" | awk '$1 == "member" { print $3 }')
+  pids=$(printf '%s\n' "$found" | awk '$1 == "member" { print $3 }')
+  listeners $pids
+  [ "$1" != 1 ] || [ -z "$pids" ] || details $pids
 }
 
 holder() {

@@ -184,7 +184,7 @@ local function ask_about(request, mode, ids)
       trees[#trees + 1], owners[#owners + 1] = open, id
     end
   end
-  tree.ask(mode, trees, request.args.port or 0, function(output)
+  tree.ask(mode, trees, request.args.argument, function(output)
     clients.reply(request, "done", { output = output, owners = owners })
   end)
 end

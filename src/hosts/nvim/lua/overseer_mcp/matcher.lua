@@ -51,7 +51,16 @@ local function compile(pattern)
   return parselib.make_regex_match_fn(pattern.vim_regexp or "\\v" .. pattern.regexp)
 end
 
----Calls `ready` when a run first prints its end pattern.
+---@param pattern? mcp.Pattern
+---@return string?
+local function javascript(pattern)
+  if type(pattern) == "table" then
+    return pattern.regexp
+  end
+  return pattern
+end
+
+---Notes a task's patterns, and calls `ready` when a run first prints its end pattern.
 ---@param record mcp.Record
 ---@param ready fun()
 function M.watch(record, ready)
@@ -59,6 +68,8 @@ function M.watch(record, ready)
   if not background then
     return
   end
+  local ends = javascript(background.endsPattern)
+  record.markers = ends and { start = javascript(background.beginsPattern), ["end"] = ends } or nil
   local matches = compile(background.endsPattern)
   record.task:subscribe("on_output_lines", function(_, lines)
     if not record.run.ready and vim.iter(lines):any(matches) then

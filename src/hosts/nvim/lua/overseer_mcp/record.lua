@@ -21,7 +21,7 @@ local MAX_LEAD = 8 * 2 ^ 20
 ---@field paused? boolean
 ---@field ready? boolean It has printed the end pattern of its problem matcher
 ---@field sent? integer Bytes of input that it is not known to have read
----@field ending? { outcome: string, exitCode?: integer, total?: integer }
+---@field ending? { outcome: string, time: number, exitCode?: integer, total?: integer }
 
 ---@class mcp.Record
 ---@field task overseer.Task
@@ -37,6 +37,7 @@ local MAX_LEAD = 8 * 2 ^ 20
 ---@field caller? mcp.Caller
 ---@field env? table<string, string> What its template and its caller asked for; overseer adds a parent's to `task.env`
 ---@field twin? mcp.Record The task that already ran this dependency's command
+---@field markers? { start?: string, end: string } The JavaScript patterns of its problem matcher
 ---@field disposing? boolean
 ---@field stopping? string The reason of a stop of ours that is under way
 ---@field restarting? boolean
@@ -211,6 +212,8 @@ function Record:summary(agent)
     end),
     pid = self:pid(),
     terminal = self:has_terminal(),
+    markers = self.markers,
+    restartsOnSave = task:get_component("restart_on_save") ~= nil or nil,
     error = self:problem(),
     run = self.run.number,
     runStart = self.run.line,

@@ -63,7 +63,7 @@ end
 ---@param record mcp.Record
 local function on_canceled(record)
   local run = record.run
-  run.ending = { outcome = record.stopping or "stopped" }
+  run.ending = { outcome = record.stopping or "stopped", time = clients.now() }
   if not record.stopping then
     record:close_run()
     launch.sweep(record)
@@ -84,7 +84,7 @@ local function on_ended(record)
   if record.task.status == "CANCELED" then
     return on_canceled(record)
   end
-  record.run.ending = { outcome = "exited", exitCode = record:exit_code() }
+  record.run.ending = { outcome = "exited", exitCode = record:exit_code(), time = clients.now() }
   record:close_run()
   -- overseer's notice of the exit comes next, and may hold the editor at a prompt.
   clients.flush(record)
@@ -168,6 +168,7 @@ local function track(task, definition)
     end)
     if task:is_complete() then
       on_ended(record)
+      record.run.ending.time = (task.time_end or 0) * 1000
     end
   end
 

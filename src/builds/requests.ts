@@ -1,0 +1,110 @@
+// Asks a dev server for a page or a module, so that it compiles what was edited.
+
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { quote } from "../output/budget.ts";
+import { realPath } from "../tasks/checkout.ts";
+import { LocalUrl } from "../tasks/http.ts";
+import { foreignPortNote } from "../tasks/port.ts";
+import { Places } from "./places.ts";
+import type { Reader } from "./reader.ts";
+import type { Tracker } from "./tracker.ts";
+
+/** What the requests for one edit showed. */
+export interface Outcome {
+  ok: boolean | null;
+  /** A line for each. No response body is ever among them. */
+  lines: string[];
+  notes: string[];
+}
+
+const MAX_MODULES = 20;
+const MODULE = /\.(?:[cm]?[jt]sx?|vue|svelte|css|s[ac]ss|less|styl|json)$/;
+const NOT_FOR_THE_BROWSER = /\.(?:config|test|spec|d)\.\w+$|(?:^|\/)(?:package(?:-lock)?|[jt]sconfig[\w.]*)\.json$/;
+const SYNTAX_ERROR = /^\[stdin\]:(\d+)\n.*\n.*\n+(SyntaxError: .*)/m;
+
+/** The address that Vite has printed, if the task holds its port. */
+function viteAddress({ address }: Reader, tracker: Tracker): string | undefined {
+  try {
+    return address && tracker.witness?.ports.includes(new LocalUrl(address, "url").port) ? address : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The modules to ask each of the task's Vite servers for: the edited files, and those that it failed on before. */
+export function viteModules(tracker: Tracker, edited: string[]): { file: string; url: LocalUrl }[] {
+  const { cwd } = tracker;
+  const servers = tracker.cutter.readers.filter(({ rules }) => rules.id === "vite-dev");
+  const modules = servers.flatMap((reader) => {
+    const address = viteAddress(reader, tracker);
+    const home = realPath(new Places(cwd, { places: reader.channel.places }).home ?? cwd);
+    const failed = reader.builds.flatMap((build) => (build.said === false ? tracker.assess(build).diagnostics : []));
+    for (const { file } of failed) reader.suspects.add(resolve(cwd, file));
+    const files = [...new Set([...edited, ...reader.suspects].filter(existsSync).map(realPath))];
+    const served = files.filter(
+      (file) => file.startsWith(`${home}/`) && MODULE.test(file) && !NOT_FOR_THE_BROWSER.test(file),
+    );
+    // Old failures alone say nothing of this edit.
+    if (!address || !served.some((file) => edited.some((path) => realPath(path) === file))) return [];
+    const path = (file: string): string => file.split("/").map(encodeURIComponent).join("/");
+    return served.map((file) => ({
+      file,
+      url: new LocalUrl(`${address}@fs${path(file)}${file.endsWith(".json") ? "?import" : ""}`, "url"),
+    }));
+  });
+  return modules;
+}
+
+/** Vite serves plain JavaScript without parsing it, so that is left to Node, which Vite runs on. */
+function syntaxProblem(file: string, code: Buffer): string | null | undefined {
+  const { status, stderr } = spawnSync("node", ["--check", "--input-type=module"], { input: code, timeout: 5000 });
+  const [, line, message] = SYNTAX_ERROR.exec(stderr?.toString() ?? "") ?? [];
+  return status === 0 ? undefined : message ? `${file}:${line}: error: ${message}` : null;
+}
+
+async function requestModules(tracker: Tracker, edited: string[], signal: AbortSignal): Promise<Outcome[]> {
+  const modules = viteModules(tracker, edited);
+  const outcomes = modules.slice(0, MAX_MODULES).map(async ({ file, url }): Promise<Outcome[]> => {
+    const isPlain = /\.m?js$/.test(file);
+    const { status, body } = (await url.get(signal, { accept: "*/*", body: isPlain })) ?? {};
+    if (status === undefined) return [];
+    const problem = status === 200 && isPlain ? (body ? syntaxProblem(file, body) : null) : undefined;
+    const ok = status >= 500 || problem ? false : status === 200 && problem !== null ? true : null;
+    const notes =
+      ok === null ? [`Vite's answer for ${quote(file)} (status ${status}) does not show that it compiles.`] : [];
+    return [{ ok, lines: [`GET ${url.href} ${status}`, ...(problem ? [problem] : [])], notes }];
+  });
+  const unasked = { ok: null, lines: [], notes: [`Only the first ${MAX_MODULES} files were requested. Pass fewer.`] };
+  return [...(await Promise.all(outcomes)).flat(), ...(modules.length > MAX_MODULES ? [unasked] : [])];
+}
+
+async function requestPage(tracker: Tracker, url: LocalUrl, signal: AbortSignal): Promise<Outcome[]> {
+  const status = (await url.get(signal))?.status;
+  if (status === undefined) return [];
+  await tracker.witness?.look();
+  const foreign = await foreignPortNote(tracker.host, [url.port], tracker.witness?.ports ?? []);
+  // A redirect, to a login page for example, comes before the page itself is compiled.
+  const limit = tracker.cutter.readers.some(({ rules }) => rules.onRequest) ? 300 : 400;
+  const ok = status >= 500 ? false : status < limit || null;
+  const notes = [
+    ...(ok === null ? [`The url answered ${status}, which says nothing of the edit. Pass one that shows it.`] : []),
+    ...(foreign ? [`${foreign}.`] : []),
+  ];
+  return [{ ok, lines: [`GET ${url.href} ${status}`], notes }];
+}
+
+/** Undefined if nothing answered, which is no evidence. */
+export async function request(
+  tracker: Tracker,
+  url: LocalUrl | undefined,
+  edited: string[],
+  signal: AbortSignal,
+): Promise<Outcome | undefined> {
+  const page = url ? await requestPage(tracker, url, signal) : [];
+  const all = [...page, ...(await requestModules(tracker, edited, signal))];
+  if (all.length === 0 || (url && page.length === 0 && all.every(({ ok }) => ok !== false))) return undefined;
+  const ok = all.some((one) => one.ok === false) ? false : all.every((one) => one.ok) || null;
+  return { ok, lines: all.flatMap(({ lines }) => lines), notes: all.flatMap(({ notes }) => notes) };
+}

@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { unlessBusy } from "../errors.ts";
+import type { Member, TaskHost } from "../tasks/host.ts";
+
+// A tree that only polls uses less of a core than this.
+const BUSY_SHARE = 0.2;
+const WINDOW_MS = 130;
+const STALE_MS = 600;
+
+interface Sample {
+  time: number;
+  members: Member[];
+}
+
+/** What a task's process tree says: whether it is still working, what runs in it, and what listens. */
+export class Witness {
+  readonly #host: TaskHost;
+  readonly #id: number;
+  #last: Sample = { time: 0, members: [] };
+
+  constructor(host: TaskHost, id: number) {
+    this.#host = host;
+    this.#id = id;
+  }
+
+  /** As they were last seen. */
+  get members(): Member[] {
+    return this.#last.members;
+  }
+
+  get seenAt(): number {
+    return this.#last.time;
+  }
+
+  get ports(): number[] {
+    return this.members.flatMap(({ ports }) => ports);
+  }
+
+  /** False if the editor did not answer. */
+  async look(): Promise<boolean> {
+    const found = await unlessBusy(this.#host.processes([this.#id], true));
+    if (found) this.#last = { time: Date.now(), members: found.get(this.#id)?.members ?? [] };
+    return found !== undefined;
+  }
+
+  /** Watches the tree for a moment. */
+  async isIdle(signal: AbortSignal): Promise<boolean> {
+    if (Date.now() - this.#last.time > STALE_MS && !(await this.look())) return false;
+    const before = this.#last;
+    if (before.members.length === 0) return true;
+    await sleep(Math.max(0, before.time + WINDOW_MS - Date.now()), undefined, { signal });
+    if (!(await this.look())) return false;
+    const cpuMs = ({ members }: Sample): number => members.reduce((sum, member) => sum + member.cpuMs, 0);
+    // On a crowded machine a process that wants to run may get little time.
+    const waitsToRun = this.members.some(
+      ({ pid, active }) => active && before.members.some((old) => old.pid === pid && old.active),
+    );
+    return !waitsToRun && cpuMs(this.#last) - cpuMs(before) < (this.#last.time - before.time) * BUSY_SHARE;
+  }
+
+  /** A port of a process that started after `time`. */
+  portSince(time: number): number | undefined {
+    const young = this.members.filter(({ ageMs }) => ageMs !== undefined && this.#last.time - ageMs >= time);
+    return young.flatMap(({ ports }) => ports)[0];
+  }
+}
