@@ -6,7 +6,7 @@ import { callersEnvironment } from "./environment.ts";
 import type { Launch, Task, TaskHost } from "./host.ts";
 import { observe, settle } from "./observe.ts";
 import { checkPort, isTaken, portTaken } from "./port.ts";
-import { presence, processesUnder } from "./processes.ts";
+import { lingeringServers, presence, processesUnder } from "./processes.ts";
 import type { Observation, Started } from "./results.ts";
 import { findTask, label } from "./select.ts";
 import { prepareTemplate } from "./templates.ts";
@@ -119,6 +119,7 @@ export async function run(
   signal.throwIfAborted();
   const policy = name === undefined ? "reuse" : "start";
   const inherited = callersEnvironment(host);
+  const lingering = await lingeringServers(host);
   const { started, duplicate } = await host.start({
     source,
     name,
@@ -127,6 +128,7 @@ export async function run(
     defaults,
     env,
     duplicate: policy,
+    lingering,
     dryRun,
   });
   if (started) {

@@ -6,7 +6,7 @@ export type Environment = Record<string, string>;
 const anyOf = (...names: string[]): RegExp => new RegExp(`^(?:${names.join("|")})$`);
 
 const TERMINAL = anyOf(
-  "TERM|TERMINFO|TERM_PROGRAM|TERM_PROGRAM_VERSION|TERM_SESSION_ID|COLORTERM|COLUMNS|LINES|GPG_TTY|SSH_TTY|WINDOWID",
+  "TERM_PROGRAM|TERM_PROGRAM_VERSION|TERM_SESSION_ID|COLORTERM|COLUMNS|LINES|GPG_TTY|SSH_TTY|WINDOWID",
   "TMUX|TMUX_PANE|STY|VTE_VERSION|(?:KITTY|WEZTERM|ITERM|GHOSTTY|ALACRITTY|ZELLIJ)_\\w+",
   "PWD|OLDPWD|SHLVL|_",
 );
@@ -21,8 +21,8 @@ const AGENT = anyOf(
   "CURSOR_(?:AGENT|TRACE_ID)|OPENCODE|OPENCODE_(?:APP_INFO|BIN_PATH|CLIENT|MODES|SERVER)|COPILOT_CLI|CRUSH",
   "ANTIGRAVITY_(?:AGENT|PROJECT_ID)|AUGMENT_AGENT|AMP_CURRENT_THREAD_ID|PI_CODING_AGENT",
 );
-// The host sets these for its tasks.
-const HOSTS_OWN = anyOf("NVIM|OVERSEER_MCP_TASK");
+// The host sets these for its tasks. The local host has no terminal to describe, and `clear` fails without a TERM.
+const HOSTS_OWN = anyOf("TERM|TERMINFO|NVIM|OVERSEER_MCP_TASK");
 
 export const WATCH_DEFAULTS: Environment = { PYTHONUNBUFFERED: "1" };
 /** Nobody is there to page or to steer a full-screen display. */

@@ -83,6 +83,8 @@ export interface Launch {
   env?: Record<string, string>;
   /** What to do about a running task with the same command, directory and environment. */
   duplicate: "reuse" | "start";
+  /** Tasks whose command has exited and left a server behind. They count as running. */
+  lingering?: number[];
   /** Only look for such a task, and start nothing. */
   dryRun?: boolean;
   /** Run as on the local host: on one pipe, with no variable of the editor, and no longer than this process lives. */

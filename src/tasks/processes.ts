@@ -7,17 +7,28 @@ export interface Presence {
   background: number[];
 }
 
-function family(task: Task, all: Task[]): number[] {
-  const under = all.filter(({ id }) => task.children.includes(id) || id === task.duplicateOf);
-  return [task.id, ...under.flatMap((child) => family(child, all))];
+function family(task: Task, all: Task[]): Task[] {
+  return [task, ...all.filter(({ id }) => task.children.includes(id)).flatMap((child) => family(child, all))];
 }
 
 /** The processes of a task and of the tasks under it. */
 export async function processesUnder(host: TaskHost, task: Task): Promise<Processes> {
   // A compound task gets its children as it goes.
   const all = task.cmd === undefined || task.children.length > 0 ? await host.list() : [];
-  const found = [...(await host.processes(family(all.find(({ id }) => id === task.id) ?? task, all))).values()];
-  return { members: found.flatMap(({ members }) => members), ports: found.flatMap(({ ports }) => ports) };
+  const own = family(all.find(({ id }) => id === task.id) ?? task, all);
+  // A task that stands in for a dependency serves its ports, and its processes stay its own.
+  const found = await host.processes(own.flatMap(({ id, duplicateOf }) => (duplicateOf ? [id, duplicateOf] : [id])));
+  return {
+    members: own.flatMap(({ id }) => found.get(id)?.members ?? []),
+    ports: [...found.values()].flatMap(({ ports }) => ports),
+  };
+}
+
+/** The tasks that have succeeded, and whose processes still listen on a port. */
+export async function lingeringServers(host: TaskHost): Promise<number[]> {
+  const ids = (await host.list()).flatMap(({ id, status }) => (status === "SUCCESS" ? id : []));
+  const found = ids.length > 0 ? await host.processes(ids) : [];
+  return [...found].flatMap(([id, { ports }]) => (ports.length > 0 ? id : []));
 }
 
 export function presence(task: Task, processes: Processes | undefined): Presence {

@@ -28,6 +28,7 @@ export interface Waited extends Verdict {
 
 // A short timeout still tests the lines that were there when the wait began, if that takes no longer than this.
 const BACKLOG_MS = 5000;
+const BACKGROUND_MS = 200;
 const LAST_PROBE_MS = 600;
 
 export function isWaiting(conditions: Conditions): boolean {
@@ -98,8 +99,15 @@ export async function wait(host: TaskHost, task: Task, options: WaitOptions, sig
     await until(deadline + BACKLOG_MS, () => output.caughtUp);
     for (const probe of probes) start(() => probe.askUntilMet(scope.signal));
     await until(deadline);
-    // A command that exits with 0 may have put its server in the background.
-    if (!decision() && (!output.exit.verdict || output.exit.verdict.exitCode === 0)) {
+    // A command that exits with 0 may have put its server in the background, where that has yet to open its port.
+    const mayOpen = (): boolean =>
+      output.exit.verdict?.exitCode === 0 &&
+      probes.length > 0 &&
+      (!options.waitFor || output.line.verdict !== undefined);
+    while (!decision() && mayOpen() && performance.now() < deadline && (await host.processes([task.id])).size > 0) {
+      await bell.next(scope.signal, BACKGROUND_MS);
+    }
+    if (!decision() && (!output.exit.verdict || mayOpen())) {
       output.testUnfinished();
       await probeOnce(probes, scope.signal);
     }

@@ -20,6 +20,13 @@ eachHost("a task's environment", (open, { kind }) => {
     expect([again.lines, again.cwd]).toEqual([["secret cat cat false x 1 2"], s.dir]);
   });
 
+  test("is left as it was by a restart that is refused", async () => {
+    const s = await open({}, ["overseer"], { TERM: "xterm" });
+    const { id } = await s.sh('echo "${TERM:+known}"', DONE);
+    await s.fail("overseer_restart", { task: id, env: { PATH: "/nowhere" } });
+    expect((await s.json("overseer_restart", { task: id, ...DONE })).lines).toEqual(["known"]);
+  });
+
   test("keeps a name that no shell takes", async () => {
     const s = await open();
     const request = { cmd: ["printenv", "spring.profile"], env: { "spring.profile": "dev" }, ...DONE };
@@ -117,6 +124,16 @@ eachNeovim("a task's place in Neovim", (open, { nvim }) => {
     end, require("overseer").list_tasks({ include_ephemeral = true }))`);
     expect(serialised).toHaveLength(3);
     expect(serialised.join()).not.toMatch(/hunter2|TOKEN =/);
+  });
+
+  test("VS Code's ${env:…} has the caller's value, which is not serialised", async () => {
+    const options = { env: { PATH: "${workspaceFolder}/bin:${env:PATH}" } };
+    const s = await open(vscode([{ label: "show", command: "mytool ${env:TOKEN}", options }]));
+    script(s.dir, "venv/mytool", '#!/bin/sh\necho "$1"');
+    const agent = await s.another({ env: { PATH: `${s.dir}/venv:${process.env.PATH}`, TOKEN: "hunter2" } });
+    expect((await agent.json("overseer_run", { template: "show", ...DONE })).lines).toEqual(["hunter2"]);
+    const serialised = await s.editor.lua('return vim.inspect(require("overseer").list_tasks()[1]:serialize())');
+    expect(serialised).not.toMatch(/hunter2|venv/);
   });
 
   test("they are not sent to a Neovim on host:port", async () => {

@@ -157,6 +157,14 @@ eachNeovim("dependencies that run in the background", (open) => {
     });
   }
 
+  test("one that two steps of a sequence need is started once", async () => {
+    const all = { label: "all", type: undefined, dependsOn: ["api", "web"], dependsOrder: "sequence" };
+    const s = await open({ ...vscode([api, { ...web, dependsOn: ["api"] }, all]), go: "" });
+    await s.json("overseer_run", { template: "all", settle_ms: 0 });
+    await until(async () => (await running(s)).includes("web"));
+    expect((await running(s)).sort()).toEqual(["all", "api", "web"]);
+  });
+
   test("the shell commands select and wait as the tools do", async () => {
     const s = await open();
     const shell = (...args) => cli(args, { env: { NVIM: s.editor.address } });

@@ -22,10 +22,23 @@ eachHost("a gentle stop", (open) => {
     expect((await s.tail({ lines: 50 })).lines).toContain("cleaned up");
   });
 
-  test("a parent whose child waits for its word gets SIGTERM within the grace", async () => {
+  test.each([
+    ["node --watch", `exec ${CAREFUL.replace("node", "node --watch")} 1200`],
+    ["timeout", `exec timeout 100 ${CAREFUL} 1200`],
+    ["a pipe to tee", `${CAREFUL} 300 | tee log`],
+  ])("so it does under %s", async (_, script) => {
+    const s = await open();
+    const { id } = await s.sh(script, { wait_for: "^up" });
+    expect(await s.json("overseer_stop", { task: id })).not.toContainKey("killed");
+    expect((await s.tail()).lines).toContain("cleaned up");
+  });
+
+  test("a parent whose child waits for its word gets SIGTERM, and then the whole grace", async () => {
     const s = await open();
     const child = `node -e 'process.on("SIGTERM", () => {}); console.log("up"); setInterval(() => {}, 999)'`;
-    const { id } = await s.sh(`trap 'kill -USR2 $!; wait; echo done; exit' TERM; ${child} & wait`, { wait_for: "up" });
+    const { id } = await s.sh(`trap 'sleep 2.3; kill -USR2 $!; wait; echo done; exit' TERM; ${child} & wait`, {
+      wait_for: "up",
+    });
     expect(await s.json("overseer_stop", { task: id })).not.toContainKey("killed");
     expect((await s.tail()).lines).toContain("done");
   });
@@ -70,7 +83,7 @@ eachHost("what is the task's", (open) => {
     const s = await open({
       "open.cjs": `const open = (detached, ...flags) => require("child_process")
         .spawn("./firefox", ["-c", "sleep 300; :", ...flags], { detached, stdio: "ignore" }).pid;
-        console.log("pids", open(true), open(true, "--headless"), open(false))`,
+        console.log("pids", open(true), open(true, "-headless"), open(false))`,
     });
     copyFileSync("/bin/bash", join(s.dir, "firefox"));
     const { id, lines } = await s.json("overseer_run", {
@@ -86,9 +99,13 @@ eachHost("what is the task's", (open) => {
 
   test("a server that puts itself in the background is shown, and can be stopped", async () => {
     const s = await open();
-    const started = await s.sh(DAEMON, DONE);
+    const started = await s.sh(DAEMON, { wait_port: 0 });
     const pid = await pidIn(s.dir, "pid");
-    expect(started).toMatchObject({ status: "SUCCESS", background: [pid], note: expect.stringContaining("left") });
+    expect([started.waited, started.ports.length]).toEqual(["listening", 1]);
+    await s.tail({ wait_for: "never" });
+    const again = await s.sh(DAEMON);
+    expect(again).toMatchObject({ id: started.id, already_running: true });
+    expect(again).toMatchObject({ status: "SUCCESS", background: [pid], note: expect.stringContaining("left") });
     await until(async () => (await s.json("overseer_list_tasks"))[0].ports?.length === 1);
     await s.call("overseer_stop", { task: started.id });
     expect(alive(pid)).toBe(false);

@@ -90,7 +90,9 @@ export class LocalHost implements TaskHost {
     const inherited = { ...launch.inherited, ...launch.defaults };
     const command = { cmd: source.cmd, cwd: directory(launch.cwd), inherited, env: { ...env } };
     const tasks = [...this.#tasks.values()];
-    const duplicate = tasks.find((task) => task.running && isSameCommand(task.command, command))?.summary();
+    const duplicate = tasks
+      .find((task) => (task.running || launch.lingering?.includes(task.id)) && isSameCommand(task.command, command))
+      ?.summary();
     if (dryRun || (duplicate && policy === "reuse")) return { duplicate };
     if (tasks.length >= MAX_TASKS) throw new UserError(`There are ${MAX_TASKS} tasks, the limit. Dispose of some.`);
     const title = (name ?? source.cmd.join(" ")).replaceAll("\n", " ");
@@ -116,9 +118,10 @@ export class LocalHost implements TaskHost {
   async rerun(id: number, env?: Record<string, string>): Promise<Task> {
     const task = this.#find(id);
     if (task.stoppedFor === "restarted") {
-      Object.assign(task.command.env, env);
-      task.start();
+      task.start({ ...task.command, env: { ...task.command.env, ...env } });
     } else if (!task.running) throw new UserError("It was stopped during the restart.");
+    else if (Object.keys(env ?? {}).length > 0)
+      throw new UserError("Another restart got there first, without this env. Restart it again.");
     return task.summary();
   }
 

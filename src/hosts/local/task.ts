@@ -27,7 +27,7 @@ const seconds = (): number => Math.floor(Date.now() / 1000);
 
 /** A command with its runs and its journal. */
 export class LocalTask {
-  readonly command: Command;
+  command: Command;
   readonly journal: Journal;
   readonly bell = new Bell();
   readonly #surroundings: Surroundings;
@@ -73,14 +73,15 @@ export class LocalTask {
     };
   }
 
-  start(): void {
+  /** A command that cannot start does not replace the one before. */
+  start(command = this.command): void {
     this.#finishLine();
     const run: Run = { number: this.#run.number + 1, start: { ...this.journal.end }, time: Date.now() };
     this.#run = run;
     if (this.#runs.push(run) > MAX_RUNS) this.#runs.shift();
     this.stoppedFor = undefined;
     try {
-      this.child = new Child(this.command, this.#surroundings.watchdog, {
+      this.child = new Child(command, this.#surroundings.watchdog, {
         output: (bytes) => {
           this.journal.append(bytes, Date.now());
           this.#surroundings.grew(bytes.length);
@@ -97,6 +98,7 @@ export class LocalTask {
       this.#close(run);
       throw error;
     }
+    this.command = command;
     this.#state = { status: "RUNNING", timeStart: seconds() };
     this.#changed();
   }

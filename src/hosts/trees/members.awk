@@ -68,7 +68,8 @@ function grow(   p, grew) {
 # A browser that a test drives has a session of its own too, and nobody shares it.
 function is_shared(p) {
   if (tolower(name[p]) !~ SHARED || session[p] == leader[tree[p]]) return 0
-  return details(p, "cmdline") !~ /--headless|--remote-debugging-pipe/
+  if (details(p, "cmdline") ~ / --?(headless|remote-debugging-pipe|juggler-pipe|marionette)/) return 0
+  return details(p, "environ") !~ / MOZ_HEADLESS=/
 }
 
 # What the user started in a spared multiplexer names that in its environment, even when it has left its parent.

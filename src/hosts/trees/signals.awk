@@ -6,11 +6,16 @@
 # clean-up of a server short. The phases, in order:
 #
 #   parents    every parent is held until its children are gone
-#   wrappers   only wrappers are, as a child may be waiting for the word of its parent
+#   wrappers   only wrappers are, as a child may be waiting for the word of its parent. The grace then starts anew.
 #   kill       the grace is over, and what has been asked gets SIGKILL
 #   final      everything does
 
-BEGIN { RUNNERS = "^ ([^ ]*node +)?([^ ]*/)?(npm|npx|pnpm|yarn|bun|turbo|concurrently|cross-env|tsx|nodemon|uv|make|just|task|watchexec)([-.][^ ]*)? " }
+BEGIN {
+  RUNNERS = "npm|npx|pnpm|yarn|bun|turbo|concurrently|cross-env|tsx|nodemon|uv|make|just|task|watchexec|timeout"
+  RUNNERS = "^ (([^ ]*node +)?([^ ]*/)?(" RUNNERS ")([-.][^ ]*)? |[^ ]*node( -[^ ]*)* --(run|watch)[ =])"
+  # They end by themselves after what writes to them, which would die of the broken pipe.
+  FILTERS = "^(tee|cat|grep|sed|awk|mawk|gawk|ts|jq|cut|tr)$"
+}
 
 $1 == "round" { later_round = 1 }
 $1 == "asked" { asked[$2] }
@@ -20,7 +25,7 @@ $1 == "killed" { killed[$2] }
 $1 == "spared" { spared[$2] = $0 }
 $1 == "member" {
   print
-  p = order[++count] = $3; ppid[p] = $5; term[p] = $6
+  p = order[++count] = $3; ppid[p] = $5; term[p] = $6; name[p] = $9
   split($4, part, "@"); id[p] = p "@" part[2]
 }
 
@@ -30,7 +35,7 @@ function is_wrapper(p) {
   return wrapper[id[p]]
 }
 
-function send(name, p) { to[name] = to[name] " " p }
+function send(signal, p) { to[signal] = to[signal] " " p }
 
 END {
   # What a process starts after it was asked is a helper of its clean-up, and is left alone until the grace is over.
@@ -39,8 +44,10 @@ END {
     is_helper = later_round && !(id[p] in was_held) && (ppid[p] in id) && !(ppid[p] in due)
     if (!(id[p] in asked) && !is_helper) due[p]
   }
+  for (p in id) if (name[p] !~ FILTERS && term[p] != "ignored") has_writer[ppid[p]]
   for (i = count; i >= 1; i--) {
     p = order[i]
+    if ((p in due) && name[p] ~ FILTERS && (ppid[p] in id) && (ppid[p] in has_writer) && phase != "final") { filter[p]; held[p] }
     if ((p in due) && (p in waits) && phase != "final" && (phase == "parents" || is_wrapper(p))) held[p]
     if (term[p] != "ignored" || (p in held)) waits[ppid[p]]
   }
@@ -48,8 +55,9 @@ END {
     p = order[i]
     if (p in held) {
       print "held", id[p]
-      if (!(id[p] in was_held)) send("STOP", p)
+      if (!(id[p] in was_held) && !(p in filter)) send("STOP", p)
     } else if ((p in due) && phase != "final") {
+      if (phase == "wrappers" && (p in waits)) print "released"
       asked[id[p]]; send("TERM", p); send("CONT", p)
     } else if (phase == "kill" || phase == "final") {
       killed[p]; send("KILL", p)

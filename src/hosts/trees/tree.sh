@@ -108,19 +108,21 @@ tick() {
 }
 
 end() {
-  grace=$1 state= now=0 pause=0
+  grace=$1 hold=$(($1 < 3000 ? $1 / 3 : 1000)) state= now=0 pause=0
   tick
   began=$now
   while :; do
     elapsed=$((now - began))
     if [ $elapsed -ge $((grace + 1000)) ]; then phase=final
     elif [ $elapsed -ge "$grace" ]; then phase=kill
-    elif [ $elapsed -ge $((grace / 3)) ]; then phase=wrappers
+    elif [ $elapsed -ge $hold ]; then phase=wrappers
     else phase=parents
     fi
     state=$({ printf '%s\n' "$state" | grep -v '^member '; members "$state"; } |
       awk -v linux="$linux" -v phase=$phase "$SIGNALS")
     case $state in *"signal "*) pause=0 ;; esac
+    case $state in *"
+released"*) grace=$(($1 + hold)) ;; esac
     printf '%s\n' "$state" | while read -r word name pids; do
       [ "$word" != signal ] || kill -"$name" $pids 2>/dev/null
     done

@@ -81,7 +81,7 @@ end
 ---@param args table
 ---@return table definition
 local function define(args)
-  local definition = args.template and templates.build(args.template, args.params)
+  local definition = args.template and templates.build(args.template, args.params, args.inherited)
     or definitions.adopt({ cmd = args.cmd, cwd = program.directory(args.cwd) }, true)
   definition.name = args.name or definition.name
   if args.env then
@@ -99,7 +99,7 @@ end
 function M.start(request)
   local args, agent = request.args, request.agent
   local definition = define(args)
-  local duplicate = duplicates.find(definition, definition[registry.MARK])
+  local duplicate = duplicates.find(definition, definition[registry.MARK], nil, args.lingering)
   -- An empty table would arrive as a list.
   local result = vim.empty_dict()
   result.duplicate = duplicate and duplicate:summary(agent)
@@ -166,6 +166,8 @@ function M.rerun(request)
     start_quietly(task)
   elseif task:is_complete() then
     clients.fail("INVALID_ARGUMENT", "It was stopped during the restart.")
+  elseif env and next(env) then
+    clients.fail("INVALID_ARGUMENT", "Another restart got there first, without this env. Restart it again.")
   end
   if record.failure then
     error(record.failure, 0)

@@ -5,6 +5,7 @@ local component = require("overseer.component")
 local program = require("overseer_mcp.program")
 local registry = require("overseer_mcp.registry")
 local template = require("overseer.template")
+local workspace = require("overseer_mcp.workspace")
 local util = require("overseer.util")
 
 local M = {}
@@ -120,7 +121,8 @@ function M.build(listing, tmpl, params, depth)
     return clients.fail("INVALID_ARGUMENT", ("Template %q could not be built: %s"):format(tmpl.name, cause))
   end
   definition = M.adopt(vim.deepcopy(definition), tmpl.name)
-  definition.cwd = program.directory(definition.cwd or M.home(tmpl, listing.dir))
+  definition.cwd =
+    program.directory(workspace.fill_variables(definition.cwd, vim.fn.environ()) or M.home(tmpl, listing.dir))
 
   ---@param holder table
   ---@param grouped boolean

@@ -15,7 +15,7 @@ local M = {}
 ---@param record mcp.Record
 ---@return boolean
 local function is_ready(record)
-  if not record.task:is_running() then
+  if not (record.task:is_running() or record.passes_for_done) then
     return false
   elseif record.task.cmd then
     return matcher.is_background(record.task) and matcher.has_ended_a_cycle(record)
@@ -31,13 +31,15 @@ end
 ---@param step function
 ---@return any
 local function counting_ready_as_done(record, step, ...)
-  local ready = vim.tbl_filter(is_ready, vim.tbl_values(record.children))
+  local ready = vim.tbl_filter(function(child)
+    return is_ready(child) and not child.passes_for_done
+  end, vim.tbl_values(record.children))
   for _, child in ipairs(ready) do
-    child.task.status = "SUCCESS"
+    child.task.status, child.passes_for_done = "SUCCESS", true
   end
   local ok, result = pcall(step, ...)
   for _, child in ipairs(ready) do
-    child.task.status = "RUNNING"
+    child.task.status, child.passes_for_done = "RUNNING", nil
     task_list.touch(child.task)
   end
   if not ok then

@@ -49,7 +49,9 @@ end
 function M.live()
   local live = vim.tbl_filter(function(record)
     local task = record.task
-    return task:is_running() or (task:is_pending() and next(record.children) ~= nil and not record:problem())
+    return task:is_running()
+      or record.passes_for_done
+      or (task:is_pending() and next(record.children) ~= nil and not record:problem())
   end, vim.tbl_values(registry.records))
   table.sort(live, function(a, b)
     return a.task.id < b.task.id
@@ -67,10 +69,15 @@ end
 ---@param definition { cmd?: string|string[], args?: string[], cwd: string, env?: table }
 ---@param template? string|boolean What tells compound tasks apart, which have no command
 ---@param except? mcp.Record
+---@param lingering? integer[] Tasks that count as live, though their command has exited
 ---@return mcp.Record?
-function M.find(definition, template, except)
+function M.find(definition, template, except, lingering)
   local line = M.command_line(definition)
-  return vim.iter(M.live()):find(function(record)
+  local candidates = M.live()
+  for _, id in ipairs(lingering or {}) do
+    candidates[#candidates + 1] = registry.records[id]
+  end
+  return vim.iter(candidates):find(function(record)
     local task = record.task
     return record ~= except
       and M.command_line(task) == line

@@ -81,7 +81,7 @@ function M.send(request)
     clients.attempt(request, function()
       if unread then
         local message =
-          "The task has not read its input, and up to 1 MiB or more is waiting, which is the limit. Nothing was sent."
+          "The task has not read its input, and up to 1 MiB or more is waiting, which is the limit. Nothing was sent. To end it, stop the task."
         clients.fail("INVALID_ARGUMENT", message)
       end
       run.sent = 0

@@ -1,10 +1,15 @@
 -- How the tasks that the bridge made are started and disposed of: with their caller's environment, and tagged so that
 -- their processes can be found.
 
+local clients = require("overseer_mcp.clients")
+local workspace = require("overseer_mcp.workspace")
 local program = require("overseer_mcp.program")
 local tree = require("overseer_mcp.tree")
 
 local M = {}
+
+-- Past this, Linux refuses to start the program, and Neovim reports only an exit code.
+local MAX_VARIABLE = 2 ^ 17 - 1
 
 ---@class mcp.Caller What a client gave for a task and those under it. It has secrets, and overseer never sees it.
 ---@field inherited? table<string, string>
@@ -18,13 +23,26 @@ local M = {}
 ---@return string[] cmd
 ---@return table<string, string> env
 function M.prepare(task, caller)
-  local cwd, cmd = program.directory(task.cwd), task.cmd
-  local inherited, own = caller.inherited or {}, task.env or {}
+  local inherited = caller.inherited or {}
+  ---@param value any
+  local function fill(value)
+    return workspace.fill_variables(value, inherited)
+  end
+  local cwd, own = program.directory(task.cwd), vim.tbl_map(fill, task.env or {})
+  local cmd = type(task.cmd) == "table" and vim.tbl_map(fill, task.cmd --[[@as table]]) or fill(task.cmd)
   local env = vim.tbl_extend("force", inherited, { PWD = cwd }, caller.defaults or {}, own)
+  for name, value in pairs(env) do
+    if #name + #tostring(value) >= MAX_VARIABLE then
+      clients.fail(
+        "INVALID_ARGUMENT",
+        ("The variable %s is over 128 KiB, the system's limit. Use a file."):format(name)
+      )
+    end
+  end
   if type(cmd) ~= "table" then
     return cmd and program.shell_command(cmd) or {}, env
   end
-  local whose = own.PATH and "the PATH given in env"
+  local whose = own.PATH and ((caller.env or {}).PATH and "the PATH given in env" or "the template's PATH")
     or inherited.PATH and "the caller's PATH (the agent's own)"
     or "Neovim's PATH"
   local found = program.find(tostring(cmd[1]), cwd, env.PATH or vim.env.PATH or "", whose)

@@ -38,6 +38,7 @@ local MAX_LEAD = 8 * 2 ^ 20
 ---@field env? table<string, string> What its template and its caller asked for; overseer adds a parent's to `task.env`
 ---@field twin? mcp.Record The task that already ran this dependency's command
 ---@field markers? { start?: string, end: string } The JavaScript patterns of its problem matcher
+---@field passes_for_done? boolean It runs, and its status says otherwise for the length of one of overseer's steps
 ---@field disposing? boolean
 ---@field stopping? string The reason of a stop of ours that is under way
 ---@field restarting? boolean

@@ -195,8 +195,9 @@ end
 
 ---@param handle integer
 ---@param params table
+---@param inherited? table<string, string>
 ---@return table definition
-function M.build(handle, params)
+function M.build(handle, params, inherited)
   local entry = held[handle] or clients.fail("TIMEOUT", "The template was looked up too long ago. Try again.")
   held[handle] = nil
   local tmpl, dir = entry.tmpl, entry.listing.dir
@@ -206,7 +207,9 @@ function M.build(handle, params)
     end
   end
   local definition = workspace.within(dir, function()
-    return definitions.build(entry.listing, tmpl, params)
+    return workspace.deferring_variables(inherited, function()
+      return definitions.build(entry.listing, tmpl, params)
+    end)
   end)
   definition.from_template = { name = tmpl.name, params = params, search = { dir = dir } }
   return definition

@@ -1,4 +1,6 @@
--- Makes overseer's providers work in a checkout other than the editor's.
+-- Makes overseer's providers work in the caller's checkout and environment, and not the editor's.
+
+local variables = require("overseer.vscode.variables")
 
 local M = {}
 
@@ -37,6 +39,37 @@ function M.within(dir, work)
     error(result, 0)
   end
   return result
+end
+
+---Runs `work`, in which VS Code's ${env:NAME} becomes a stand-in. The caller's value takes its place only at the spawn,
+---as overseer would serialise it with the task.
+---@generic T
+---@param inherited? table<string, string>
+---@param work fun(): T
+---@return T
+function M.deferring_variables(inherited, work)
+  local replace = variables.replace_vars
+  variables.replace_vars = function(text, ...)
+    if type(text) == "string" and inherited then
+      text = text:gsub("%${env:([%w_]+)}", function(name)
+        return inherited[name] and ("{{env.%s}}"):format(name)
+      end)
+    end
+    return replace(text, ...)
+  end
+  local ok, result = pcall(work)
+  variables.replace_vars = replace
+  if not ok then
+    error(result, 0)
+  end
+  return result
+end
+
+---@param text any
+---@param inherited table<string, string>
+---@return any text With the values of its stand-ins
+function M.fill_variables(text, inherited)
+  return type(text) == "string" and (text:gsub("{{env%.([%w_]+)}}", inherited)) or text
 end
 
 return M
