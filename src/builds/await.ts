@@ -106,8 +106,12 @@ class Wait {
     const ruling = judge([...tracker.strands(editAt), ...this.proof.strands], question);
     this.wakeAt = Math.min(proofAt, tracker.undecidedUntil, ruling && ruling.at > now ? ruling.at : NEVER);
     if (!ruling) return undefined;
-    const awaitsProof = ruling.ok !== false && (this.proof.pending || this.proof.unanswered);
     const { build } = ruling;
+    // A request that is left behind would have its failure logged after the next edit.
+    const awaitsProof =
+      ruling.ok === false
+        ? this.proof.pending && build?.build.rules.onRequest
+        : this.proof.pending || this.proof.unanswered;
     if (tracker.exit) return build?.ended || ruling.ok === false ? this.#answer(ruling) : undefined;
     if (awaitsProof && !last) return undefined;
     if (!awaitsProof && (await this.#holds(ruling, last, signal))) return this.#answer(ruling);

@@ -26,8 +26,9 @@ export const SERVERS: Record<string, Preset> = {
     kind: "server",
     signature: /^ *▲ Next\.js \d/,
     onRequest: true,
+    // It says "Compiled" of a broken page too, until that is requested.
     pass: /^ ?✓ (?:Compiled|Ready) /,
-    served: /^ GET \S+ 2\d\d in /,
+    served: /^ GET \/(?!api\/|_next\/)\S* 2\d\d in /,
   },
   nest: {
     kind: "server",
