@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { type Neovim, neovims, overseerNvim } from "../../scripts/toolbox.ts";
-import { Rpc } from "../../src/hosts/nvim/rpc.ts";
+import { neovimAt } from "../../src/hosts/nvim/address.ts";
 import { BRIDGE_KEY } from "../../src/hosts/nvim/sources.ts";
+import { Rpc } from "../../src/hosts/remote/rpc.ts";
 import { defer, project, until } from "./system.ts";
 
 export const OVERSEER = overseerNvim();
@@ -39,7 +40,7 @@ export async function startEditor(options: EditorOptions = {}) {
     return exited;
   };
   defer(kill);
-  const rpc = await until(() => Rpc.open(address, { notification() {}, closed() {} }).catch(() => undefined));
+  const rpc = await until(() => Rpc.open(neovimAt(address), { notification() {}, closed() {} }).catch(() => undefined));
   // biome-ignore lint/suspicious/noExplicitAny: the Lua decides.
   const lua = (code: string, ...args: unknown[]): Promise<any> => rpc.request("nvim_exec_lua", [code, args]);
   const keys = (text: string): Promise<unknown> => rpc.request("nvim_input", [text]);

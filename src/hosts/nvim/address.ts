@@ -1,5 +1,6 @@
 import type { NetConnectOpts } from "node:net";
 import process from "node:process";
+import type { Peer } from "../remote/rpc.ts";
 
 // What a client passes on when it does not expand its configuration.
 const UNEXPANDED = /^(?:\$NVIM|\$\{(?:env:)?NVIM(?::?-)?\}|\{env:NVIM\})$/;
@@ -15,4 +16,14 @@ export function editorAddress(socket: string | undefined): string | undefined {
 export function connectOptions(address: string): NetConnectOpts {
   const [, host, port] = /^\[?([^/[\]]+?)\]?:(\d{1,5})$/.exec(address) ?? [];
   return host ? { host, port: Number(port), noDelay: true } : { path: address };
+}
+
+export function neovimAt(address: string): Peer {
+  return {
+    address: connectOptions(address),
+    unreachable: (cause) =>
+      `Cannot connect to Neovim at ${address} (${cause}). It may have quit: start again from a terminal buffer of a running Neovim.`,
+    lost: (cause) =>
+      `The connection to Neovim at ${address} was lost${cause}. If it has quit, start again inside a running one.`,
+  };
 }

@@ -4,8 +4,10 @@ import { clip } from "../../output/budget.ts";
 import { Scope } from "../../scope.ts";
 import { VERSION } from "../../version.ts";
 import { badInterpreter, missingDirectory, missingProgram } from "../launch-errors.ts";
+import type { Connection } from "../remote/host.ts";
+import { Rpc } from "../remote/rpc.ts";
+import { neovimAt } from "./address.ts";
 import { PATIENCE_MS, Patience } from "./patience.ts";
-import { Rpc } from "./rpc.ts";
 import { BRIDGE_KEY, LOAD_BRIDGE } from "./sources.ts";
 
 const CALL = "local key, request = ... package.loaded[key].call(request)";
@@ -37,7 +39,7 @@ function toError(value: unknown, method: string): Error {
 }
 
 /** One connection with the bridge loaded at its other end. Every reply comes as a notification with a ticket. */
-export class Bridge {
+export class Bridge implements Connection {
   readonly #rpc: Rpc;
   readonly #patience: Patience;
   readonly #agent: string | undefined;
@@ -56,7 +58,7 @@ export class Bridge {
   /** `agent` marks the tasks that this connection starts; without it they are the user's. */
   static async open(address: string, agent: string | undefined, onClose: () => void): Promise<Bridge> {
     let bridge: Bridge | undefined;
-    const rpc = await Rpc.open(address, {
+    const rpc = await Rpc.open(neovimAt(address), {
       notification(method, [ticket, reply]) {
         if (bridge && method === "overseer_mcp") bridge.#tickets.get(Number(ticket))?.(v.parse(Reply, reply));
       },
@@ -75,7 +77,6 @@ export class Bridge {
     return bridge;
   }
 
-  /** With a signal the call is a subscription, which waits without limit until that aborts. */
   call(method: string, args: object & { graceMs?: number }, signal?: AbortSignal): Promise<unknown> {
     const scope = new Scope(signal);
     const ticket = ++this.#lastTicket;

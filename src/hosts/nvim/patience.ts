@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { EditorBusy, type UserError } from "../../errors.ts";
 import { Scope } from "../../scope.ts";
-import type { Rpc } from "./rpc.ts";
+import type { Rpc } from "../remote/rpc.ts";
 
 export const PATIENCE_MS = 2000;
 const MODE_MS = 250;

@@ -2,15 +2,17 @@ import { statSync } from "node:fs";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import process from "node:process";
+import * as v from "valibot";
 import { checkoutOf } from "../../tasks/checkout.ts";
 
 /** Where the editor is. */
-export interface Place {
-  cwd: string;
-  hostname: string;
+export type Place = v.InferOutput<typeof Place>;
+export const Place = v.object({
+  cwd: v.string(),
+  hostname: v.string(),
   /** That of `cwd`, in decimal. */
-  inode?: string;
-}
+  inode: v.optional(v.string()),
+});
 
 /** A socket can be forwarded from another machine or a container, whose paths and programs are not ours. */
 export function isThisMachine(editor: Place): boolean {

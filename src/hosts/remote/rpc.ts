@@ -1,17 +1,23 @@
-import { connect, type Socket } from "node:net";
+import { connect, type NetConnectOpts, type Socket } from "node:net";
 import { decodeMultiStream, Encoder } from "@msgpack/msgpack";
 import { messageOf, UserError } from "../../errors.ts";
-import { connectOptions } from "./address.ts";
 
-const REQUEST = 0;
-const RESPONSE = 1;
-const NOTIFICATION = 2;
+export const REQUEST = 0;
+export const RESPONSE = 1;
+export const NOTIFICATION = 2;
 const CONNECT_MS = 2000;
 
 interface Pending {
   method: string;
   resolve(value: unknown): void;
   reject(error: Error): void;
+}
+
+/** The other end, and what to say when it is not there. */
+export interface Peer {
+  address: NetConnectOpts;
+  unreachable(cause: string): string;
+  lost(cause: string): string;
 }
 
 export interface RpcEvents {
@@ -33,7 +39,7 @@ function revive(value: unknown, key?: string): unknown {
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, revive(item, name)]));
 }
 
-/** One msgpack-RPC connection to Neovim. */
+/** One msgpack-RPC connection. */
 export class Rpc {
   readonly #socket: Socket;
   readonly #encoder = new Encoder({ ignoreUndefined: true });
@@ -41,11 +47,10 @@ export class Rpc {
   #lastId = 0;
   #failure: UserError | undefined;
 
-  private constructor(socket: Socket, address: string, events: RpcEvents) {
+  private constructor(socket: Socket, peer: Peer, events: RpcEvents) {
     this.#socket = socket;
     const finish = (cause: string): void => {
-      const message = `The connection to Neovim at ${address} was lost${cause}. If it has quit, start again inside a running one.`;
-      this.#failure = new UserError(message, "NO_EDITOR");
+      this.#failure = new UserError(peer.lost(cause), "NO_EDITOR");
       socket.destroy();
       for (const pending of this.#pending.values()) pending.reject(this.#failure);
       this.#pending.clear();
@@ -57,19 +62,18 @@ export class Rpc {
     );
   }
 
-  static open(address: string, events: RpcEvents): Promise<Rpc> {
+  static open(peer: Peer, events: RpcEvents): Promise<Rpc> {
     return new Promise((resolve, reject) => {
       const fail = (error: unknown): void => {
-        const advice = "It may have quit: start again from a terminal buffer of a running Neovim.";
-        reject(new UserError(`Cannot connect to Neovim at ${address} (${messageOf(error)}). ${advice}`, "NO_EDITOR"));
+        reject(new UserError(peer.unreachable(messageOf(error)), "NO_EDITOR"));
       };
       try {
-        const socket = connect(connectOptions(address));
+        const socket = connect(peer.address);
         const timer = setTimeout(() => socket.destroy(new Error("timed out")), CONNECT_MS);
         socket.on("error", fail).on("close", () => clearTimeout(timer));
         socket.on("connect", () => {
           clearTimeout(timer);
-          resolve(new Rpc(socket, address, events));
+          resolve(new Rpc(socket, peer, events));
         });
       } catch (error) {
         fail(error);
