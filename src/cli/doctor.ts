@@ -1,16 +1,24 @@
 import process from "node:process";
 import { EditorUnfit, explain } from "../errors.ts";
+import { type HostKind, hostKinds } from "../hosts/choose.ts";
 import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
 import { NvimHost } from "../hosts/nvim/host.ts";
+import { homeOf } from "../hosts/shared/address.ts";
+import { SupervisorConnection } from "../hosts/shared/connection.ts";
+import { runningSupervisor } from "../hosts/shared/host.ts";
+import { listSome } from "../output/budget.ts";
 import { providerLine } from "../overseer/prompts.ts";
 import type { Provider } from "../tasks/host.ts";
+import { label } from "../tasks/select.ts";
 import { VERSION } from "../version.ts";
+import { shellKinds } from "./hosts.ts";
 import type { ShellFlags } from "./options.ts";
+import { surveySupervisors } from "./supervisors.ts";
 import { type Colour, EXIT, oneLine, paint, print } from "./terminal.ts";
 
 interface Check {
   name: string;
-  /** `info` is a provider with nothing to offer in this directory, which is no fault. */
+  /** `info` is no fault, such as a provider with nothing to offer in this directory. */
   status: "ok" | "info" | "fail";
   /** For a failure, the cause and the fix. */
   detail: string;
@@ -35,8 +43,7 @@ function providerCheck(provider: Provider): Check {
   };
 }
 
-async function* checks(socket: string | undefined): AsyncGenerator<Check> {
-  yield { name: "overseer-mcp", status: "ok", detail: VERSION };
+async function* editorChecks(socket: string | undefined): AsyncGenerator<Check> {
   const address = editorAddress(socket);
   const source = socket ? "--socket" : "$NVIM";
   if (address === undefined) return yield { name: source, status: "fail", detail: NO_ADDRESS };
@@ -61,9 +68,61 @@ async function* checks(socket: string | undefined): AsyncGenerator<Check> {
   }
 }
 
-export async function doctorCommand({ socket, json }: ShellFlags): Promise<number> {
+/** Starts a supervisor if there is none, which is the only proof that one can run, and then lets that one go. */
+async function* sharedChecks(): AsyncGenerator<Check> {
+  try {
+    const running = await runningSupervisor(process.cwd(), true);
+    const supervisor = running ?? (await SupervisorConnection.open(homeOf(process.cwd()), undefined, () => {}));
+    if (!supervisor.isCompatible) throw supervisor.mismatch;
+    if (!running && (await supervisor.call("retire", {}))) await supervisor.closed;
+    supervisor.close();
+    yield {
+      name: "shared",
+      status: "ok",
+      detail: `a supervisor ${running ? "runs" : "can run"} for ${supervisor.greeting.checkout}`,
+    };
+  } catch (error) {
+    yield { name: "shared", status: "fail", detail: explain(error) };
+  }
+}
+
+async function* supervisorChecks(): AsyncGenerator<Check> {
+  const { surveys, problems } = await surveySupervisors().catch((error: unknown) => ({
+    surveys: [],
+    problems: [explain(error)],
+  }));
+  for (const { pid, checkout, tasks, problem } of surveys) {
+    const names = listSome(tasks.map((task) => `${label(task)} ${task.status}`)) || "no tasks";
+    yield { name: "supervisor", status: "info", detail: `pid ${pid}, in ${checkout}: ${problem ?? names}` };
+  }
+  yield* problems.map((detail): Check => ({ name: "supervisor", status: "info", detail }));
+}
+
+async function* checks(flags: ShellFlags): AsyncGenerator<Check> {
+  yield { name: "overseer-mcp", status: "ok", detail: VERSION };
+  const kinds =
+    flags.host === undefined ? await shellKinds(flags).catch((): HostKind[] => ["nvim"]) : hostKinds(flags.host);
+  for (const [index, kind] of kinds.entries()) {
+    if (kind === "local") yield { name: kind, status: "ok", detail: "tasks run as children of the server" };
+    let works = true;
+    for await (const check of kind === "nvim" ? editorChecks(flags.socket) : kind === "shared" ? sharedChecks() : []) {
+      // A host that the next one stands in for is no fault.
+      const isPassedOver =
+        check.status === "fail" && index < kinds.length - 1 && !/^(?:provider|templates)$/.test(check.name);
+      works &&= !isPassedOver;
+      yield isPassedOver
+        ? { ...check, status: "info", detail: `${check.detail} Host ${kinds[index + 1]} is used instead.` }
+        : check;
+    }
+    if (works) break;
+  }
+  yield* supervisorChecks();
+}
+
+export async function doctorCommand(flags: ShellFlags): Promise<number> {
+  const { json } = flags;
   const results: Check[] = [];
-  for await (const check of checks(socket)) {
+  for await (const check of checks(flags)) {
     results.push(check);
     const { name, status, detail } = check;
     if (!json) await print([`${paint(COLOURS[status], status.padEnd(4))}  ${name.padEnd(13)}  ${oneLine(detail)}`]);

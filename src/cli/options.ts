@@ -1,13 +1,13 @@
 import { InvalidArgumentError, Option } from "commander";
-import { UserError } from "../errors.ts";
-import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
-import { NvimHost } from "../hosts/nvim/host.ts";
+import { messageOf } from "../errors.ts";
+import { hostKinds } from "../hosts/choose.ts";
 import { optionalPattern } from "../output/pattern.ts";
 import { MAX_GRACE_MS } from "../tasks/host.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import type { Conditions } from "../tasks/wait.ts";
 
 export interface ShellFlags {
+  host?: string;
   socket?: string;
   json?: boolean;
 }
@@ -70,9 +70,11 @@ export function conditions({ waitFor, failOn, waitPort, waitUrl, timeout }: Wait
   };
 }
 
-/** The shell commands act for the user, on Neovim's tasks: a local host's are private to its server. */
-export function usersHost({ socket }: ShellFlags): NvimHost {
-  const address = editorAddress(socket);
-  if (address === undefined) throw new UserError(NO_ADDRESS, "NO_EDITOR");
-  return new NvimHost(address, "user");
+export function hostList(text: string): string {
+  try {
+    hostKinds(text);
+    return text;
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
 }

@@ -3,25 +3,26 @@ import { isatty } from "node:tty";
 import { Command, CommanderError, Option } from "commander";
 import { PRESET_NAMES } from "../builds/presets/index.ts";
 import { explain } from "../errors.ts";
-import { HOSTS } from "../hosts/choose.ts";
 import { GRACE_MS } from "../tasks/host.ts";
 import { VERSION } from "../version.ts";
 import { doctorCommand } from "./doctor.ts";
 import { hookCommand } from "./hook.ts";
-import { assignment, graceMs, port, seconds, socketOption, wholeNumber } from "./options.ts";
+import { assignment, graceMs, hostList, port, seconds, socketOption, wholeNumber } from "./options.ts";
 import { overseerCommand, watchCommand } from "./servers.ts";
 import { CLIENT_NAMES, setupCommand } from "./setup.ts";
+import { downCommand, superviseCommand } from "./supervisors.ts";
 import { tailCommand } from "./tail.ts";
-import { listCommand, restartCommand, runCommand, stopCommand } from "./tasks.ts";
+import { listCommand, restartCommand, runCommand, sendCommand, stopCommand } from "./tasks.ts";
 import { complain, EXIT } from "./terminal.ts";
 
 const TASK = "an id, or a part of a name";
 
-const hostOption = (): Option => new Option("--host <host>", "where tasks run").choices(HOSTS);
+const hostOption = (): Option =>
+  new Option("--host <hosts>", "nvim, shared, local or auto; of a list, the first that works").argParser(hostList);
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
 function shellOptions(command: Command): Command {
-  return command.option("--json", "print JSON").addOption(socketOption());
+  return command.option("--json", "print JSON").addOption(hostOption()).addOption(socketOption());
 }
 
 function waitOptions(command: Command): Command {
@@ -55,7 +56,7 @@ function addServers(program: Command): void {
     .addOption(socketOption())
     .addHelpText(
       "after",
-      examples("overseer-mcp overseer", "overseer-mcp overseer --host auto    # also outside Neovim"),
+      examples("overseer-mcp overseer", "overseer-mcp overseer --host nvim,shared    # also outside Neovim"),
     )
     .action(exiting(overseerCommand));
 
@@ -72,7 +73,8 @@ function addServers(program: Command): void {
     .option("--regex", "the markers are regular expressions")
     .option("--cwd <dir>", "where the command runs")
     .option("--log-file <file>", "write all raw output here; emptied at the start")
-    .option("--task <task>", "follow this overseer task instead, and never stop it")
+    .option("--terminal", "run the command on a terminal, and not on a pipe")
+    .option("--task <task>", "follow this running task instead, and never stop it")
     .addOption(hostOption().default("auto"))
     .addOption(socketOption())
     .addHelpText(
@@ -95,6 +97,7 @@ function addTaskCommands(program: Command): void {
     .option("-f, --follow", "go on until the task ends, and exit with its code")
     .option("--since <line>", "only lines after this number", wholeNumber)
     .option("--grep <regex>", "only lines that match, as N:text")
+    .option("--all", "every task, each line behind its name; with -f, until the host ends")
     .option("--wait", "be silent until the task ends, and exit with its code");
   waitingOptions(tail)
     .addHelpText(
@@ -108,6 +111,7 @@ function addTaskCommands(program: Command): void {
     .action(exiting(tailCommand));
 
   shellOptions(program.command("list").description("list the tasks, newest first"))
+    .option("--all", "those of every checkout's supervisor")
     .addHelpText("after", examples("overseer-mcp list --json"))
     .action(exiting(listCommand));
 
@@ -121,6 +125,7 @@ function addTaskCommands(program: Command): void {
     .option("--param <name=value>", "a parameter of the template; may be repeated", assignment)
     .option("--name <name>", "the task's name; also allows a second copy")
     .option("--cwd <dir>", "where it runs (default: here)")
+    .option("--terminal", "give it a terminal where the default is a pipe")
     .addOption(envOption());
   waitingOptions(run)
     .addHelpText(
@@ -142,10 +147,29 @@ function addTaskCommands(program: Command): void {
     .addOption(graceOption())
     .addHelpText("after", examples("overseer-mcp restart vite --wait-for Local:"))
     .action(exiting(restartCommand));
+
+  const send = program
+    .command("send")
+    .description("type into a task, and print the output that follows")
+    .argument("<task>", TASK)
+    .argument("[text]", "what to type (default: only Enter)")
+    .option("--no-enter", "press no Enter after it");
+  waitingOptions(send)
+    .addHelpText(
+      "after",
+      examples("overseer-mcp send vitest a --no-enter", "overseer-mcp send migrate yes --wait-for Done"),
+    )
+    .action(exiting(sendCommand));
+
+  shellOptions(program.command("down").description("stop this checkout's shared tasks, and their supervisor"))
+    .addHelpText("after", examples("overseer-mcp down"))
+    .action(exiting(downCommand));
 }
 
 function addInstallCommands(program: Command): void {
-  shellOptions(program.command("doctor").description("check the connection to Neovim and overseer.nvim"))
+  shellOptions(
+    program.command("doctor").description("check the connection to Neovim and overseer.nvim, or to a supervisor"),
+  )
     .addHelpText("after", examples("overseer-mcp doctor    # in a terminal buffer of Neovim"))
     .action(exiting(doctorCommand));
 
@@ -155,7 +179,7 @@ function addInstallCommands(program: Command): void {
     .argument("<client>", CLIENT_NAMES.join(", "))
     .addOption(hostOption())
     .option("--json", "print JSON")
-    .addHelpText("after", examples("overseer-mcp setup claude", "overseer-mcp setup codex --host auto"))
+    .addHelpText("after", examples("overseer-mcp setup claude", "overseer-mcp setup codex --host nvim,shared"))
     .action(exiting(setupCommand));
 
   program
@@ -191,6 +215,8 @@ export async function main(): Promise<void> {
   const bare = given.length === 0 || /^--(?:host|socket)\b/.test(given[0] ?? "");
   const args = !bare ? given : given.length === 0 && isatty(0) ? ["--help"] : ["overseer", ...given];
   try {
+    // It is not for users, and so not among the commands.
+    if (given[0] === "supervise" && given[1]) process.exit(await superviseCommand(given[1]));
     await createProgram().parseAsync(args, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError) {

@@ -1,6 +1,6 @@
 import process from "node:process";
 import { UserError } from "../errors.ts";
-import { chooseHost, type HostName } from "../hosts/choose.ts";
+import { type Choice, chooseHost, type HostKind, hostKinds } from "../hosts/choose.ts";
 import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
 import { serve } from "../mcp/serve.ts";
 import { MIB } from "../output/capture.ts";
@@ -11,27 +11,42 @@ import { Watcher } from "../watch/watcher.ts";
 import { complain, EXIT } from "./terminal.ts";
 
 export interface ServerFlags {
-  host: HostName;
+  host: string;
   socket?: string;
 }
 
 // The watch server reads its task's journal once, as it fills, and keeps what it needs itself.
 const WATCH_JOURNAL_BYTES = 2 * MIB;
 
+async function agentsHost(kinds: HostKind[], flags: ServerFlags, journalBytes?: number): Promise<Choice> {
+  const { host, passedOver } = await chooseHost(kinds, {
+    address: editorAddress(flags.socket),
+    actor: "agent",
+    journalBytes,
+  });
+  // Outside Neovim, `auto` is meant to be the local host, and that needs no word.
+  const causes = flags.host === "auto" ? [] : passedOver;
+  for (const cause of causes) await complain(cause);
+  return { host, passedOver: causes };
+}
+
 export async function overseerCommand(flags: ServerFlags): Promise<number> {
-  const host = await chooseHost(flags.host, editorAddress(flags.socket));
+  const { host, passedOver } = await agentsHost(hostKinds(flags.host), flags);
   if (!host)
-    await complain("$NVIM is not set, so no tools are offered. Run the client inside Neovim, or pass --host auto.");
-  await serve(host && overseerServer(host));
+    await complain(
+      "$NVIM is not set, so no tools are offered. Run the client inside Neovim, or pass --host nvim,shared.",
+    );
+  await serve(host && overseerServer(host, passedOver));
   return EXIT.ok;
 }
 
 export async function watchCommand(words: string[], flags: ServerFlags & Flags): Promise<number> {
   const config = configure(words, flags, process.env);
-  const follows = "task" in config.target;
-  if (follows && flags.host === "local")
-    throw new UserError("--task follows a task in Neovim, so it cannot go with --host local.");
-  const host = await chooseHost(follows ? "nvim" : flags.host, editorAddress(flags.socket), WATCH_JOURNAL_BYTES);
+  const kinds = hostKinds(flags.host).filter((kind) => kind !== "local" || !("task" in config.target));
+  if (kinds.length === 0)
+    throw new UserError("--task follows a task in Neovim or on the shared host, so it cannot go with --host local.");
+  // A terminal cannot be held back, so its journal has to take up more of a flood.
+  const { host } = await agentsHost(kinds, flags, flags.terminal ? undefined : WATCH_JOURNAL_BYTES);
   if (!host) throw new UserError(NO_ADDRESS, "NO_EDITOR");
   await serve(watchServer(await Watcher.open(host, config)));
   return EXIT.ok;

@@ -102,7 +102,7 @@ export async function setupCommand(given: string, flags: { host?: string; json?:
     hook &&
       `Optional, to keep dev servers out of the shell: add this to .claude/settings.json:\n\n${JSON.stringify(hook)}`,
     (flags.host ?? "nvim") === "nvim" &&
-      `Start ${name} from a terminal buffer in Neovim, and check there with: ${shellLine([...own, "doctor"])}\nTo have the tools outside Neovim too, run this again with --host auto.`,
+      `Start ${name} from a terminal buffer in Neovim, and check there with: ${shellLine([...own, "doctor"])}\nTo have the tools outside Neovim too, run this again with --host nvim,shared.`,
   ];
   const json = { client: name, file, config, command: add, note, rulesFile, rules: RULES, hook };
   await print([flags.json ? JSON.stringify(json) : sections.filter(Boolean).join("\n\n")]);

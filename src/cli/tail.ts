@@ -1,3 +1,4 @@
+import { UserError } from "../errors.ts";
 import { optionalPattern } from "../output/pattern.ts";
 import { runsAgain } from "../tasks/follow.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
@@ -9,7 +10,9 @@ import type { Observation } from "../tasks/results.ts";
 import { selectTask } from "../tasks/select.ts";
 import { type Conditions, isWaiting, wait } from "../tasks/wait.ts";
 import { waitExitCode } from "./ending.ts";
-import { conditions, type ShellFlags, signal, usersHost, type WaitFlags } from "./options.ts";
+import { usersHost } from "./hosts.ts";
+import { conditions, type ShellFlags, signal, type WaitFlags } from "./options.ts";
+import { tailAll } from "./tail-all.ts";
 import { complain, EXIT, print } from "./terminal.ts";
 
 export interface TailFlags extends ShellFlags, WaitFlags {
@@ -18,6 +21,7 @@ export interface TailFlags extends ShellFlags, WaitFlags {
   since?: number;
   grep?: string;
   wait?: boolean;
+  all?: boolean;
 }
 
 const DEFAULT_LINES = 10;
@@ -45,7 +49,8 @@ async function waitThenShow(
   const waited = await wait(host, task, { ...wanted, after: reading.after ?? 0 }, signal);
   const last = reading.grep ? undefined : waited.match?.number;
   const after = Math.max(reading.after ?? task.runStart, (last ?? 0) - reading.count);
-  const upToMatch = last === undefined ? reading : { ...reading, after, forward: true, count: last - after };
+  const asItIs = last === undefined || (reading.view && waited.task.screenOffset !== undefined);
+  const upToMatch = asItIs ? reading : { ...reading, view: false, after, forward: true, count: last - after };
   const seen = await observe(host, task, upToMatch, waited, wanted);
   await show(seen, json);
   return waitExitCode(seen.task, waited, wanted);
@@ -101,8 +106,13 @@ export async function tailCommand(selector: string | undefined, flags: TailFlags
   const wanted = conditions(flags);
   const grep = optionalPattern(flags.grep, "--grep");
   const count = flags.lines ?? (flags.since !== undefined || grep ? ALL : DEFAULT_LINES);
-  const reading = { after: flags.since, forward: false, count, maxBytes: ALL, grep };
-  const host = usersHost(flags);
+  const view = !flags.follow && [flags.lines, flags.since, grep].every((given) => given === undefined);
+  const reading = { after: flags.since, forward: false, count, maxBytes: ALL, grep, view };
+  if (flags.all && (selector !== undefined || flags.wait || flags.since !== undefined || isWaiting(wanted))) {
+    throw new UserError("--all goes with -f, -n, --grep, --timeout and --json, and with no task. Leave the rest out.");
+  }
+  const host = await usersHost(flags);
+  if (flags.all) return tailAll(host, reading, { ...flags, timeoutMs: wanted.timeoutMs });
   const task = await selectTask(host, selector);
   await checkPort(host, task, wanted.port);
   if (flags.follow) return follow(host, task, reading, wanted, flags.json);

@@ -7,11 +7,17 @@ const SEQUENCE =
   /\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)|[\x00-\x07\x0b\x0c\x0e-\x1f\x7f]/g;
 const TO_LINE_START = /^\x1b(?:\[(?:[01]?G|\d{3,}D|(?:1;1)?H|2J)|c)$/;
 const TO_LINE_END = /^\x1b\[0?[KJ]$/;
+const MOVES = /^\x1b\[[\d;]*[ABCEFGHdf]$/;
 const CURSOR_UP = /\x1b\[(\d*)A/g;
 
-// Stand-ins for the two erasures. SEQUENCE removes these characters from the program's own text.
+// Stand-ins for the two erasures and for a movement. SEQUENCE removes these characters from the program's own text.
 const ERASE_REST = "\v";
 const ERASE_LINE = "\f";
+const MOVE = "\x0e";
+// Words that a movement of the cursor has put apart stay apart.
+const BETWEEN_WORDS = /(?<=[^\s\x08\x0e])\x0e+(?=[^\s\x08\x0e])/g;
+const spaced = (text: string): string =>
+  text.includes(MOVE) ? text.replace(BETWEEN_WORDS, " ").replaceAll(MOVE, "") : text;
 
 export function hasControls(text: string): boolean {
   return CONTROL.test(text);
@@ -20,13 +26,17 @@ export function hasControls(text: string): boolean {
 /** Text without escape sequences, in which every state of a redrawn line survives, after a `\r`. */
 export function plain(text: string): string {
   if (!CONTROL.test(text)) return text;
-  return text.replace(COLOUR, "").replace(SEQUENCE, (sequence) => (TO_LINE_START.test(sequence) ? "\r" : ""));
+  return spaced(
+    text
+      .replace(COLOUR, "")
+      .replace(SEQUENCE, (sequence) => (TO_LINE_START.test(sequence) ? "\r" : MOVES.test(sequence) ? MOVE : "")),
+  );
 }
 
 function effect(sequence: string): string {
   if (TO_LINE_START.test(sequence)) return "\r";
   if (TO_LINE_END.test(sequence)) return ERASE_REST;
-  return sequence === "\x1b[2K" ? ERASE_LINE : "";
+  return sequence === "\x1b[2K" ? ERASE_LINE : MOVES.test(sequence) ? MOVE : "";
 }
 
 function backspace(text: string): string {
@@ -40,12 +50,22 @@ function backspace(text: string): string {
 
 /** One line as a reader would see it: no escape sequences, and of a redraw only the last state. */
 export function clean(line: string): string {
+  return render(line, MOVE);
+}
+
+/** Whether an unfinished line shows nothing. It counts bytes, as blank.lua does. */
+export function isBlank(line: Buffer): boolean {
+  return render(line.toString("latin1"), "") === "";
+}
+
+function render(line: string, move: string): string {
   const uncoloured = CONTROL.test(line) ? line.replace(COLOUR, "") : line;
   if (!CONTROL.test(uncoloured)) return uncoloured;
   let shown = "";
   let atStart = true;
-  for (const token of uncoloured.replace(SEQUENCE, effect).split(/([\r\v\f])/)) {
+  for (const token of uncoloured.replace(SEQUENCE, effect).split(/([\r\v\f\x0e])/)) {
     if (token === "\r") atStart = true;
+    else if (token === MOVE) shown += atStart ? "" : move;
     else if (token === ERASE_LINE) shown = "";
     else if (token === ERASE_REST) shown = atStart ? "" : shown;
     else if (token !== "") {
@@ -53,6 +73,7 @@ export function clean(line: string): string {
       atStart = false;
     }
   }
+  shown = spaced(shown);
   return shown.includes("\b") ? backspace(shown) : shown;
 }
 

@@ -21,6 +21,7 @@ export const runTask = defineTool({
     env,
     settle_ms: settle,
     ...waiting,
+    terminal: v.optional(v.pipe(v.boolean(), v.description("Give it a terminal where the default is a pipe"))),
   },
   async handler(args, { host }, signal) {
     const cmd = args.cmd?.length === 0 && args.template !== undefined ? undefined : args.cmd;

@@ -7,7 +7,7 @@ import type { Provider, TaskHost } from "../tasks/host.ts";
 const MAX_PROVIDERS = 100;
 const MAX_COMMAND = 10_000;
 const LOCAL =
-  "This server runs on its local host, without Neovim. Templates are overseer.nvim's, so there are none: pass cmd to overseer_run.";
+  "This server runs without Neovim. Templates are overseer.nvim's, so there are none: pass cmd to overseer_run.";
 
 /** A Lua string literal. Backticks are escaped too, so that no text can end the code fence around it. */
 function luaString(text: string): string {

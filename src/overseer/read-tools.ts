@@ -67,7 +67,7 @@ export const tailTask = defineTool({
   effect: "read",
   input: {
     task: someTask,
-    lines: v.optional(integer("How many lines, or matches", 0), 10),
+    lines: v.optional(integer("How many lines, or matches (default 10)", 0)),
     since: v.optional(integer("Only lines after this number", 0)),
     from: v.optional(integer("Read forward from this line", 1)),
     grep: v.optional(text("Only lines matching this regex, as N:text")),
@@ -82,7 +82,8 @@ export const tailTask = defineTool({
     const reading = {
       after: from === undefined ? since : from - 1,
       forward: from !== undefined,
-      count: args.lines,
+      count: args.lines ?? 10,
+      view: [since, from, args.grep, args.lines].every((given) => given === undefined),
       maxBytes: args.max_bytes,
       grep: optionalPattern(args.grep, "grep"),
       context: args.context,

@@ -23,21 +23,23 @@ export const TOOLS: Tool<Context>[] = [
 ];
 
 const INSTRUCTIONS =
-  "Start long-running commands (dev servers, watchers) with overseer_run, never in the shell; short commands stay in the shell. " +
-  "Look at overseer_list_templates before composing a command. " +
-  "Wait instead of polling or sleeping: pass wait_for, wait_port or wait_url. " +
+  "Start long-running commands (dev servers, watchers) with overseer_run, never in the shell. " +
+  "Don't poll or sleep: pass wait_for, wait_port or wait_url. " +
   "After an edit, call overseer_await_build with changed for a watcher's verdict. " +
-  "Clean up only your own tasks (mine: true); leave the user's running.";
+  "Clean up only your own tasks (mine: true).";
 
-const PLACES = {
-  nvim: "Tasks run in the user's Neovim, where they see them, and outlive this server.",
+const PLACES: Record<TaskHost["kind"], string> = {
+  nvim: "Look at overseer_list_templates before composing a command. Tasks run in the user's Neovim, where they see them, and outlive this server.",
+  shared:
+    "Tasks outlive this server and are shared in this checkout, so list them first. The user can follow them with `overseer-mcp tail --all -f` and end them with `overseer-mcp down`.",
   local: "There is no Neovim here, so no templates; tasks end with this server.",
 };
 
-export function overseerServer(host: TaskHost): ServerDefinition<Context> {
+/** `passedOver` says why the hosts before this one are not used. */
+export function overseerServer(host: TaskHost, passedOver: string[] = []): ServerDefinition<Context> {
   const trackers = new Trackers(host);
   return {
-    instructions: `${INSTRUCTIONS} ${PLACES[host.kind]}`,
+    instructions: [INSTRUCTIONS, PLACES[host.kind], ...passedOver.map((cause) => clip(cause, 300))].join(" "),
     context: { host, trackers },
     tools: TOOLS,
     prompts: prompts(host),

@@ -27,6 +27,7 @@ export interface RunRequest {
   cwd?: string;
   env?: Record<string, string>;
   defaults?: Record<string, string>;
+  terminal?: boolean;
 }
 
 export interface RestartRequest {
@@ -35,11 +36,12 @@ export interface RestartRequest {
 }
 
 export const SETTLE_MS = 1500;
-const START_READING = { forward: false, count: 20, maxBytes: 6000 };
-const SEND_READING = { forward: false, count: 50, maxBytes: 9000 };
+const START_READING = { forward: false, count: 20, maxBytes: 6000, view: true };
+const SEND_READING = { forward: false, count: 50, maxBytes: 9000, view: true };
 // A server announces its address just after it opens its port or says that it is ready.
 const URL_GRACE_MS: Partial<Record<Waited["waited"], number>> = { listening: 200, responding: 25, matched: 25 };
 
+const PIPE_NOTE = "This runtime has no terminal to give, so the task runs on a pipe. The standalone binary has one";
 const BACKGROUND_NOTE = "The command has exited, and left processes running. Stopping the task ends them";
 
 function checkText(request: RunRequest): void {
@@ -113,7 +115,7 @@ export async function run(
 ): Promise<Started> {
   checkText(request);
   const source = await resolveSource(host, request);
-  const { name, cwd, env, defaults } = request;
+  const { name, cwd, env, defaults, terminal } = request;
   const { port } = readiness;
   const dryRun = await isTaken(port);
   signal.throwIfAborted();
@@ -128,6 +130,7 @@ export async function run(
     defaults,
     env,
     duplicate: policy,
+    terminal,
     lingering,
     dryRun,
   });
@@ -135,7 +138,8 @@ export async function run(
     const ready = await afterChange(`Task ${label(started)} started`, () =>
       awaitReady(host, started, readiness, signal),
     );
-    return { ...ready, duplicateOf: duplicate?.id };
+    const lacksTerminal = !host.editor && !started.terminal && (terminal ?? host.kind === "shared");
+    return { ...ready, duplicateOf: duplicate?.id, note: ready.note ?? (lacksTerminal ? PIPE_NOTE : undefined) };
   }
   if (!duplicate) throw await portTaken(host, port ?? 0, "so nothing was started");
   await checkPort(host, duplicate, port);

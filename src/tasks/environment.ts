@@ -21,8 +21,12 @@ const AGENT = anyOf(
   "CURSOR_(?:AGENT|TRACE_ID)|OPENCODE|OPENCODE_(?:APP_INFO|BIN_PATH|CLIENT|MODES|SERVER)|COPILOT_CLI|CRUSH",
   "ANTIGRAVITY_(?:AGENT|PROJECT_ID)|AUGMENT_AGENT|AMP_CURRENT_THREAD_ID|PI_CODING_AGENT",
 );
-// The host sets these for its tasks. The local host has no terminal to describe, and `clear` fails without a TERM.
-const HOSTS_OWN = anyOf("TERM|TERMINFO|NVIM|OVERSEER_MCP_TASK");
+// A task on a pipe keeps the caller's TERM, as `clear` fails without one. Only Neovim always sets its own.
+const LEFT_OUT: Record<TaskHost["kind"], RegExp[]> = {
+  nvim: [TERMINAL, AGENT, anyOf("NVIM|OVERSEER_MCP_TASK|TERM|TERMINFO")],
+  shared: [TERMINAL, AGENT, anyOf("NVIM|OVERSEER_MCP_TASK")],
+  local: [TERMINAL],
+};
 
 export const WATCH_DEFAULTS: Environment = { PYTHONUNBUFFERED: "1" };
 /** Nobody is there to page or to steer a full-screen display. */
@@ -37,7 +41,7 @@ export const AGENT_DEFAULTS: Environment = {
 /** What of this process's environment a task on the host gets. */
 export function callersEnvironment({ kind }: TaskHost): Environment {
   const launched = process.env.npm_command !== undefined;
-  const unwanted = [TERMINAL, ...(launched ? [LAUNCHER] : []), ...(kind === "local" ? [] : [AGENT, HOSTS_OWN])];
+  const unwanted = [...LEFT_OUT[kind], ...(launched ? [LAUNCHER] : [])];
   const kept: Environment = {};
   for (const [name, value] of Object.entries(process.env)) {
     if (value !== undefined && !unwanted.some((pattern) => pattern.test(name))) kept[name] = value;

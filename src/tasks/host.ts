@@ -40,6 +40,9 @@ export interface Launch {
   dryRun?: boolean;
   /** Run as on the local host: on one pipe, with no variable of the editor, and no longer than this process lives. */
   attached?: boolean;
+  /** A terminal, or else a pipe. Each host has its own default. */
+  terminal?: boolean;
+  umask?: number;
 }
 
 export const GRACE_MS = 3000;
@@ -54,7 +57,7 @@ export interface Editor {
 
 /** Provides tasks with append-only output. A task that does not exist is a `NOT_FOUND` error. */
 export interface TaskHost {
-  readonly kind: "nvim" | "local";
+  readonly kind: "nvim" | "shared" | "local";
   readonly editor?: Editor;
   /** How long a follower lets a flood gather before it asks for more. */
   readonly gatherMs: number;

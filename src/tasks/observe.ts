@@ -7,6 +7,7 @@ import { checkPort, foreignPortNote, portsOf } from "./port.ts";
 import { type Block, grepLines, type Query, readLines, scan } from "./read.ts";
 import { statusLine } from "./report.ts";
 import type { Observation } from "./results.ts";
+import { viewLines } from "./view.ts";
 import { type Conditions, isReady, isWaiting, type Waited, type WaitOptions, wait } from "./wait.ts";
 
 export interface Reading extends Omit<Query, "after"> {
@@ -14,6 +15,8 @@ export interface Reading extends Omit<Query, "after"> {
   after?: number;
   grep?: Pattern;
   context?: number;
+  /** Show what a person would see, and not the lines as they were written. */
+  view?: boolean;
 }
 
 // After first output: long enough for a program that has printed its error to finish dying.
@@ -38,6 +41,7 @@ export async function settle(
 
 export function read(host: TaskHost, task: Task, reading: Reading): Promise<Block> {
   const query = { ...reading, after: reading.after ?? task.runStart };
+  if (reading.view) return viewLines(host, task, query);
   return reading.grep ? grepLines(host, task, query, reading.grep, reading.context ?? 0) : readLines(host, task, query);
 }
 
@@ -50,6 +54,7 @@ async function fill(host: TaskHost, seen: Omit<Observation, "block">, reading: R
     matches: reading.grep && number,
     next: reading.forward ? number : undefined,
     dropped: seen.task.dropped,
+    redrawn: reading.view ? number : undefined,
   };
   const room = reading.maxBytes - Buffer.byteLength(statusLine({ ...seen, block: longest }));
   return { ...seen, block: await read(host, seen.task, { ...reading, maxBytes: Math.max(room, MIN_ROOM) }) };

@@ -5,6 +5,7 @@ import type { Scope } from "../scope.ts";
 import type { Verdict } from "./condition.ts";
 import { follow, LineFollower } from "./follow.ts";
 import type { Task, TaskHost, Update } from "./host.ts";
+import { ScreenReader } from "./view.ts";
 
 export interface OutputOptions {
   waitFor?: Pattern;
@@ -36,6 +37,8 @@ export class OutputWatch {
   readonly #after: number;
   readonly #follower: LineFollower;
   readonly #matchEndsIt: boolean;
+  readonly #screen = new ScreenReader();
+  #oldRows: Set<string> | undefined;
   #cancelUnfinished: (() => void) | undefined;
   readonly line: { verdict: Verdict | undefined } = { verdict: undefined };
   readonly failure: { verdict: Verdict | undefined } = { verdict: undefined };
@@ -68,6 +71,7 @@ export class OutputWatch {
     for await (const update of follow(host, id, run, from, scope.signal)) {
       const knewCrash = this.crash !== undefined;
       await this.#take(update);
+      await this.#testScreen(host, update);
       if (this.#decided || this.exit.verdict) return;
       if (this.crash && !knewCrash) scope.after(CRASH_GRACE_MS, () => step(() => this.#failByCrash()));
       if (this.#follower.reader.hasUnfinished) {
@@ -90,6 +94,18 @@ export class OutputWatch {
     if (matched || failed) this.urls.scan([text]);
     this.line.verdict ??= matched;
     this.failure.verdict = failed;
+  }
+
+  /** A full-screen program has rows, and no lines. After input, only rows that it has changed count. */
+  async #testScreen(host: TaskHost, { task, offset, bytes, run }: Update): Promise<void> {
+    const { waitFor, failOn, offset: inputAt } = this.#options;
+    if (task.screenOffset === undefined || run !== task.run || this.#decided || !(waitFor || failOn)) return;
+    this.#oldRows ??= new Set(inputAt === undefined ? [] : await this.#screen.rows(host, task, inputAt));
+    const rows = (await this.#screen.rows(host, task, offset + bytes.length)) ?? [];
+    this.urls.scan(rows);
+    const tested = rows.filter((row) => !this.#oldRows?.has(row)).map((row) => this.#test(task.end.line + 1, [row]));
+    this.failure.verdict ??= tested.find(({ failed }) => failed)?.failed;
+    this.line.verdict ??= tested.find(({ matched }) => matched)?.matched;
   }
 
   #failByCrash(): void {

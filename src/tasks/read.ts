@@ -31,6 +31,10 @@ export interface Block {
   next?: number;
   /** Lines of the range that the journal no longer holds. */
   dropped?: number;
+  /** Lines among those shown that a later redraw erased. */
+  redrawn?: number;
+  /** The rows are those of the alternate screen. */
+  screen?: true;
 }
 
 const CLIP_ADVICE = "; raise max_bytes, or use `overseer-mcp tail`";
@@ -52,7 +56,7 @@ export async function* scan(host: TaskHost, task: Task, after: number, last: num
 }
 
 /** Takes rows until the bytes run out. An overlong line is clipped, so that it does not push out all the others. */
-class Filler {
+export class Filler {
   readonly rows: Row[] = [];
   readonly #lineLimit: number;
   readonly #overhead: number;

@@ -47,7 +47,8 @@ export function taskJson(task: Task & Partial<Presence>): Json {
 /** The keys of the status line, in their order. */
 export function statusFields({ task, disposed, block, wait, note }: Observation): Json {
   const match = wait?.match;
-  const shown = match && block.rows.some((row) => row.number === match.number && row.text.includes(match.text));
+  const shown =
+    match && block.rows.some((row) => (block.screen || row.number === match.number) && row.text.includes(match.text));
   return {
     status: disposed ? "DISPOSED" : task.status,
     exit_code: task.exitCode,
@@ -62,6 +63,8 @@ export function statusFields({ task, disposed, block, wait, note }: Observation)
     dropped: block.dropped || wait?.missed || undefined,
     error: task.error && clip(task.error, 500),
     note,
+    redrawn: block.redrawn || undefined,
+    screen: block.screen,
   };
 }
 

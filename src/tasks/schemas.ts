@@ -37,6 +37,10 @@ export const Task = v.object({
   pid: maybeNumber,
   /** It runs on a terminal, which echoes input, and not on a pipe. */
   terminal: flag,
+  /** That of the current run's terminal. */
+  size: v.optional(v.object({ columns: number, rows: number })),
+  /** Where in its output the program went to the alternate screen, while it is there. */
+  screenOffset: maybeNumber,
   /** The patterns of its problem matcher that begin and end a build. */
   markers: v.optional(v.object({ start: maybeText, end: text })),
   /** overseer starts it again when a file is saved. */

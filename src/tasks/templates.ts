@@ -107,7 +107,7 @@ export async function prepareTemplate(
   params: Record<string, unknown>,
   cwd: string | undefined,
 ): Promise<Launch["source"]> {
-  if (!host.editor) throw new UserError("The local host has no templates: they are overseer.nvim's. Pass cmd.");
+  if (!host.editor) throw new UserError(`The ${host.kind} host has no templates: they are overseer.nvim's. Pass cmd.`);
   const catalogue = await host.editor.templates(cwd, name);
   const template = catalogue.templates.find((candidate) => candidate.handle !== undefined);
   if (template?.handle === undefined) throw unknownTemplate(name, catalogue);

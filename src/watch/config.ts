@@ -13,10 +13,11 @@ export interface Flags {
   preset?: string;
   logFile?: string;
   task?: string;
+  terminal?: boolean;
 }
 
 export interface Config {
-  target: { task: string } | { cmd: string[]; cwd: string };
+  target: { task: string } | { cmd: string[]; cwd: string; terminal?: boolean };
   rules: Rules | undefined;
   logFile: string | undefined;
 }
@@ -54,5 +55,9 @@ export function configure(words: string[], flags: Flags, env: Record<string, str
   if (!cmd[0]) {
     throw new UserError("There is no command to watch. Put it after --, set MARKER_WATCH_MCP_COMMAND, or pass --task.");
   }
-  return { target: { cmd, cwd: resolve(flags.cwd ?? env.MARKER_WATCH_MCP_CWD ?? ".") }, rules, logFile };
+  return {
+    target: { cmd, cwd: resolve(flags.cwd ?? env.MARKER_WATCH_MCP_CWD ?? "."), terminal: flags.terminal },
+    rules,
+    logFile,
+  };
 }

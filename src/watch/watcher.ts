@@ -51,12 +51,12 @@ export class Watcher {
     await host.close();
   }
 
-  async #start(host: TaskHost, { cmd, cwd }: { cmd: string[]; cwd: string }): Promise<Task> {
+  async #start(host: TaskHost, { cmd, ...options }: { cmd: string[]; cwd: string; terminal?: boolean }): Promise<Task> {
     for (;;) {
       try {
         const { started } = await host.start({
           source: { cmd },
-          cwd,
+          ...options,
           inherited: callersEnvironment(host),
           defaults: WATCH_DEFAULTS,
           duplicate: "start",

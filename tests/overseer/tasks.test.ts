@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { eachHost, eachNeovim } from "../support/hosts.ts";
 import { until } from "../support/system.ts";
 
-eachHost("tasks", (open) => {
+eachHost("tasks", (open, { kind }) => {
   test("run, list, stop and dispose", async () => {
     const s = await open();
     const first = await s.sh("echo hello; cat", { name: "greeter" });
@@ -128,7 +128,7 @@ eachHost("tasks", (open) => {
     const s = await open();
     await s.sh("echo ready; head -n 1 | wc -c");
     const { blocks } = await s.raw("overseer_send", { task: 1, text: "x".repeat(6000) });
-    expect(blocks[0]).toMatch(s.editor ? /at most \d+ bytes on a line, not 6000/ : /6001$/);
+    expect(blocks[0]).toMatch(kind !== "local" ? /at most \d+ bytes on a line, not 6000/ : /6001$/);
   });
 
   test("a task with a long command is listed beside the others", async () => {

@@ -1,22 +1,25 @@
 import { describe } from "bun:test";
 import { connect } from "./client.ts";
 import { NEOVIMS, startEditor } from "./editor.ts";
-import { project } from "./system.ts";
+import { cli, defer, project } from "./system.ts";
 
 export const withNeovim = describe.skipIf(NEOVIMS.length === 0);
 
-function opener(editorOptions?) {
+function opener(editorOptions?, kind = "local") {
   /** A project, an editor in it unless the host is local, and a server. */
   return async (files = {}, args = ["overseer"], env = {}) => {
     const dir = project(files);
     const editor = editorOptions && (await startEditor({ ...editorOptions, dir }));
+    if (kind === "shared") defer(() => cli(["down"], { cwd: dir }));
     const [command, ...rest] = args;
-    const host = editor ? [] : ["--host", "local"];
+    const host = editor ? [] : ["--host", kind];
     const another = ({ cwd = dir, env: more = {} } = {}) =>
       connect([command, ...host, ...rest], { cwd, env: { NVIM: editor?.address, ...env, ...more } });
     return { ...(await another()), dir, editor, another };
   };
 }
+
+export const openShared = opener(undefined, "shared");
 
 /** Defines a suite once for each Neovim and mode. */
 export function eachNeovim(title, suite, modes = ["t"]) {
@@ -29,8 +32,9 @@ export function eachNeovim(title, suite, modes = ["t"]) {
   }
 }
 
-/** The same, and once for the local host. */
+/** The same, and once for the local and the shared host. */
 export function eachHost(title, suite, modes) {
   describe(`${title} (local)`, () => suite(opener(), { kind: "local" }));
+  describe(`${title} (shared)`, () => suite(openShared, { kind: "shared" }));
   eachNeovim(title, suite, modes);
 }

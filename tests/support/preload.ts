@@ -1,4 +1,5 @@
-import { afterEach } from "bun:test";
+import { afterAll, afterEach } from "bun:test";
+import { mkdtempSync, rmSync } from "node:fs";
 import { cleanUp } from "./system.ts";
 
 // The caller's variables would change what is tested: $NVIM is their own editor, and under $CI Vite takes no keys.
@@ -6,5 +7,9 @@ import { cleanUp } from "./system.ts";
 const NEEDED =
   /^(?:PATH|HOME|TMPDIR|XDG_DATA_HOME|OVERSEER_NVIM_PATH|TEST_\w+|npm_config_\w+|\w+_proxy|NODE_EXTRA_CA_CERTS)$/i;
 for (const name of Object.keys(process.env)) if (!NEEDED.test(name)) delete process.env[name];
+
+// Supervisors of the tests never meet the caller's own.
+process.env.OVERSEER_MCP_DIR = mkdtempSync("/tmp/omcp-sockets-");
+afterAll(() => rmSync(process.env.OVERSEER_MCP_DIR, { recursive: true, force: true }));
 
 afterEach(cleanUp, 30_000);

@@ -45,7 +45,7 @@ eachHost("the watcher", (open, { kind }) => {
   test("its death by a signal is reported", async () => {
     const s = await open({}, script("kill -KILL $$"));
     // Neovim tells only the shell's code for it.
-    const ending = kind === "local" ? { exitCode: null, signal: "SIGKILL" } : { exitCode: 137, signal: null };
+    const ending = kind !== "nvim" ? { exitCode: null, signal: "SIGKILL" } : { exitCode: 137, signal: null };
     expect(JSON.parse(await s.fail("await_build"))).toMatchObject({ code: "EXITED", ...ending });
   });
 

@@ -50,8 +50,9 @@ export class LocalHost implements TaskHost {
   #lastId = 0;
   #unchecked = 0;
 
-  constructor(journalBytes: number = JOURNAL_BYTES) {
-    this.#surroundings = { watchdog: new Watchdog(), journalBytes, grew: (bytes) => this.#grew(bytes) };
+  /** `ended` hears of the end of every run. */
+  constructor(journalBytes: number = JOURNAL_BYTES, ended?: () => void) {
+    this.#surroundings = { watchdog: new Watchdog(), journalBytes, ended, grew: (bytes) => this.#grew(bytes) };
   }
 
   async list(): Promise<Task[]> {
@@ -85,10 +86,10 @@ export class LocalHost implements TaskHost {
   }
 
   async start(launch: Launch): Promise<Launched> {
-    const { source, name, env = {}, duplicate: policy, dryRun } = launch;
+    const { source, name, env = {}, duplicate: policy, dryRun, terminal, umask } = launch;
     if (!("cmd" in source)) throw new Error("the local host was handed a template");
     const inherited = { ...launch.inherited, ...launch.defaults };
-    const command = { cmd: source.cmd, cwd: directory(launch.cwd), inherited, env: { ...env } };
+    const command = { cmd: source.cmd, cwd: directory(launch.cwd), inherited, env: { ...env }, terminal, umask };
     const tasks = [...this.#tasks.values()];
     const duplicate = tasks
       .find((task) => (task.running || launch.lingering?.includes(task.id)) && isSameCommand(task.command, command))
@@ -129,6 +130,10 @@ export class LocalHost implements TaskHost {
     const task = this.#find(id);
     task.child?.send(text, enter);
     return task.summary();
+  }
+
+  pace(id: number, offset: number): void {
+    this.#tasks.get(id)?.pace(offset);
   }
 
   async processes(ids: number[], details = false): Promise<Map<number, Processes>> {

@@ -1,9 +1,13 @@
 import { messageOf } from "../../errors.ts";
-import { clean } from "../../output/clean.ts";
+import { MIB } from "../../output/capture.ts";
+import { isBlank } from "../../output/clean.ts";
 import { Journal, type Position } from "../../output/journal.ts";
+import { Modes } from "../../output/modes.ts";
 import { Bell } from "../../scope.ts";
 import type { Cursor, Ended, Ending, Outcome, Task, Update } from "../../tasks/host.ts";
+import { Answers } from "./answers.ts";
 import { Child, type Command } from "./child.ts";
+import { TERMINAL_SIZE } from "./link.ts";
 import type { Watchdog } from "./tree.ts";
 
 interface Run {
@@ -13,15 +17,20 @@ interface Run {
   ending?: Ending;
   /** The offset at which its output ended. */
   stop?: number;
+  modes: Modes;
+  answers?: Answers;
 }
 
 export interface Surroundings {
   watchdog: Watchdog;
   journalBytes: number;
   grew(bytes: number): void;
+  ended?(): void;
 }
 
 const MAX_RUNS = 100;
+// Half of what a journal holds.
+const MAX_LEAD = 8 * MIB;
 const NOTHING: Ended = { survivors: [], killed: [], spared: [] };
 const seconds = (): number => Math.floor(Date.now() / 1000);
 
@@ -32,9 +41,10 @@ export class LocalTask {
   readonly bell = new Bell();
   readonly #surroundings: Surroundings;
   readonly #runs: Run[] = [];
-  #run: Run = { number: 0, start: { offset: 0, line: 0 }, time: 0, stop: 0 };
+  #run: Run = { number: 0, start: { offset: 0, line: 0 }, time: 0, stop: 0, modes: new Modes() };
   #state: Pick<Task, "status" | "exitCode" | "signal" | "timeStart" | "timeEnd" | "error"> = { status: "PENDING" };
   #revision = 0;
+  #readerOffset: number | undefined;
   #stopping: Promise<Ended> | undefined;
   readonly id: number;
   readonly name: string;
@@ -55,6 +65,7 @@ export class LocalTask {
   }
 
   summary(): Task {
+    const terminal = this.child?.link.isTerminal ?? false;
     return {
       id: this.id,
       name: this.name,
@@ -65,7 +76,9 @@ export class LocalTask {
       children: [],
       active: this.running,
       pid: this.child?.pid,
-      terminal: false,
+      terminal,
+      size: terminal ? TERMINAL_SIZE : undefined,
+      screenOffset: this.#run.modes.screenOffset,
       run: this.#run.number,
       runStart: this.#run.start.line,
       dropped: this.journal.start.line,
@@ -76,17 +89,18 @@ export class LocalTask {
   /** A command that cannot start does not replace the one before. */
   start(command = this.command): void {
     this.#finishLine();
-    const run: Run = { number: this.#run.number + 1, start: { ...this.journal.end }, time: Date.now() };
+    const run: Run = {
+      number: this.#run.number + 1,
+      start: { ...this.journal.end },
+      time: Date.now(),
+      modes: new Modes(),
+    };
     this.#run = run;
     if (this.#runs.push(run) > MAX_RUNS) this.#runs.shift();
     this.stoppedFor = undefined;
     try {
       this.child = new Child(command, this.#surroundings.watchdog, {
-        output: (bytes) => {
-          this.journal.append(bytes, Date.now());
-          this.#surroundings.grew(bytes.length);
-          this.bell.ring();
-        },
+        output: (bytes) => this.#take(bytes, run),
         exit: (exit) => {
           if (run.ending) return;
           this.#finish({ status: exit.exitCode === 0 ? "SUCCESS" : "FAILURE", ...exit }, "exited");
@@ -126,9 +140,32 @@ export class LocalTask {
     return { ...page, task: this.summary(), revision: this.#revision, run: run.number, runTime: run.time, ending };
   }
 
+  /** Holds a pipe back while its one reader is far behind, which is now at `offset`. */
+  pace(offset: number | undefined): void {
+    this.#readerOffset = offset;
+    const lead = offset === undefined ? 0 : this.journal.end.offset - Math.max(offset, this.#run.start.offset);
+    this.child?.link.hold?.(lead > MAX_LEAD && this.child.pid !== undefined && this.running);
+  }
+
+  #take(bytes: Buffer, run: Run): void {
+    const { offset } = this.journal.end;
+    const link = this.child?.link;
+    this.journal.append(bytes, Date.now());
+    if (link?.isTerminal && run.modes.scan(bytes, offset)) {
+      const reply = (text: string): void =>
+        void (this.child?.link === link && this.running && link.write(Buffer.from(text)));
+      run.answers ??= new Answers(this.journal, run.start.offset, reply);
+      run.answers.answer(offset);
+    }
+    if (this.#readerOffset !== undefined) this.pace(this.#readerOffset);
+    this.#surroundings.grew(bytes.length);
+    this.bell.ring();
+  }
+
   #finish(state: Pick<Task, "status" | "exitCode" | "signal" | "error">, outcome: Outcome): void {
     this.#state = { timeStart: this.#state.timeStart, timeEnd: seconds(), ...state };
     this.#run.ending = { outcome, time: Date.now(), exitCode: state.exitCode, signal: state.signal };
+    this.#surroundings.ended?.();
     this.#changed();
   }
 
@@ -144,7 +181,7 @@ export class LocalTask {
   #finishLine(): void {
     const { journal } = this;
     const short = journal.end.offset - journal.lineStart <= 256;
-    if (short && clean(journal.read({ offset: journal.lineStart }, {}).bytes.toString("latin1")) === "") return;
+    if (short && isBlank(journal.read({ offset: journal.lineStart }, {}).bytes)) return;
     journal.append(Buffer.from("\n"), Date.now());
   }
 

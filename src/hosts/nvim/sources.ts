@@ -19,6 +19,7 @@ import record from "./lua/overseer_mcp/record.lua" with { type: "text" };
 import registry from "./lua/overseer_mcp/registry.lua" with { type: "text" };
 import screen from "./lua/overseer_mcp/screen.lua" with { type: "text" };
 import templates from "./lua/overseer_mcp/templates.lua" with { type: "text" };
+import terminal from "./lua/overseer_mcp/terminal.lua" with { type: "text" };
 import tracking from "./lua/overseer_mcp/tracking.lua" with { type: "text" };
 import tree from "./lua/overseer_mcp/tree.lua" with { type: "text" };
 import workspace from "./lua/overseer_mcp/workspace.lua" with { type: "text" };
@@ -38,6 +39,7 @@ const modules = {
   journal,
   launch,
   matcher,
+  terminal,
   tracking,
   record,
   registry,

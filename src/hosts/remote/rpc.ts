@@ -44,6 +44,7 @@ export class Rpc {
   readonly #socket: Socket;
   readonly #encoder = new Encoder({ ignoreUndefined: true });
   readonly #pending = new Map<number, Pending>();
+  readonly closed: Promise<void>;
   #lastId = 0;
   #failure: UserError | undefined;
 
@@ -56,7 +57,7 @@ export class Rpc {
       this.#pending.clear();
       events.closed(this.#failure);
     };
-    this.#receive(events).then(
+    this.closed = this.#receive(events).then(
       () => finish(""),
       (error: unknown) => finish(` (${messageOf(error)})`),
     );
@@ -81,13 +82,21 @@ export class Rpc {
     });
   }
 
-  request(method: string, args: unknown[]): Promise<unknown> {
+  /** An abort of `signal` tells the other end, which only a supervisor understands. */
+  request(method: string, args: unknown[], signal?: AbortSignal): Promise<unknown> {
+    const id = ++this.#lastId;
+    const cancel = (): void => {
+      this.#pending.get(id)?.reject(signal?.reason);
+      this.#pending.delete(id);
+      this.notify("cancel", [id]);
+    };
     return new Promise((resolve, reject) => {
       if (this.#failure) throw this.#failure;
-      const id = ++this.#lastId;
+      signal?.throwIfAborted();
+      signal?.addEventListener("abort", cancel);
       this.#socket.write(this.#encoder.encode([REQUEST, id, method, args]));
       this.#pending.set(id, { method, resolve, reject });
-    });
+    }).finally(() => signal?.removeEventListener("abort", cancel));
   }
 
   notify(method: string, args: unknown[]): void {

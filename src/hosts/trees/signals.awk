@@ -25,7 +25,7 @@ $1 == "killed" { killed[$2] }
 $1 == "spared" { spared[$2] = $0 }
 $1 == "member" {
   print
-  p = order[++count] = $3; ppid[p] = $5; term[p] = $6; name[p] = $9
+  p = order[++count] = $3; ppid[p] = $5; term[p] = $6; state[p] = $7; name[p] = $9
   split($4, part, "@"); id[p] = p "@" part[2]
 }
 
@@ -48,7 +48,10 @@ END {
   for (i = count; i >= 1; i--) {
     p = order[i]
     if ((p in due) && name[p] ~ FILTERS && (ppid[p] in id) && (ppid[p] in has_writer) && phase != "final") { filter[p]; held[p] }
+    # So does the `script` that gives a task its terminal, and it has the last lines of the task to pass on.
+    if (name[p] == "script" && !(ppid[p] in id) && phase != "final") { filter[p]; held[p] }
     if ((p in due) && (p in waits) && phase != "final" && (phase == "parents" || is_wrapper(p))) held[p]
+    if (p in held) holds_child[ppid[p]]
     if (term[p] != "ignored" || (p in held)) waits[ppid[p]]
   }
   for (i = 1; i <= count; i++) {
@@ -56,6 +59,8 @@ END {
     if (p in held) {
       print "held", id[p]
       if (!(id[p] in was_held) && !(p in filter)) send("STOP", p)
+      # `script` halts itself when its child is held, and would wake that child as it goes on.
+      if ((p in filter) && state[p] == "T" && !(p in holds_child)) send("CONT", p)
     } else if ((p in due) && phase != "final") {
       if (phase == "wrappers" && (p in waits)) print "released"
       asked[id[p]]; send("TERM", p); send("CONT", p)

@@ -1,4 +1,4 @@
--- Whether an unfinished line shows nothing. It is `clean(line) === ""` of src/output/clean.ts, which a test holds it to.
+-- Whether an unfinished line shows nothing. It is `isBlank` of src/output/clean.ts, which a test holds it to.
 
 ---The length of the escape sequence at the start of `text`.
 ---@param text string

@@ -88,8 +88,11 @@ local function define(args)
     definition.env = vim.tbl_extend("force", definition.env or {}, args.env)
   end
   if args.attached then
-    local options = { pty = false, clear_env = args.inherited ~= nil, overseer_mcp_one_pipe = true }
+    local terminal = args.terminal == true
+    local options = { pty = terminal, clear_env = args.inherited ~= nil, overseer_mcp_one_pipe = not terminal }
     definition.strategy = { "jobstart", wrap_opts = options }
+  elseif args.terminal ~= nil and definition.cmd and not definition.strategy then
+    definition.strategy = { "jobstart", use_terminal = args.terminal }
   end
   return definition
 end

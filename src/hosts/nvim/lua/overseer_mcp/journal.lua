@@ -57,7 +57,7 @@ end
 
 ---@param elements string[] As a job delivers them: split at newlines, with a NUL written as "\n"
 ---@param time number
----@return integer bytes
+---@return string bytes
 function Journal:append(elements, time)
   if table.concat(elements):find("\n", 1, true) then
     elements = vim.tbl_map(function(element)
@@ -66,7 +66,7 @@ function Journal:append(elements, time)
   end
   local bytes = table.concat(elements, "\n")
   if bytes == "" then
-    return 0
+    return bytes
   end
   local index = self.last + 1
   self.data[index], self.offsets[index], self.lines[index], self.times[index] = bytes, self.offset, self.line, time
@@ -77,7 +77,7 @@ function Journal:append(elements, time)
   while self:overfull() do
     self:drop_oldest()
   end
-  return #bytes
+  return bytes
 end
 
 ---@private

@@ -18,6 +18,9 @@ local MAX_LEAD = 8 * 2 ^ 20
 ---@field time number
 ---@field stop? integer The offset at which its output ended
 ---@field settled? boolean A turn of the event loop has passed since it was canceled
+---@field size? { columns: integer, rows: integer } Its terminal's
+---@field screen? integer The offset at which it went to the alternate screen, while it is there
+---@field carry? string The last bytes of its output
 ---@field paused? boolean
 ---@field ready? boolean It has printed the end pattern of its problem matcher
 ---@field sent? integer Bytes of input that it is not known to have read
@@ -213,6 +216,8 @@ function Record:summary(agent)
     end),
     pid = self:pid(),
     terminal = self:has_terminal(),
+    size = self.run.size,
+    screenOffset = self.run.screen,
     markers = self.markers,
     restartsOnSave = task:get_component("restart_on_save") ~= nil or nil,
     error = self:problem(),

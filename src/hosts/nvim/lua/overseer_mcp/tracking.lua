@@ -11,6 +11,7 @@ local workspace = require("overseer_mcp.workspace")
 local launch = require("overseer_mcp.launch")
 local screen = require("overseer_mcp.screen")
 local task_list = require("overseer.task_list")
+local terminal = require("overseer_mcp.terminal")
 local tree = require("overseer_mcp.tree")
 
 local TOTAL_BYTES = 128 * 2 ^ 20
@@ -101,6 +102,8 @@ local function on_running(record)
   if not record.managed then
     record.trees = record:pid() and { { leader = record:pid(), live = true } } or {}
   end
+  -- overseer gives a job this size, and never changes it.
+  record.run.size = record:has_terminal() and { columns = vim.o.columns - 4, rows = vim.o.lines - 4 } or nil
   if task.strategy.bufnr and not task:get_bufnr() then
     screen.replace_buffer(task)
   end
@@ -164,7 +167,9 @@ local function track(task, definition)
   if not task:is_pending() then
     screen.prevent_crash(task)
     screen.seed(task, function(elements)
-      grew(record.journal:append(elements, record.run.time))
+      local bytes = record.journal:append(elements, record.run.time)
+      grew(#bytes)
+      terminal.scan(record, {}, bytes)
     end)
     if task:is_complete() then
       on_ended(record)
@@ -175,9 +180,10 @@ local function track(task, definition)
   -- A subscriber that returns a true value is removed, so these return nothing.
   task:subscribe("on_output", function(_, elements)
     local bytes = record.journal:append(elements, clients.now())
-    grew(bytes)
+    grew(#bytes)
+    terminal.scan(record, elements, bytes)
     if limit_queue then
-      limit_queue(#elements - 1, bytes)
+      limit_queue(#elements - 1, #bytes)
     end
     record:pace()
     clients.wake(record)

@@ -1,0 +1,50 @@
+// The host that a shell command acts on.
+
+import process from "node:process";
+import { UserError } from "../errors.ts";
+import { chooseHost, type HostKind, hostKinds } from "../hosts/choose.ts";
+import { LocalHost } from "../hosts/local/host.ts";
+import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
+import { runningSupervisor, SharedHost } from "../hosts/shared/host.ts";
+import type { TaskHost } from "../tasks/host.ts";
+import type { ShellFlags } from "./options.ts";
+import { complain } from "./terminal.ts";
+
+export interface Need {
+  /** It starts a task, and so a supervisor if there is none. */
+  starts?: boolean;
+  /** It only looks, and keeps no idle supervisor alive. */
+  visits?: boolean;
+  quiet?: boolean;
+}
+
+/** Without --host: the editor if there is an address, or else this checkout's supervisor if one is running. */
+export async function shellKinds({ host, socket }: ShellFlags): Promise<HostKind[]> {
+  if (host === undefined) {
+    const supervisor = editorAddress(socket) === undefined && (await runningSupervisor(process.cwd(), true));
+    if (supervisor) supervisor.close();
+    return [supervisor ? "shared" : "nvim"];
+  }
+  const kinds = hostKinds(host).filter((kind) => kind !== "local");
+  if (kinds.length === 0)
+    throw new UserError("The local host's tasks are private to its server. Use --host shared or nvim.");
+  return kinds;
+}
+
+/** The shell commands act for the user. */
+export async function usersHost(flags: ShellFlags, { starts, visits = false, quiet }: Need = {}): Promise<TaskHost> {
+  const shared = async (): Promise<TaskHost> => {
+    if (starts) return new SharedHost("user");
+    const supervisor = await runningSupervisor(process.cwd(), visits);
+    // With no supervisor there are no tasks, as in a local host that has just been made.
+    return supervisor ? new SharedHost("user", supervisor) : new LocalHost();
+  };
+  const { host, passedOver } = await chooseHost(await shellKinds(flags), {
+    address: editorAddress(flags.socket),
+    actor: "user",
+    shared,
+  });
+  for (const cause of quiet ? [] : passedOver) await complain(cause);
+  if (!host) throw new UserError(`${NO_ADDRESS} Without Neovim, use --host shared.`, "NO_EDITOR");
+  return host;
+}

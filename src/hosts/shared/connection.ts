@@ -1,0 +1,136 @@
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as v from "valibot";
+import { UserError } from "../../errors.ts";
+import { quote } from "../../output/budget.ts";
+import { Scope } from "../../scope.ts";
+import { VERSION } from "../../version.ts";
+import type { Connection } from "../remote/host.ts";
+import { Rpc } from "../remote/rpc.ts";
+import { socketFor } from "./address.ts";
+import { launchSupervisor } from "./launch.ts";
+import { type Arguments, Greeting, PROTOCOL, Reply } from "./protocol.ts";
+
+const ANSWER_MS = 15_000;
+const HELLO_MS = 5000;
+const RETRY_MS = 25;
+const ATTEMPTS = 40;
+
+/** One connection to a supervisor. */
+export class SupervisorConnection implements Connection {
+  readonly #rpc: Rpc;
+  greeting: Greeting = { protocol: 0, version: "", pid: 0, checkout: "" };
+
+  private constructor(rpc: Rpc) {
+    this.#rpc = rpc;
+  }
+
+  /** Undefined where none is running. It may speak another release's protocol. */
+  static async find(
+    path: string,
+    hello: Arguments<"hello">,
+    onClose = (): void => {},
+  ): Promise<SupervisorConnection | undefined> {
+    let greeted = false;
+    const peer = {
+      address: { path },
+      unreachable: (cause: string) => cause,
+      lost: (cause: string) =>
+        `The connection to the supervisor was lost${cause}. Its tasks have ended with it, and the next call starts a new one.`,
+    };
+    const rpc = await Rpc.open(peer, { notification() {}, closed: () => greeted && onClose() }).catch(() => undefined);
+    if (!rpc) return undefined;
+    const connection = new SupervisorConnection(rpc);
+    try {
+      connection.greeting = v.parse(Greeting, await connection.#within(HELLO_MS, "hello", hello));
+    } catch (error) {
+      rpc.close();
+      // It was just shutting down.
+      if (error instanceof UserError && error.code === "NO_EDITOR") return undefined;
+      throw error instanceof UserError
+        ? error
+        : new UserError(`What listens on ${quote(path)} is no supervisor. Remove that file.`, "NO_EDITOR");
+    }
+    greeted = true;
+    return connection;
+  }
+
+  /** Connects to a checkout's supervisor, and starts one where there is none. */
+  static async open(checkout: string, agent: string | undefined, onClose: () => void): Promise<SupervisorConnection> {
+    let launched = false;
+    let current: SupervisorConnection | undefined;
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      const found: SupervisorConnection | undefined = await SupervisorConnection.find(
+        socketFor(checkout),
+        { agent },
+        () => {
+          if (current === found) onClose();
+        },
+      );
+      if (found?.isCompatible) {
+        current = found;
+        return found;
+      }
+      if (found) await found.#makeWay();
+      if (found || !launched || attempt % 10 === 0) await launchSupervisor(checkout, dirname(socketFor(checkout)));
+      else await sleep(RETRY_MS);
+      launched = true;
+    }
+    throw new UserError(
+      `A supervisor was started for ${quote(checkout)}, but its socket does not answer.`,
+      "NO_EDITOR",
+    );
+  }
+
+  get closed(): Promise<void> {
+    return this.#rpc.closed;
+  }
+
+  get isCompatible(): boolean {
+    return this.greeting.protocol === PROTOCOL;
+  }
+
+  get mismatch(): UserError {
+    const { version, pid } = this.greeting;
+    return new UserError(
+      `This checkout's supervisor (pid ${pid}) is of release ${version}, which ${VERSION} cannot talk to, and it is in use. Use that release, or end its tasks with \`overseer-mcp down\`.`,
+      "NO_EDITOR",
+    );
+  }
+
+  call(method: string, args: object & { graceMs?: number }, signal?: AbortSignal): Promise<unknown> {
+    return signal ? this.#request(method, args, signal) : this.#within(ANSWER_MS + (args.graceMs ?? 0), method, args);
+  }
+
+  close(): void {
+    this.#rpc.close();
+  }
+
+  /** Another release's supervisor is replaced only if nothing is lost by that. */
+  async #makeWay(): Promise<void> {
+    const retired = await this.call("retire", {}).finally(() => this.close());
+    if (retired !== true) throw this.mismatch;
+  }
+
+  async #within(ms: number, method: string, args: object): Promise<unknown> {
+    const scope = new Scope();
+    scope.after(ms, scope.close);
+    try {
+      return await this.#request(method, args, scope.signal);
+    } catch (error) {
+      if (!scope.signal.aborted) throw error;
+      throw new UserError(
+        `The supervisor did not answer "${method}" in ${ms / 1000} s. It may be suspended; a change may still happen.`,
+        "TIMEOUT",
+      );
+    } finally {
+      scope.close();
+    }
+  }
+
+  async #request(method: string, args: object, signal: AbortSignal): Promise<unknown> {
+    const { value, refusal } = v.parse(Reply, await this.#rpc.request(method, [args], signal));
+    if (refusal) throw new UserError(refusal.message, refusal.code);
+    return value;
+  }
+}

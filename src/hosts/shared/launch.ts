@@ -1,0 +1,47 @@
+import { spawn } from "node:child_process";
+import { realpathSync } from "node:fs";
+import process from "node:process";
+import { messageOf, UserError } from "../../errors.ts";
+import { clip } from "../../output/budget.ts";
+
+export const READY = "ready";
+const START_MS = 20_000;
+// What the runtimes need to find this program again. Nothing else of the first client's reaches the supervisor.
+const KEPT = ["HOME", "DENO_DIR", "XDG_CACHE_HOME"];
+// In the background it is no child of the client, whose tree may be ended as a whole. Nor does it carry the tag of a
+// task that the client runs in.
+const DETACH = 'ulimit -S -m "$(ulimit -H -m)" 2>/dev/null; "$@" 2>&1 &';
+
+/** This very program, on this very runtime. */
+function self(): string[] {
+  const entry = process.argv[1] ?? "";
+  if (entry.startsWith("/$bunfs/")) return [process.execPath];
+  return [process.execPath, ...(process.versions.deno ? ["run", "-A", "--no-lock"] : []), realpathSync(entry)];
+}
+
+/** Starts a supervisor. It resolves once the checkout has one, which may be a rival's. */
+export function launchSupervisor(checkout: string, directory: string): Promise<void> {
+  const env = Object.fromEntries(KEPT.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
+  return new Promise((resolve, reject) => {
+    const child = spawn("/bin/sh", ["-c", DETACH, "sh", ...self(), "supervise", checkout], {
+      cwd: "/",
+      env: { ...env, PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}`, OVERSEER_MCP_DIR: directory },
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
+    let said = "";
+    const finish = (cause?: string): void => {
+      clearTimeout(timer);
+      child.stdout.destroy();
+      if (cause === undefined) resolve();
+      else reject(new UserError(`No supervisor could be started: ${clip(cause, 500)}`, "NO_EDITOR"));
+    };
+    const timer = setTimeout(() => finish(`it did not answer in ${START_MS / 1000} s.`), START_MS);
+    child.on("error", (error) => finish(messageOf(error)));
+    child.stdout.on("end", () => finish(said.replace("overseer-mcp: ", "").trim() || "it exited without a word."));
+    child.stdout.on("data", (data: Buffer) => {
+      said += data.toString();
+      if (said.split("\n").includes(READY)) finish();
+    });
+  });
+}

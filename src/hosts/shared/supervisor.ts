@@ -1,0 +1,208 @@
+import { randomBytes } from "node:crypto";
+import { chmodSync, type FSWatcher, rmSync, statSync, watch } from "node:fs";
+import { createServer, type Server, type Socket } from "node:net";
+import { basename, dirname, join } from "node:path";
+import process from "node:process";
+import { UserError } from "../../errors.ts";
+import { Scope } from "../../scope.ts";
+import { GRACE_MS, type Task } from "../../tasks/host.ts";
+import { VERSION } from "../../version.ts";
+import { LocalHost } from "../local/host.ts";
+import { socketFor } from "./address.ts";
+import { claim, inodeOf } from "./claim.ts";
+import { Client, type Handlers } from "./client.ts";
+import { PROTOCOL } from "./protocol.ts";
+
+export const IDLE_MS = 10 * 60_000;
+// For what raises no event, such as a move of a directory far above the checkout.
+const CHECK_MS = 60_000;
+const LAST_REPLIES_MS = 50;
+
+/** A directory that is deleted and made again is another one. */
+function identityOf(path: string): string | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats && `${stats.dev} ${stats.ino}`;
+}
+
+/** The local host behind a socket, for all agents and shells of one checkout. */
+export class Supervisor {
+  readonly #host = new LocalHost(undefined, () => this.#reconsider());
+  readonly #life = new Scope();
+  readonly #clients = new Set<Client>();
+  /** The agent that started each task. The user's have none. */
+  readonly #owners = new Map<number, string>();
+  readonly #watchers: FSWatcher[] = [];
+  readonly #checkout: string;
+  readonly #identity: string | undefined;
+  readonly #idleMs: number;
+  #server: Server | undefined;
+  #socket = { path: "", inode: 0 };
+  #cancelIdle: (() => void) | undefined;
+  #checking: Promise<void> | undefined;
+  #ending: Promise<void> | undefined;
+  #ended = (): void => {};
+  /** Resolves once it has no task and no socket left. */
+  readonly done = new Promise<void>((resolve) => {
+    this.#ended = resolve;
+  });
+
+  constructor(checkout: string, idleMs: number) {
+    this.#checkout = checkout;
+    this.#identity = identityOf(checkout);
+    this.#idleMs = idleMs;
+  }
+
+  /** False if the checkout has a supervisor already. */
+  async open(): Promise<boolean> {
+    if (!(await this.#listen())) return false;
+    // Tasks hold the checkout open as their directory, so only its parent hears of its deletion.
+    for (const path of [this.#checkout, this.#socket.path, dirname(this.#socket.path)]) {
+      try {
+        const isOurs = (name: string | null): boolean => name === null || name === basename(path);
+        this.#watchers.push(
+          watch(dirname(path), (_, name) => isOurs(name) && void this.#check()).on("error", () => {}),
+        );
+      } catch {
+        // The system is out of watches, and the regular check has to do.
+      }
+    }
+    const checkAgain = (): void => void this.#life.after(CHECK_MS, () => void this.#check().then(checkAgain));
+    checkAgain();
+    this.#reconsider();
+    return true;
+  }
+
+  /** Stops every task. From its first moment on, a new client gets a new supervisor. */
+  end(): Promise<void> {
+    this.#ending ??= (async () => {
+      this.#life.close();
+      for (const watcher of this.#watchers) watcher.close();
+      if (inodeOf(this.#socket.path) === this.#socket.inode) rmSync(this.#socket.path);
+      this.#server?.close();
+      await this.#host.close();
+      setTimeout(() => {
+        for (const client of this.#clients) client.close();
+        this.#ended();
+      }, LAST_REPLIES_MS);
+    })();
+    return this.#ending;
+  }
+
+  /** Binds under a private name, and links that into place: so a socket under the real name always answers. */
+  async #listen(): Promise<boolean> {
+    const path = socketFor(this.#checkout);
+    const own = join(dirname(path), `${randomBytes(8).toString("hex")}.new`);
+    const server = createServer((socket) => void this.#serve(socket));
+    await new Promise<void>((resolve, reject) => server.on("error", reject).listen(own, resolve));
+    chmodSync(own, 0o600);
+    const inode = inodeOf(own) ?? 0;
+    const won = await claim(own, path).finally(() => rmSync(own, { force: true }));
+    (won ? this.#server : server)?.close();
+    if (won) [this.#server, this.#socket] = [server, { path, inode }];
+    return won;
+  }
+
+  /** Without its checkout it has no purpose, and without its socket nobody could stop its tasks. */
+  #check(): Promise<void> {
+    this.#checking ??= (async () => {
+      const isGone = identityOf(this.#checkout) !== this.#identity;
+      const isReachable = async (): Promise<boolean> =>
+        inodeOf(this.#socket.path) === this.#socket.inode || this.#listen();
+      if (!this.#ending && (isGone || !(await isReachable()))) await this.end();
+    })()
+      .catch(() => this.end())
+      .finally(() => {
+        this.#checking = undefined;
+      });
+    return this.#checking;
+  }
+
+  async #isEmpty(except?: Client): Promise<boolean> {
+    const tasks = await this.#host.list();
+    if (tasks.some(({ active }) => active) || (await this.#host.processes(tasks.map(({ id }) => id))).size > 0)
+      return false;
+    return [...this.#clients].every((client) => client.visitor || client === except);
+  }
+
+  /** Starts the time of idleness anew. */
+  #reconsider(): void {
+    this.#cancelIdle?.();
+    this.#cancelIdle = this.#life.after(this.#idleMs, async () => {
+      const timer = this.#cancelIdle;
+      if ((await this.#isEmpty()) && timer === this.#cancelIdle) await this.end();
+      else this.#reconsider();
+    });
+  }
+
+  async #serve(socket: Socket): Promise<void> {
+    const client = new Client(socket, this.#handlers);
+    this.#clients.add(client);
+    await client.serve();
+    this.#clients.delete(client);
+    if (!client.visitor) this.#reconsider();
+    await Promise.allSettled([...client.attached].map((id) => this.#host.stop(id, "disposed", GRACE_MS)));
+  }
+
+  /** A task as one client sees it. */
+  #seenBy({ agent }: Client, task: Task): Task {
+    const owner = this.#owners.get(task.id);
+    const isConnected = (): boolean => [...this.#clients].some((client) => client.agent === owner);
+    return {
+      ...task,
+      owner: owner === undefined ? "user" : owner === agent ? "self" : isConnected() ? "agent" : "departed",
+    };
+  }
+
+  #refuseIfEnding(): void {
+    if (this.#ending)
+      throw new UserError("The supervisor is shutting down. Try again, which starts a new one.", "NO_EDITOR");
+  }
+
+  readonly #handlers: Handlers = {
+    hello: ({ agent, visitor = false }, client) => {
+      Object.assign(client, { agent, visitor });
+      return { protocol: PROTOCOL, version: VERSION, pid: process.pid, checkout: this.#checkout };
+    },
+    retire: async (_, client) => {
+      const isEmpty = await this.#isEmpty(client);
+      if (isEmpty) await this.end();
+      return isEmpty;
+    },
+    down: () => this.end(),
+    list: async (_, client) => (await this.#host.list()).map((task) => this.#seenBy(client, task)),
+    get: async ({ id }, client) => this.#seenBy(client, await this.#host.get(id)),
+    last_id: () => this.#host.lastId(),
+    next_list: ({ revision }, _, signal) => this.#host.nextList(revision, signal),
+    read: ({ id, from, to }) => this.#host.read(id, from, to),
+    next: async ({ id, ...cursor }, client, signal) => {
+      if (client.attached.has(id)) this.#host.pace(id, cursor.from.offset ?? 0);
+      const update = await this.#host.next(id, cursor, signal);
+      return { ...update, task: this.#seenBy(client, update.task) };
+    },
+    start: async ({ cmd, ...launch }, client) => {
+      this.#refuseIfEnding();
+      const { started, duplicate } = await this.#host.start({ ...launch, source: { cmd } });
+      if (started && client.agent) this.#owners.set(started.id, client.agent);
+      if (started && launch.attached) {
+        client.attached.add(started.id);
+        this.#host.pace(started.id, 0);
+      }
+      return {
+        started: started && this.#seenBy(client, started),
+        duplicate: duplicate && this.#seenBy(client, duplicate),
+      };
+    },
+    stop: async ({ id, reason, graceMs }) => {
+      const stopped = await this.#host.stop(id, reason, graceMs);
+      if (reason === "disposed") this.#owners.delete(id);
+      return stopped;
+    },
+    rerun: async ({ id, env }, client) => {
+      this.#refuseIfEnding();
+      return this.#seenBy(client, await this.#host.rerun(id, env));
+    },
+    send: async ({ id, text, enter }, client) => this.#seenBy(client, await this.#host.send(id, text, enter)),
+    processes: async ({ ids, details }) => [...(await this.#host.processes(ids, details))],
+    holder: ({ port }) => this.#host.holder(port),
+  };
+}

@@ -1,0 +1,43 @@
+import type { Terminal } from "@xterm/headless";
+
+export interface Size {
+  columns: number;
+  rows: number;
+}
+
+/** What a terminal shows. The emulator is loaded only once a program needs it. */
+export class Screen {
+  readonly #terminal: Terminal;
+
+  private constructor(terminal: Terminal) {
+    this.#terminal = terminal;
+  }
+
+  /** `answer` gets what the terminal says to a program's questions. */
+  static async open({ columns, rows }: Size, answer?: (text: string) => void): Promise<Screen> {
+    const { default: xterm } = await import("@xterm/headless");
+    const terminal = new xterm.Terminal({
+      cols: columns,
+      rows,
+      scrollback: 0,
+      allowProposedApi: true,
+      logLevel: "off",
+    });
+    if (answer) terminal.onData(answer);
+    return new Screen(terminal);
+  }
+
+  write(bytes: Buffer): Promise<void> {
+    return new Promise((done) => this.#terminal.write(bytes, done));
+  }
+
+  /** Without the empty ones at the bottom. */
+  get rows(): string[] {
+    const { buffer, rows } = this.#terminal;
+    const shown = Array.from(
+      { length: rows },
+      (_, row) => buffer.active.getLine(row)?.translateToString(true).trimEnd() ?? "",
+    );
+    return shown.slice(0, shown.findLastIndex(Boolean) + 1);
+  }
+}
