@@ -49,5 +49,5 @@ test("the reference pages match the definitions; `npm run docs` writes them", ()
 
 test("the watchers page lists every preset", () => {
   const page = readFileSync(join(ROOT, "docs/watchers.md"), "utf8");
-  expect(PRESET_NAMES.filter((name) => !page.includes(`| \`${name}\` |`))).toEqual([]);
+  expect(PRESET_NAMES.filter((name) => !new RegExp(`^\\|[^|]*\`${name}\``, "m").test(page))).toEqual([]);
 });

@@ -67,7 +67,9 @@ function underScript({ cmd, cwd, env }: Spawn): Spawn {
     `${name}=${value}`,
   ]);
   const words = [...carriers.map(([name]) => `-u ${name}`), "-u SHELL", ...carriers.map(([name]) => `"$${name}"`)];
-  const line = `/bin/stty cols ${columns} rows ${rows}; exec /usr/bin/env ${words.join(" ")} ${cmd.map(quoted).join(" ")}`;
+  const command = `/usr/bin/env ${words.join(" ")} ${cmd.map(quoted).join(" ")}`;
+  // The shell stays between the two, since `script` loses track of a child that a stop has halted. It says nothing.
+  const line = `/bin/stty cols ${columns} rows ${rows}; trap : INT QUIT; exec 3>&2 2>/dev/null; (exec ${command} 2>&3 3>&-); exit $?`;
   return {
     cmd: [SCRIPT, "-qefc", line, "/dev/null"],
     cwd,

@@ -25,7 +25,7 @@ $1 == "killed" { killed[$2] }
 $1 == "spared" { spared[$2] = $0 }
 $1 == "member" {
   print
-  p = order[++count] = $3; ppid[p] = $5; term[p] = $6; state[p] = $7; name[p] = $9
+  p = order[++count] = $3; ppid[p] = $5; term[p] = $6; name[p] = $9
   split($4, part, "@"); id[p] = p "@" part[2]
 }
 
@@ -33,6 +33,11 @@ $1 == "member" {
 function is_wrapper(p) {
   if (!(id[p] in wrapper)) wrapper[id[p]] = term[p] == "fatal" || details(p, "cmdline") " " ~ RUNNERS
   return wrapper[id[p]]
+}
+
+# Our `script` and its shell end after the task, with its last lines to pass on. Neither can bear to be halted.
+function gives_terminal(p) {
+  return (p in id) && name[p] == "script" && details(p, "cmdline") ~ / -qefc .bin.stty cols /
 }
 
 function send(signal, p) { to[signal] = to[signal] " " p }
@@ -48,10 +53,8 @@ END {
   for (i = count; i >= 1; i--) {
     p = order[i]
     if ((p in due) && name[p] ~ FILTERS && (ppid[p] in id) && (ppid[p] in has_writer) && phase != "final") { filter[p]; held[p] }
-    # So does the `script` that gives a task its terminal, and it has the last lines of the task to pass on.
-    if (name[p] == "script" && !(ppid[p] in id) && phase != "final") { filter[p]; held[p] }
+    if (phase != "final" && (gives_terminal(p) || gives_terminal(ppid[p]))) { filter[p]; held[p] }
     if ((p in due) && (p in waits) && phase != "final" && (phase == "parents" || is_wrapper(p))) held[p]
-    if (p in held) holds_child[ppid[p]]
     if (term[p] != "ignored" || (p in held)) waits[ppid[p]]
   }
   for (i = 1; i <= count; i++) {
@@ -59,8 +62,6 @@ END {
     if (p in held) {
       print "held", id[p]
       if (!(id[p] in was_held) && !(p in filter)) send("STOP", p)
-      # `script` halts itself when its child is held, and would wake that child as it goes on.
-      if ((p in filter) && state[p] == "T" && !(p in holds_child)) send("CONT", p)
     } else if ((p in due) && phase != "final") {
       if (phase == "wrappers" && (p in waits)) print "released"
       asked[id[p]]; send("TERM", p); send("CONT", p)
