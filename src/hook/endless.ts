@@ -53,7 +53,45 @@ const npm: Rule = (all) => {
 
 const runner: Rule = (args) => isEndless(afterOptions(args));
 const wrapper: Rule = (args) => isEndless(args.slice(args.concat("").findIndex((arg) => !/^\w+=/.test(arg))));
-const python: Rule = (args) => /^(?:-m http\.server|manage\.py runserver)(?: |$)/.test(args.join(" "));
+const python: Rule = (args) =>
+  /^(?:-m http\.server|(?:\S*\/)?manage\.py runserver)(?: |$)/.test(args.join(" ")) ||
+  (args[0] === "-m" && isEndless(args.slice(1)));
+/** A server, unless a flag makes it a daemon or only checks its configuration. */
+const server =
+  (finite: RegExp): Rule =>
+  (args) =>
+    !args.some((arg) => finite.test(arg));
+const after =
+  (verb: string): Rule =>
+  ([first, ...args]) =>
+    first === verb && isEndless(afterOptions(args, /^(?:--with|--package|--project|--directory|--python|-p)$/));
+
+const compose: Rule = (all) => {
+  const [verb, ...args] = afterOptions(
+    all,
+    /^(?:-f|--file|-p|--project-name|--profile|--env-file|--project-directory)$/,
+  );
+  const returns =
+    /^(?:-[a-zA-Z]*d[a-zA-Z]*|--detach|--wait|--no-start|--abort-on-container-\w+|--exit-code-from)(?:=.*)?$/;
+  return (
+    verb === "watch" || (verb === "up" && server(returns)(args)) || (verb === "logs" && has(args, /^(?:-f|--follow)$/))
+  );
+};
+
+/** turbo and nx run a script in every package. */
+const monorepo: Rule = (all) => {
+  const [verb = "", ...args] = afterOptions(all);
+  const targets =
+    verb === "run"
+      ? afterOptions(args).slice(0, 1)
+      : verb === "run-many"
+        ? args.filter((_, index) => /^(?:-t|--targets?)$/.test(args[index - 1] ?? ""))
+        : [verb];
+  return (
+    !has(all, /^--(?:dry|graph)/) &&
+    targets.some((target) => script([target]) || script([target.replace(/.*[#:]/, "")]))
+  );
+};
 
 const RULES: Record<string, Rule> = {
   npm,
@@ -91,6 +129,31 @@ const RULES: Record<string, Rule> = {
   ng: subcommand(/^serve$/),
   cargo: subcommand(/^watch$/),
   watchexec: (args) => args.includes("--") && !args.includes("-1"),
+  turbo: monorepo,
+  nx: monorepo,
+  nest: (args) => args[0] === "start" || (args[0] === "build" && shortWatching(args)),
+  storybook: subcommand(/^dev$/),
+  wrangler: subcommand(/^dev$/),
+  docker: ([verb, ...args]) => verb === "compose" && compose(args),
+  podman: ([verb, ...args]) => verb === "compose" && compose(args),
+  "docker-compose": compose,
+  "redis-server": server(/^(?:--daemonize|-v|--test-memory|--check-system)$|\.conf$/),
+  "valkey-server": server(/^(?:--daemonize|-v|--test-memory|--check-system)$|\.conf$/),
+  mongod: server(/^(?:--fork|--repair|--shutdown|--config|-f)$/),
+  memcached: server(/^-[dV]$/),
+  uvicorn: (args) => positional(args).length > 0,
+  gunicorn: (args) => positional(args).length > 0 && server(/^(?:-D|--daemon|--check-config|--print-config)$/)(args),
+  flask: (args) => afterOptions(args, /^(?:--app|-A|--env-file|-e)$/)[0] === "run",
+  fastapi: subcommand(/^(?:dev|run)$/),
+  ptw: () => true,
+  ruff: shortWatching,
+  uv: after("run"),
+  poetry: after("run"),
+  bundle: after("exec"),
+  rails: (args) => /^(?:s|server)$/.test(args[0] ?? "") && server(/^(?:-d|--daemon)$/)(args),
+  php: (args) => args[0] === "-S" || (args[0] === "artisan" && args[1] === "serve"),
+  hugo: subcommand(/^serve?r?$/),
+  air: (args) => args.length === 0 || args[0] === "-c",
   python,
   python3: python,
 };
