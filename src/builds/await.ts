@@ -13,7 +13,11 @@ export interface Wanted {
   changed?: string[];
   url?: LocalUrl;
   timeoutMs: number;
+  /** Give up with `NoReaction` if no build has begun this long after the edit. */
+  patienceMs?: number;
 }
+
+export class NoReaction extends Error {}
 
 export interface Answer {
   build: Build;
@@ -22,6 +26,8 @@ export interface Answer {
   /** Every build whose failure stands. */
   failing?: Build[];
   notes?: string[];
+  /** The build is a request of ours, or the like, and no part of the output. */
+  isProof?: boolean;
   skipped?: number;
   deleted?: string[];
 }
@@ -58,6 +64,19 @@ export function withStanding(tracker: Tracker, build: Build): Answer {
     .flatMap(standingFailures)
     .map((facts) => facts.build);
   return failing.length > 0 ? { build, ok: false, failing } : { build };
+}
+
+/** The task's verdict as things stand, if it has had a build in this run. */
+export function standing(tracker: Tracker): Answer | undefined {
+  if (tracker.wholeRun) return { build: tracker.wholeRun };
+  const strands = tracker.strands(NEVER);
+  const failing = strands.flatMap(standingFailures).map(({ build }) => build);
+  if (failing[0]) return { build: failing[0], ok: false, failing };
+  const latest = strands.flatMap(
+    ({ builds }) => builds.findLast(({ version, superseded }) => version > 0 && !superseded) ?? [],
+  );
+  const best = latest.find(({ ok }) => ok) ?? latest[0];
+  return best && { build: best.build };
 }
 
 /** One call's wait for a verdict. */
@@ -130,6 +149,31 @@ class Wait {
     );
   }
 
+  /** Whether the task has let the edit pass: no output, nothing to request, and no work in its tree. */
+  async isUnmoved(signal: AbortSignal): Promise<boolean> {
+    const { cutter, witness, task, exit } = this.#tracker;
+    const [editAt, { patienceMs }] = [this.#editAt, this.#wanted];
+    if (
+      patienceMs === undefined ||
+      editAt === undefined ||
+      this.#wanted.url ||
+      this.proof.pending ||
+      this.proof.strands.length > 0
+    )
+      return false;
+    const hasMoved = (): boolean => cutter.open !== undefined || cutter.time >= editAt;
+    if (hasMoved() || (exit && task?.restartsOnSave)) return false;
+    if (Date.now() < editAt + patienceMs) {
+      this.wakeAt = Math.min(this.wakeAt, editAt + patienceMs);
+      return false;
+    }
+    // Only a watcher with no start line can be building in silence.
+    const maySilentlyBuild = cutter.readers.some(({ rules }) => rules.startless === "any" && !rules.onRequest);
+    const isIdle = !maySilentlyBuild || !witness || (await witness.isIdle(signal));
+    this.wakeAt = Math.min(this.wakeAt, Date.now() + PAUSE_MS);
+    return isIdle && !hasMoved();
+  }
+
   async #holds(
     { at, needsIdle }: Pick<Ruling, "at" | "needsIdle">,
     last: boolean,
@@ -184,7 +228,8 @@ class Wait {
     const build = facts?.build ?? cutter.draft(this.#askedAt);
     cutter.complete(build);
     const notes = [caveat, doubt && DOUBTS[doubt], ...this.proof.notes].filter((note) => note !== undefined);
-    return { build, ok, failing: failing.map((one) => one.build), notes, deleted: this.edits?.deleted };
+    const isProof = this.proof.strands.some(({ builds }) => builds.some((one) => one.build === build));
+    return { build, ok, isProof, failing: failing.map((one) => one.build), notes, deleted: this.edits?.deleted };
   }
 }
 
@@ -206,6 +251,7 @@ export async function awaitBuild(
       const { revision } = tracker;
       const answer = await wait.look(last, signal);
       if (answer) return answer;
+      if (!tracker.exit && (await wait.isUnmoved(signal))) throw new NoReaction();
       if (revision !== tracker.revision && !last) continue;
       // overseer starts such a task again half a second after a save.
       const restartBy = tracker.task?.restartsOnSave

@@ -78,7 +78,7 @@ export class Cutter implements Shelf {
     const kept = runTime === undefined ? this.readers : [];
     this.readers = [];
     this.#speaking.clear();
-    for (const { rules, channel } of kept) this.#addReader(rules, channel);
+    for (const { rules, channel, address } of kept) this.#addReader(rules, channel).address = address;
     if (runTime !== undefined) this.#channels = this.#newChannels();
   }
 

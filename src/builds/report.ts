@@ -14,6 +14,8 @@ import type { Tracker } from "./tracker.ts";
 export const FORMATS = ["raw", "text", "summary"] as const;
 export const MAX_CHARS = 20_000;
 const MAX_DIAGNOSTICS = 20;
+// In the editor's quickfix list.
+const MAX_LISTED = 1000;
 
 export interface View {
   format?: (typeof FORMATS)[number];
@@ -52,14 +54,20 @@ function page(text: string, { maxChars = MAX_CHARS, offset, advice = "" }: View)
   return { output, truncated: output.length < text.length, nextOffset: end < text.length ? end : undefined };
 }
 
-/** The verdict on the whole task, with the diagnostics of every failure that stands. */
+/** The verdict on the whole task, with the diagnostics of every failure that stands. The editor hears of the latest. */
 export async function verdictOf(tracker: Tracker, { build, ok, failing = [] }: Answer): Promise<Assessment> {
   const own = tracker.assess(build);
   const others = failing.filter((other) => other !== build).flatMap((other) => tracker.assess(other).diagnostics);
   const findings = await findingsFor(tracker, build);
   const found = findings && fromFindings(findings, new Places(tracker.cwd));
   const diagnostics = tidy([...(found ?? own).diagnostics, ...others]);
-  return { ok: found?.conclusive || own.ok === false ? false : ok === undefined ? own.ok : ok, diagnostics };
+  const verdict = found?.conclusive || own.ok === false ? false : ok === undefined ? own.ok : ok;
+  const isCurrent = build === tracker.latest || tracker.cutter.readers.some(({ builds }) => builds.at(-1) === build);
+  if (isCurrent && tracker.task) {
+    const state = verdict === null ? "untold" : verdict ? "well" : "failing";
+    await tracker.host.editor?.report(tracker.task.id, state, diagnostics.slice(0, MAX_LISTED)).catch(() => {});
+  }
+  return { ok: verdict, diagnostics };
 }
 
 /** What to do about a build that tells nothing. */

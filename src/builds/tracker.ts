@@ -14,6 +14,8 @@ import { PAUSE_MS, quietNeeded } from "./timing.ts";
 import { Witness } from "./witness.ts";
 
 const RECENT_BYTES = 16 * 1024;
+const HEAD_BYTES = 16 * 1024;
+const TAIL_BYTES = 128 * 1024;
 
 export type State = "starting" | "running" | "idle" | "exited";
 
@@ -27,6 +29,8 @@ export interface TrackerOptions {
   rules?: Rules;
   /** A run that exits with no build of a known watcher is one build. */
   wholeRuns?: boolean;
+  /** Of a long run, read only the start, which names the watcher, and the end. */
+  skims?: boolean;
   onOutput?(bytes: Buffer): void;
 }
 
@@ -72,6 +76,8 @@ export class Tracker {
   caughtUp = false;
   /** Bytes that left the journal before they were read. */
   missedBytes = 0;
+  /** What a skim has left unread came no later than this. */
+  skippedUntil = 0;
   /** The files of the latest edit, which help to tell what a path in the output means. */
   edited: string[] = [];
 
@@ -142,7 +148,9 @@ export class Tracker {
       this.pid = task.pid;
       this.witness = new Witness(this.host, task.id);
       this.cutter = new Cutter({ chosen: this.#options.rules, fallback: matcherRules(task), command });
-      for await (const update of follow(this.host, task.id, task.run, { offset: 0 }, this.#scope.signal)) {
+      const offset = this.#options.skims ? await this.#skip(task) : 0;
+      for await (const update of follow(this.host, task.id, task.run, { offset }, this.#scope.signal)) {
+        if (offset > 0 && this.skippedUntil === 0) this.skippedUntil = update.times[1] ?? 0;
         this.#take(update);
       }
       this.exit = { ...this.exit, outcome: "disposed" };
@@ -156,6 +164,17 @@ export class Tracker {
 
   close(): void {
     this.#scope.close();
+  }
+
+  /** Reads the start of a long run, and returns the offset at which to go on. */
+  async #skip({ id, run, end }: Task): Promise<number> {
+    if (end.offset <= HEAD_BYTES + TAIL_BYTES) return 0;
+    const head = await this.host.next(id, { run, from: { offset: 0 }, revision: -1 }, this.#scope.signal);
+    const offset = end.offset - TAIL_BYTES;
+    if (head.run !== run || offset <= head.offset + HEAD_BYTES) return 0;
+    const bytes = head.bytes.subarray(0, HEAD_BYTES);
+    this.#take({ ...head, bytes, times: [bytes.length, head.runTime], more: true, ending: undefined });
+    return offset;
   }
 
   #take(update: Update): void {

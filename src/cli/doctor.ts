@@ -1,7 +1,7 @@
 import process from "node:process";
 import { EditorUnfit, explain } from "../errors.ts";
 import { type HostKind, hostKinds } from "../hosts/choose.ts";
-import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
+import { CODEX_DAEMON, editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
 import { NvimHost } from "../hosts/nvim/host.ts";
 import { homeOf } from "../hosts/shared/address.ts";
 import { SupervisorConnection } from "../hosts/shared/connection.ts";
@@ -53,6 +53,7 @@ async function* editorChecks(socket: string | undefined): AsyncGenerator<Check> 
   try {
     const editor = await host.editor.describe();
     yield { name: step, status: "ok", detail: `the editor with pid ${editor.pid}, in ${editor.cwd}` };
+    yield { name: "Codex", status: "info", detail: `If an agent's tasks show up in another editor: ${CODEX_DAEMON}` };
     yield { name: "Neovim", status: "ok", detail: editor.version };
     yield { name: "overseer.nvim", status: "ok", detail: editor.overseerVersion };
     step = "templates";

@@ -5,8 +5,10 @@ import { PRESET_NAMES } from "../builds/presets/index.ts";
 import { explain } from "../errors.ts";
 import { GRACE_MS } from "../tasks/host.ts";
 import { VERSION } from "../version.ts";
+import { checkCommand } from "./check.ts";
 import { doctorCommand } from "./doctor.ts";
 import { hookCommand } from "./hook.ts";
+import { monitorCommand } from "./monitor.ts";
 import { assignment, graceMs, hostList, port, seconds, socketOption, wholeNumber } from "./options.ts";
 import { overseerCommand, watchCommand } from "./servers.ts";
 import { CLIENT_NAMES, setupCommand } from "./setup.ts";
@@ -161,6 +163,17 @@ function addTaskCommands(program: Command): void {
     )
     .action(exiting(sendCommand));
 
+  shellOptions(
+    program
+      .command("check")
+      .description("one verdict from all tasks of this checkout: exit 0, 1, or 3 for cannot tell"),
+  )
+    .argument("[file...]", "files just written or deleted (default: say how things stand)")
+    .option("--url <url>", "a localhost URL to request after the edit")
+    .option("--timeout <seconds>", "limit of the wait", seconds, 30)
+    .addHelpText("after", examples("overseer-mcp check src/main.ts"))
+    .action(exiting(checkCommand));
+
   shellOptions(program.command("down").description("stop this checkout's shared tasks, and their supervisor"))
     .addHelpText("after", examples("overseer-mcp down"))
     .action(exiting(downCommand));
@@ -184,12 +197,22 @@ function addInstallCommands(program: Command): void {
 
   program
     .command("hook")
-    .description("PreToolUse hook that sends dev servers and watchers to overseer_run")
+    .description("a client's hook: tells the agent of errors after an edit, and sends dev servers to overseer_run")
+    .addOption(hostOption())
+    .addOption(socketOption())
     .addHelpText(
       "after",
       examples(`echo '{"tool_name":"Bash","tool_input":{"command":"npm run dev"}}' | overseer-mcp hook`),
     )
     .action(exiting(hookCommand));
+
+  program
+    .command("monitor")
+    .description("print a line whenever an agent's task in this checkout crashes")
+    .addOption(hostOption())
+    .addOption(socketOption())
+    .addHelpText("after", examples("overseer-mcp monitor --host nvim,shared"))
+    .action(exiting(monitorCommand));
 }
 
 export function createProgram(): Command {

@@ -1,4 +1,5 @@
 import { UserError } from "../errors.ts";
+import { CODEX_DAEMON } from "../hosts/nvim/address.ts";
 import { quote } from "../output/budget.ts";
 import { ownCommand } from "./installation.ts";
 import { EXIT, print } from "./terminal.ts";
@@ -17,7 +18,19 @@ interface Client {
   /** Where the client reads a project's instructions. */
   rulesFile: string;
   note?: string;
+  hooks?: { file: string; config(command: string): object };
 }
+
+/** The form that Claude Code, Codex and Gemini CLI share. `events` has each event's matcher. */
+const hooksOf = (events: Record<string, string | undefined>, timeout: number) => (command: string) => ({
+  hooks: Object.fromEntries(
+    Object.entries(events).map(([event, matcher]) => {
+      // It waits for nothing before a command.
+      const limit = event === "PreToolUse" ? undefined : timeout;
+      return [event, [{ matcher, hooks: [{ type: "command", command, timeout: limit }] }]];
+    }),
+  ),
+});
 
 const standard =
   (extra: object = {}) =>
@@ -30,6 +43,10 @@ const CLIENTS: Record<string, Client> = {
     adder: "claude mcp add overseer --",
     rulesFile: "CLAUDE.md",
     note: "Claude Code starts a server from .mcp.json only after you approve it.",
+    hooks: {
+      file: ".claude/settings.json",
+      config: hooksOf({ PreToolUse: "Bash", PostToolUse: "Edit|Write|MultiEdit|NotebookEdit", Stop: undefined }, 20),
+    },
   },
   codex: {
     file: "~/.codex/config.toml",
@@ -42,13 +59,21 @@ const CLIENTS: Record<string, Client> = {
         "tool_timeout_sec = 130",
       ].join("\n"),
     rulesFile: "AGENTS.md",
-    note: "Edit the file by hand: `codex mcp add` cannot set env_vars, which forwards $NVIM.",
+    note: `Edit the file by hand: \`codex mcp add\` cannot set env_vars, which forwards $NVIM.\n${CODEX_DAEMON} Otherwise a Codex in a second Neovim reaches the first one's editor, or a dead socket.`,
+    hooks: {
+      file: ".codex/hooks.json, and trust it in Codex's /hooks",
+      config: hooksOf({ PostToolUse: "apply_patch", Stop: undefined }, 20),
+    },
   },
   gemini: {
     file: ".gemini/settings.json",
     config: standard(),
     rulesFile: "GEMINI.md",
     note: "Gemini CLI starts servers only in a folder that you have marked as trusted.",
+    hooks: {
+      file: ".gemini/settings.json",
+      config: hooksOf({ AfterTool: "write_file|replace", AfterAgent: undefined }, 20_000),
+    },
   },
   copilot: {
     file: "~/.copilot/mcp-config.json",
@@ -56,6 +81,13 @@ const CLIENTS: Record<string, Client> = {
     config: standard({ type: "local", tools: ["*"], env: { NVIM: "${NVIM}" } }),
     rulesFile: "AGENTS.md",
     note: "Copilot reads the server's own instructions only with --allow-all-mcp-server-instructions.",
+    hooks: {
+      file: ".github/hooks/overseer.json",
+      config: (bash) => {
+        const entries = [{ type: "command", bash, timeoutSec: 20 }];
+        return { version: 1, hooks: { postToolUse: entries, agentStop: entries } };
+      },
+    },
   },
   opencode: {
     file: "opencode.json",
@@ -71,7 +103,7 @@ export const CLIENT_NAMES: string[] = Object.keys(CLIENTS);
 
 const RULES = [
   "Start dev servers and watchers with overseer_run, not in the shell. Look at overseer_list_templates first.",
-  "Wait with wait_for or wait_port instead of sleeping. After an edit, get a watcher's verdict from overseer_await_build with changed.",
+  "Wait with wait_for or wait_port instead of sleeping. After an edit, call overseer_check with changed.",
   "Stop only the tasks that you started.",
 ].join("\n");
 
@@ -87,20 +119,20 @@ export async function setupCommand(given: string, flags: { host?: string; json?:
   const client = CLIENT_NAMES.includes(name) ? CLIENTS[name] : undefined;
   if (!client) throw new UserError(`There is no client ${quote(given)}. The clients are ${CLIENT_NAMES.join(", ")}.`);
   const own = ownCommand();
-  const words = [...own, "overseer", ...(flags.host ? ["--host", flags.host] : [])];
+  const hostFlags = flags.host ? ["--host", flags.host] : [];
+  const words = [...own, "overseer", ...hostFlags];
   const [command = "", ...args] = words;
-  const { file, adder, rulesFile, note } = client;
+  const { file, adder, rulesFile, note, hooks } = client;
   const config = client.config({ command, args });
   const add = adder && `${adder} ${shellLine(words)}`;
-  const hooks = [{ type: "command", command: shellLine([...own, "hook"]) }];
-  const hook = name === "claude" ? { hooks: { PreToolUse: [{ matcher: "Bash", hooks }] } } : undefined;
+  const hook = hooks?.config(shellLine([...own, "hook", ...hostFlags]));
   const sections = [
     `Add this to ${file}:\n\n${show(config)}`,
     add && `Or run:\n\n${add}`,
     note,
     `Add this to ${rulesFile}:\n\n${RULES}`,
     hook &&
-      `Optional, to keep dev servers out of the shell: add this to .claude/settings.json:\n\n${JSON.stringify(hook)}`,
+      `So that the agent hears of errors after its edits without asking, add this to ${hooks?.file}:\n\n${JSON.stringify(hook)}`,
     (flags.host ?? "nvim") === "nvim" &&
       `Start ${name} from a terminal buffer in Neovim, and check there with: ${shellLine([...own, "doctor"])}\nTo have the tools outside Neovim too, run this again with --host nvim,shared.`,
   ];

@@ -1,7 +1,7 @@
 import process from "node:process";
 import { stripVTControlCharacters } from "node:util";
 
-export const EXIT = { ok: 0, failed: 1, timeout: 124, error: 125 } as const;
+export const EXIT = { ok: 0, failed: 1, untold: 3, timeout: 124, error: 125 } as const;
 
 const COLOURS = { red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 export type Colour = keyof typeof COLOURS;

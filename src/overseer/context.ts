@@ -1,10 +1,14 @@
+import type { Trackers } from "../builds/trackers.ts";
+import type { Alerts } from "../check/alerts.ts";
+import type { Lookout } from "../check/lookout.ts";
 import { toolDefiner } from "../mcp/definitions.ts";
 import type { TaskHost } from "../tasks/host.ts";
-import type { Trackers } from "./trackers.ts";
 
 export interface Context {
   host: TaskHost;
   trackers: Trackers;
+  alerts: Alerts;
+  lookout: Lookout;
 }
 
 export const defineTool = toolDefiner<Context>();

@@ -3,9 +3,15 @@ import { flag, text, texts } from "../mcp/fields.ts";
 import { restart, run, send } from "../tasks/control.ts";
 import { AGENT_DEFAULTS } from "../tasks/environment.ts";
 import { endedJson, observationText, startedJson } from "../tasks/report.ts";
+import type { Started } from "../tasks/results.ts";
 import { selectOwnTask } from "../tasks/select.ts";
-import { defineTool } from "./context.ts";
+import { type Context, defineTool } from "./context.ts";
 import { conditions, env, force, grace, readiness, settle, task, waiting } from "./fields.ts";
+
+async function startedReply(started: Started, { alerts, lookout }: Context): Promise<string> {
+  lookout.watch([started.task, ...started.children]);
+  return JSON.stringify({ ...startedJson(started), alert: await alerts.after(started.task) });
+}
 
 export const runTask = defineTool({
   name: "overseer_run",
@@ -23,11 +29,10 @@ export const runTask = defineTool({
     ...waiting,
     terminal: v.optional(v.pipe(v.boolean(), v.description("Give it a terminal where the default is a pipe"))),
   },
-  async handler(args, { host }, signal) {
+  async handler(args, context, signal) {
+    const { host } = context;
     const cmd = args.cmd?.length === 0 && args.template !== undefined ? undefined : args.cmd;
-    return JSON.stringify(
-      startedJson(await run(host, { ...args, cmd, defaults: AGENT_DEFAULTS }, readiness(args), signal)),
-    );
+    return startedReply(await run(host, { ...args, cmd, defaults: AGENT_DEFAULTS }, readiness(args), signal), context);
   },
 });
 
@@ -36,11 +41,13 @@ export const restartTask = defineTool({
   description: "Stop a task, wait until its processes are gone, and start it again. Waits as overseer_run does.",
   effect: "change",
   input: { task, force, settle_ms: settle, ...waiting, env, grace_ms: grace },
-  async handler(args, { host }, signal) {
+  async handler(args, context, signal) {
+    const { host } = context;
     const wanted = readiness(args);
     const target = await selectOwnTask(host, args.task, args.force);
-    return JSON.stringify(
-      startedJson(await restart(host, target, { env: args.env, graceMs: args.grace_ms }, wanted, signal)),
+    return startedReply(
+      await restart(host, target, { env: args.env, graceMs: args.grace_ms }, wanted, signal),
+      context,
     );
   },
 });
@@ -50,10 +57,15 @@ export const stopTask = defineTool({
   description: "Stop a task. Returns once its whole process tree is gone; its output stays readable.",
   effect: "change",
   input: { task, force, grace_ms: grace },
-  async handler(args, { host }) {
+  async handler(args, { host, alerts }) {
     const target = await selectOwnTask(host, args.task, args.force);
     const stopped = await host.stop(target.id, "stopped", args.grace_ms);
-    return JSON.stringify({ id: target.id, status: stopped.status, ...endedJson(stopped) });
+    return JSON.stringify({
+      id: target.id,
+      status: stopped.status,
+      ...endedJson(stopped),
+      alert: await alerts.after(target),
+    });
   },
 });
 
@@ -62,9 +74,10 @@ export const disposeTask = defineTool({
   description: "Stop a task if it runs, and remove it with its output.",
   effect: "change",
   input: { task, force, grace_ms: grace },
-  async handler(args, { host }) {
-    const { id } = await selectOwnTask(host, args.task, args.force);
-    return JSON.stringify({ id, disposed: true, ...endedJson(await host.stop(id, "disposed", args.grace_ms)) });
+  async handler(args, { host, alerts }) {
+    const target = await selectOwnTask(host, args.task, args.force);
+    const ended = await host.stop(target.id, "disposed", args.grace_ms);
+    return JSON.stringify({ id: target.id, disposed: true, ...endedJson(ended), alert: await alerts.after(target) });
   },
 });
 
@@ -81,9 +94,10 @@ export const sendToTask = defineTool({
     wait_for: waiting.wait_for,
     timeout_ms: waiting.timeout_ms,
   },
-  async handler(args, { host }, signal) {
+  async handler(args, { host, alerts }, signal) {
     const wanted = conditions(args);
     const target = await selectOwnTask(host, args.task, args.force);
-    return observationText(await send(host, target, args, wanted, signal));
+    const seen = await send(host, target, args, wanted, signal);
+    return observationText({ ...seen, alert: await alerts.after(seen.task) });
   },
 });

@@ -1,8 +1,12 @@
+import process from "node:process";
 import * as v from "valibot";
 import { awaitBuild } from "../builds/await.ts";
 import type { Wording } from "../builds/failures.ts";
 import { PRESET_NAMES } from "../builds/presets/index.ts";
 import { buildJson, FORMATS } from "../builds/report.ts";
+import { QUIET_MS } from "../builds/timing.ts";
+import { Check, tasksOf } from "../check/check.ts";
+import { checkJson, worthTelling } from "../check/report.ts";
 import { UserError } from "../errors.ts";
 import { choice, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";
 import { optionalPattern } from "../output/pattern.ts";
@@ -75,7 +79,7 @@ export const tailTask = defineTool({
     ...waiting,
     max_bytes: v.optional(integer("Limit of the reply", 100, 1_000_000), 10_000),
   },
-  async handler(args, { host }, signal) {
+  async handler(args, { host, alerts }, signal) {
     const { since, from } = args;
     if (since !== undefined && from !== undefined) throw new UserError("Pass since or from, not both.");
     if (args.context && args.grep === undefined) throw new UserError("context goes with grep. Pass both, or neither.");
@@ -89,7 +93,8 @@ export const tailTask = defineTool({
       context: args.context,
     };
     const wanted = conditions(args);
-    return observationText(await tail(host, await selectTask(host, args.task), reading, wanted, signal));
+    const seen = await tail(host, await selectTask(host, args.task), reading, wanted, signal);
+    return observationText({ ...seen, alert: await alerts.after(seen.task) });
   },
 });
 
@@ -110,7 +115,7 @@ export const awaitTaskBuild = defineTool({
     fail_marker: v.optional(text("Text that only a failed build has")),
     url: v.optional(text("Dev server: a localhost URL to request after the edit")),
   },
-  async handler(args, { host, trackers }, signal) {
+  async handler(args, { host, trackers, alerts }, signal) {
     const task = await selectTask(host, args.task);
     const tracker = trackers.for(task, {
       preset: args.preset,
@@ -125,8 +130,33 @@ export const awaitTaskBuild = defineTool({
       timeoutMs: args.timeout_ms,
     };
     const answer = await awaitBuild(tracker, wanted, WORDING, signal);
-    return JSON.stringify(
-      await buildJson(tracker, answer, { format: args.format, advice: "; overseer_tail has them" }),
-    );
+    const build = await buildJson(tracker, answer, { format: args.format, advice: "; overseer_tail has them" });
+    return JSON.stringify({ ...build, alert: await alerts.after(tracker.task ?? task) });
+  },
+});
+
+export const checkTasks = defineTool({
+  name: "overseer_check",
+  description:
+    "Call after editing files: one verdict from all tasks of this checkout, the user's too. ok is true, false (with file and line) or null (cannot tell). It waits only for tasks that react to edits. Without changed it reports how things stand.",
+  effect: "read",
+  input: {
+    changed: v.optional(texts("Files just written or deleted")),
+    url: v.optional(text("Dev server: a localhost URL to request after the edit")),
+    timeout_ms: v.optional(integer(`Limit of the wait (max ${MAX_WAIT_MS})`, 0, MAX_WAIT_MS), 30_000),
+  },
+  async handler({ changed = [], url, timeout_ms }, { host, trackers, alerts }, signal) {
+    const cwd = process.cwd();
+    const request = {
+      cwd,
+      changed,
+      url: optionalUrl(url, "url"),
+      timeoutMs: timeout_ms,
+      patienceMs: QUIET_MS,
+      heedsStrangers: true,
+    };
+    const findings = await new Check(host, trackers, request, signal).run(await tasksOf(host, cwd));
+    const shown = worthTelling(findings).map(({ task }) => task);
+    return JSON.stringify({ ...checkJson(findings), alert: await alerts.after(...shown) });
   },
 });

@@ -1,4 +1,7 @@
 import { errorJson } from "../builds/failures.ts";
+import { Trackers } from "../builds/trackers.ts";
+import { Alerts } from "../check/alerts.ts";
+import { Lookout } from "../check/lookout.ts";
 import { BuildError, explain } from "../errors.ts";
 import type { ServerDefinition, Tool } from "../mcp/definitions.ts";
 import { clip } from "../output/budget.ts";
@@ -6,9 +9,8 @@ import type { TaskHost } from "../tasks/host.ts";
 import type { Context } from "./context.ts";
 import { disposeTask, restartTask, runTask, sendToTask, stopTask } from "./control-tools.ts";
 import { prompts } from "./prompts.ts";
-import { awaitTaskBuild, listTasks, listTemplates, tailTask } from "./read-tools.ts";
+import { awaitTaskBuild, checkTasks, listTasks, listTemplates, tailTask } from "./read-tools.ts";
 import { resources } from "./resources.ts";
-import { Trackers } from "./trackers.ts";
 
 export const TOOLS: Tool<Context>[] = [
   listTasks,
@@ -20,12 +22,13 @@ export const TOOLS: Tool<Context>[] = [
   disposeTask,
   sendToTask,
   awaitTaskBuild,
+  checkTasks,
 ];
 
 const INSTRUCTIONS =
   "Start long-running commands (dev servers, watchers) with overseer_run, never in the shell. " +
   "Don't poll or sleep: pass wait_for, wait_port or wait_url. " +
-  "After an edit, call overseer_await_build with changed for a watcher's verdict. " +
+  "After an edit, call overseer_check with changed (one task: overseer_await_build). " +
   "Clean up only your own tasks (mine: true).";
 
 const PLACES: Record<TaskHost["kind"], string> = {
@@ -38,9 +41,10 @@ const PLACES: Record<TaskHost["kind"], string> = {
 /** `passedOver` says why the hosts before this one are not used. */
 export function overseerServer(host: TaskHost, passedOver: string[] = []): ServerDefinition<Context> {
   const trackers = new Trackers(host);
+  const lookout = new Lookout(host);
   return {
     instructions: [INSTRUCTIONS, PLACES[host.kind], ...passedOver.map((cause) => clip(cause, 300))].join(" "),
-    context: { host, trackers },
+    context: { host, trackers, lookout, alerts: new Alerts(host) },
     tools: TOOLS,
     prompts: prompts(host),
     resources: resources(host),
@@ -48,6 +52,7 @@ export function overseerServer(host: TaskHost, passedOver: string[] = []): Serve
     errorText: (error) => (error instanceof BuildError ? errorJson(error) : clip(explain(error), 4000)),
     async close() {
       trackers.close();
+      lookout.close();
       await host.close();
     },
   };

@@ -53,6 +53,8 @@ export interface Editor {
   describe(): Promise<EditorFacts>;
   templates(cwd: string | undefined, wanted?: string): Promise<Catalogue>;
   findings(id: number): Promise<Findings | undefined>;
+  /** Says how a task stands, for the user's notice. `errors` are what `:OverseerMcpErrors` lists. */
+  report(id: number, state: "well" | "failing" | "crashed" | "untold", errors?: object[]): Promise<void>;
 }
 
 /** Provides tasks with append-only output. A task that does not exist is a `NOT_FOUND` error. */
@@ -82,5 +84,7 @@ export interface TaskHost {
   processes(ids: number[], details?: boolean): Promise<Map<number, Processes>>;
   /** Undefined where the process cannot be seen, as another user's or a container's. */
   holder(port: number): Promise<Holder | undefined>;
+  /** Changes a named set that the host keeps in memory for its clients, and returns the members from before. */
+  remember(name: string, add?: string[], remove?: string[]): Promise<string[]>;
   close(): Promise<void>;
 }

@@ -1,10 +1,10 @@
 import { hasCode } from "../errors.ts";
 import { listSome } from "../output/budget.ts";
-import { isCrash } from "../output/crash.ts";
 import { Pattern } from "../output/pattern.ts";
+import { lastCrash } from "./crash.ts";
 import type { Task, TaskHost } from "./host.ts";
 import { checkPort, foreignPortNote, portsOf } from "./port.ts";
-import { type Block, grepLines, type Query, readLines, scan } from "./read.ts";
+import { type Block, grepLines, type Query, readLines } from "./read.ts";
 import { statusLine } from "./report.ts";
 import type { Observation } from "./results.ts";
 import { viewLines } from "./view.ts";
@@ -23,7 +23,6 @@ export interface Reading extends Omit<Query, "after"> {
 const EXIT_GRACE_MS = 200;
 // The status line is never cut, and however long it is, a short line is shown beside it.
 const MIN_ROOM = 20;
-const CRASH_REACH = 2000;
 
 /** Waits for first output or exit, and no longer than `ms`. */
 export async function settle(
@@ -67,17 +66,6 @@ function readingNote(task: Task, { after = 0 }: Reading): string | undefined {
   return after > task.end.line ? `The cursor is past this task's last line, ${task.end.line}` : undefined;
 }
 
-/** The last line of a crash among the latest lines after this one. */
-async function crashAfter(host: TaskHost, task: Task, line: number): Promise<number | undefined> {
-  if (line >= task.end.line) return undefined;
-  let found: number | undefined;
-  for await (const { first, lines } of scan(host, task, Math.max(line, task.end.line - CRASH_REACH), task.end.line)) {
-    const index = lines.findLastIndex(isCrash);
-    if (index >= 0) found = first + index;
-  }
-  return found;
-}
-
 async function waitNote(
   host: TaskHost,
   task: Task,
@@ -85,7 +73,7 @@ async function waitNote(
   { url, port }: Conditions,
 ): Promise<string | undefined> {
   if (waited.unmet) return `The other conditions held, but ${waited.unmet.join(" and ")}`;
-  const crashed = waited.waited === "matched" && waited.match && (await crashAfter(host, task, waited.match.number));
+  const crashed = waited.waited === "matched" && waited.match && (await lastCrash(host, task, waited.match.number));
   if (crashed) return `The match is older than a crash at line ${crashed}, so it may no longer hold`;
   const answered = [...(url ? [url.port] : []), ...(port ? [port] : [])];
   if (!isReady(waited) || answered.length === 0) return undefined;

@@ -70,7 +70,7 @@ export function statusFields({ task, disposed, block, wait, note }: Observation)
 
 export function statusLine(seen: Observation): string {
   const unseen = seen.wait?.urls.list().filter((url) => !seen.block.rows.some((row) => row.text.includes(url)));
-  const fields = { ...statusFields(seen), urls: unseen?.slice(0, 2).join(" ") || undefined };
+  const fields = { ...statusFields(seen), urls: unseen?.slice(0, 2).join(" ") || undefined, alert: seen.alert };
   const show = (key: string, value: unknown): string =>
     key === "status" || key === "waited" ? `${key}=${value}` : `${key}=${JSON.stringify(value)}`;
   return Object.entries(fields)

@@ -12,6 +12,8 @@ export interface Observation {
   block: Block;
   wait?: Waited;
   note?: string;
+  /** What has gone wrong in the caller's other tasks. */
+  alert?: string;
 }
 
 export interface Started extends Observation {

@@ -16,6 +16,15 @@ test.each([
   "./node_modules/.bin/jest --watchAll",
   "npx -y vite@latest",
   "python3 -m http.server 8000",
+  "turbo dev",
+  "pnpm turbo run dev --filter web",
+  "npx nx serve web",
+  "npx nest start --watch",
+  "uv run uvicorn main:app --reload",
+  "python -m flask --app api run",
+  "redis-server --port 7000",
+  "docker compose -f dev.yml up --build",
+  "bundle exec rails s",
   "echo start\nbun --watch app.ts",
 ])("%p is blocked", (command) => {
   expect(endlessCommand(command)).toBeDefined();
@@ -33,6 +42,13 @@ test.each([
   "npm install -D vitest nodemon",
   "npm run dev:build",
   "npx vite build",
+  "turbo build",
+  "turbo run dev --dry=json",
+  "nest build",
+  "redis-server --daemonize yes",
+  "docker compose up -d db",
+  "docker compose up --exit-code-from tests",
+  "uv run pytest",
   "npx vitest --version",
   "node script.js --watch",
   "timeout 5 npm run dev",
@@ -61,4 +77,8 @@ test.each([
   ["a command that is not text", call(["npm", "run", "dev"])],
 ])("%s passes in silence", async (...[, input, address]) => {
   expect(await hook(input, address)).toEqual({ code: 0, stdout: "", stderr: "" });
+});
+
+test("with --host it blocks outside Neovim too", async () => {
+  expect((await cli(["hook", "--host", "nvim,shared"], { input: call("turbo dev") })).code).toBe(2);
 });

@@ -70,7 +70,7 @@ describe("setup", () => {
     const options = { cwd: home, env: { HOME: home } };
     const entry = entryOf(JSON.parse((await cli(["setup", name, "--host", "auto", "--json"], options)).stdout).config);
     const s = await connect(entry.args, { command: [entry.command] });
-    expect((await s.client.listTools()).tools).toHaveLength(9);
+    expect((await s.client.listTools()).tools).toHaveLength(10);
     expect(entry).toMatchObject(extra);
     expect((await cli(["setup", name], options)).stdout).toMatch(/Add this to [A-Z]+\.md:\n\n.*overseer_run/);
     expect(readdirSync(home)).toEqual([]);

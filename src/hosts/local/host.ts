@@ -22,6 +22,7 @@ import {
 import { canonical } from "../same-command.ts";
 import { readHolder, readProcesses } from "../trees/report.ts";
 import type { Command } from "./child.ts";
+import { Memory } from "./memory.ts";
 import { checkDirectory } from "./program.ts";
 import { LocalTask, type Surroundings } from "./task.ts";
 import { ask, type Tree, Watchdog } from "./tree.ts";
@@ -44,6 +45,7 @@ export class LocalHost implements TaskHost {
   readonly kind = "local";
   readonly gatherMs = 0;
   readonly #tasks = new Map<number, LocalTask>();
+  readonly #memory = new Memory();
   readonly #listBell = new Bell();
   readonly #surroundings: Surroundings;
   #listRevision = 0;
@@ -144,6 +146,10 @@ export class LocalHost implements TaskHost {
   async holder(port: number): Promise<Holder | undefined> {
     const { trees, owners } = this.#trees([...this.#tasks.keys()]);
     return readHolder(await ask("holder", trees, port), owners);
+  }
+
+  async remember(name: string, add: string[] = [], remove: string[] = []): Promise<string[]> {
+    return this.#memory.change(name, add, remove);
   }
 
   async close(): Promise<void> {

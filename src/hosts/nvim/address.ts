@@ -5,6 +5,9 @@ import type { Peer } from "../remote/rpc.ts";
 // What a client passes on when it does not expand its configuration.
 const UNEXPANDED = /^(?:\$NVIM|\$\{(?:env:)?NVIM(?::?-)?\}|\{env:NVIM\})$/;
 
+export const CODEX_DAEMON =
+  "Interactive Codex starts servers from one shared daemon, which keeps the $NVIM of the first Codex: run `codex --no-daemon`.";
+
 export const NO_ADDRESS =
   "$NVIM is not set, so there is no Neovim to talk to. Start this from a terminal buffer in Neovim, or pass --socket.";
 
@@ -22,7 +25,7 @@ export function neovimAt(address: string): Peer {
   return {
     address: connectOptions(address),
     unreachable: (cause) =>
-      `Cannot connect to Neovim at ${address} (${cause}). It may have quit: start again from a terminal buffer of a running Neovim.`,
+      `Cannot connect to Neovim at ${address} (${cause}). It may have quit: start again from a terminal buffer of a running Neovim. ${CODEX_DAEMON}`,
     lost: (cause) =>
       `The connection to Neovim at ${address} was lost${cause}. If it has quit, start again inside a running one.`,
   };

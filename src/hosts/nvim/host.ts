@@ -21,6 +21,7 @@ export class NvimHost extends RemoteHost {
     templates: async (cwd, wanted) =>
       this.call(schemas.Catalogue, "templates", { cwd: directoryFor(await this.#place(), cwd), wanted }),
     findings: (id) => this.call(v.optional(schemas.Findings), "findings", { id }),
+    report: async (id, state, errors) => void (await this.call(v.unknown(), "report", { id, state, errors })),
   };
   readonly #address: string;
 

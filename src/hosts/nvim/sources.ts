@@ -14,6 +14,7 @@ import input from "./lua/overseer_mcp/input.lua" with { type: "text" };
 import journal from "./lua/overseer_mcp/journal.lua" with { type: "text" };
 import launch from "./lua/overseer_mcp/launch.lua" with { type: "text" };
 import matcher from "./lua/overseer_mcp/matcher.lua" with { type: "text" };
+import memory from "./lua/overseer_mcp/memory.lua" with { type: "text" };
 import program from "./lua/overseer_mcp/program.lua" with { type: "text" };
 import record from "./lua/overseer_mcp/record.lua" with { type: "text" };
 import registry from "./lua/overseer_mcp/registry.lua" with { type: "text" };
@@ -22,6 +23,7 @@ import templates from "./lua/overseer_mcp/templates.lua" with { type: "text" };
 import terminal from "./lua/overseer_mcp/terminal.lua" with { type: "text" };
 import tracking from "./lua/overseer_mcp/tracking.lua" with { type: "text" };
 import tree from "./lua/overseer_mcp/tree.lua" with { type: "text" };
+import user from "./lua/overseer_mcp/user.lua" with { type: "text" };
 import workspace from "./lua/overseer_mcp/workspace.lua" with { type: "text" };
 
 const modules = {
@@ -34,7 +36,9 @@ const modules = {
   duplicates,
   editor,
   input,
+  memory,
   program,
+  user,
   workspace,
   journal,
   launch,

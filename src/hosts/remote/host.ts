@@ -75,6 +75,10 @@ export abstract class RemoteHost implements TaskHost {
     return (await this.call(v.nullish(schemas.Holder), "holder", { port })) ?? undefined;
   }
 
+  remember(name: string, add: string[] = [], remove: string[] = []): Promise<string[]> {
+    return this.call(v.array(v.string()), "remember", { name, add, remove });
+  }
+
   async close(): Promise<void> {
     void this.#connection?.then(
       (connection) => connection.close(),

@@ -10,6 +10,7 @@ export const PROTOCOL = 1;
 const whole = v.pipe(v.number(), v.integer());
 const id = whole;
 const variables = v.record(v.string(), v.string());
+const note = v.pipe(v.string(), v.maxLength(5000));
 const bound = v.object({ offset: v.optional(whole), line: v.optional(whole) });
 
 export const REQUESTS = {
@@ -46,6 +47,7 @@ export const REQUESTS = {
   rerun: v.object({ id, env: v.optional(variables) }),
   send: v.object({ id, text: v.string(), enter: v.boolean() }),
   processes: v.object({ ids: v.array(id), details: v.boolean() }),
+  remember: v.object({ name: note, add: v.array(note), remove: v.array(note) }),
   holder: v.object({ port: whole }),
 };
 

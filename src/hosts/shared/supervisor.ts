@@ -203,6 +203,7 @@ export class Supervisor {
     },
     send: async ({ id, text, enter }, client) => this.#seenBy(client, await this.#host.send(id, text, enter)),
     processes: async ({ ids, details }) => [...(await this.#host.processes(ids, details))],
+    remember: ({ name, add, remove }) => this.#host.remember(name, add, remove),
     holder: ({ port }) => this.#host.holder(port),
   };
 }

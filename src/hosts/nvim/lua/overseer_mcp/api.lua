@@ -4,6 +4,8 @@ local clients = require("overseer_mcp.clients")
 local control = require("overseer_mcp.control")
 local editor = require("overseer_mcp.editor")
 local input = require("overseer_mcp.input")
+local memory = require("overseer_mcp.memory")
+local user = require("overseer_mcp.user")
 local registry = require("overseer_mcp.registry")
 local templates = require("overseer_mcp.templates")
 
@@ -13,7 +15,14 @@ local MAX_FINDINGS = 5000
 
 ---Methods that return their answer.
 ---@type table<string, fun(request: mcp.Request): any>
-local immediate = { start = control.start, rerun = control.rerun, editor = editor.describe, place = editor.place }
+local immediate = {
+  start = control.start,
+  rerun = control.rerun,
+  editor = editor.describe,
+  place = editor.place,
+  remember = memory.change,
+  report = user.report,
+}
 
 ---Methods that reply for themselves.
 ---@type table<string, fun(request: mcp.Request)>
@@ -26,8 +35,16 @@ local deferred = {
 }
 
 -- These change something or take a while. They do not begin once the caller may have given up, and say when they do.
-local announced =
-  { start = true, rerun = true, send = true, stop = true, processes = true, holder = true, templates = true }
+local announced = {
+  start = true,
+  rerun = true,
+  send = true,
+  remember = true,
+  stop = true,
+  processes = true,
+  holder = true,
+  templates = true,
+}
 
 function immediate.list(request)
   local tasks = vim.tbl_map(function(record)

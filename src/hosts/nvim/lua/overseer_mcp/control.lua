@@ -161,6 +161,7 @@ function M.rerun(request)
       record:changed()
       error(problem, 0)
     end
+    record.failing = nil
     record:add_env(env)
     if record.caller then
       record.caller.env = vim.tbl_extend("force", record.caller.env or {}, env or {})

@@ -42,6 +42,8 @@ local MAX_LEAD = 8 * 2 ^ 20
 ---@field twin? mcp.Record The task that already ran this dependency's command
 ---@field markers? { start?: string, end: string } The JavaScript patterns of its problem matcher
 ---@field passes_for_done? boolean It runs, and its status says otherwise for the length of one of overseer's steps
+---@field failing? boolean The user has had a notice, and it has not been well since
+---@field errors? table[] The diagnostics of the latest verdict that a client has read
 ---@field disposing? boolean
 ---@field stopping? string The reason of a stop of ours that is under way
 ---@field restarting? boolean

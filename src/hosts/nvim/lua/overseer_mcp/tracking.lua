@@ -7,6 +7,7 @@ local clients = require("overseer_mcp.clients")
 local dependencies = require("overseer_mcp.dependencies")
 local matcher = require("overseer_mcp.matcher")
 local registry = require("overseer_mcp.registry")
+local user = require("overseer_mcp.user")
 local workspace = require("overseer_mcp.workspace")
 local launch = require("overseer_mcp.launch")
 local screen = require("overseer_mcp.screen")
@@ -92,7 +93,13 @@ local function on_ended(record)
   record.trees = record.managed and record.trees or {}
   vim.iter(record.trees):each(tree.leader_gone)
   if record.task.status == "FAILURE" then
+    -- A compound task fails by one of those under it, which has had its own notice.
+    if record:exit_code() then
+      user.notice(record, ("exited with code %d"):format(record:exit_code()))
+    end
     conclude_parent(record, "FAILURE")
+  else
+    record.failing = nil
   end
 end
 
