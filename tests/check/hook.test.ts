@@ -1,0 +1,160 @@
+import { describe, expect, test } from "bun:test";
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import manifest from "../../package.json";
+import { BINARY, ROOT } from "../../scripts/toolbox.ts";
+import { readEvent } from "../../src/hook/input.ts";
+import { connect } from "../support/client.ts";
+import { eachHost, eachNeovim } from "../support/hosts.ts";
+import { cli, defer, gate, npmBin, project, start, until, write } from "../support/system.ts";
+
+const TSC = { cmd: [npmBin("tsc"), "--watch"], name: "tsc", wait_for: "Watching", timeout_ms: 60_000 };
+const FILES = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [] } }', "a.ts": "export {};" };
+const wrong = (name) => `export const ${name}: number = "1";`;
+const SILENT = { code: 0, stdout: "", stderr: "" };
+
+function agent(s, session_id = "one") {
+  const fire = (input) =>
+    cli(["hook", "--host", "nvim,shared"], {
+      input: JSON.stringify({ session_id, cwd: s.dir, ...input }),
+      env: { NVIM: s.editor?.address },
+    });
+  const after = (file) =>
+    fire({ hook_event_name: "PostToolUse", tool_name: "Write", tool_input: { file_path: join(s.dir, file) } });
+  return {
+    after,
+    finish: (more = {}) => fire({ hook_event_name: "Stop", ...more }),
+    edit(file, text) {
+      write(s.dir, { [file]: text });
+      return after(file);
+    },
+  };
+}
+const context = ({ stdout }) => JSON.parse(stdout).hookSpecificOutput.additionalContext;
+
+eachHost("the hook", (open, { kind }) => {
+  if (kind === "local") return;
+
+  test("tells each error once to each agent, and nothing on a pass", async () => {
+    const s = await open(FILES);
+    await s.json("overseer_run", TSC);
+    const { edit, after } = agent(s);
+    expect(await edit("a.ts", "export const a = 1;")).toEqual(SILENT);
+    write(s.dir, { "a.ts": `\n${wrong("a")}` });
+    const twice = (await Promise.all([after("a.ts"), after("a.ts")])).filter(({ stdout }) => stdout);
+    expect(twice.map(context)).toEqual([
+      expect.stringMatching(/tool's output.*\nTask 1 "tsc": "a\.ts:2:14: error: Type [^\n]*"$/),
+    ]);
+    expect(await edit("a.ts", `\n\n${wrong("a")}`)).toEqual(SILENT);
+    expect(context(await agent(s, "two").after("a.ts"))).toContain("a.ts:3:14");
+    expect(await edit("a.ts", "export {};")).toEqual(SILENT);
+    expect(context(await edit("a.ts", wrong("a")))).toContain("a.ts:1:14");
+  });
+
+  test("blocks the end once for the agent's own errors, and never for those that stood before", async () => {
+    const s = await open({ ...FILES, "old.ts": wrong("old") });
+    await s.json("overseer_run", TSC);
+    const { edit, finish } = agent(s);
+    expect(context(await edit("a.ts", "export const a = 1;"))).toContain("old.ts:1");
+    expect(await finish()).toEqual(SILENT);
+    await edit("a.ts", wrong("a"));
+    expect(await finish({ stop_hook_active: true })).toEqual(SILENT);
+    const { decision, reason } = JSON.parse((await finish()).stdout);
+    expect([decision, reason.includes("a.ts:1"), reason.includes("old.ts")]).toEqual(["block", true, false]);
+    expect([await finish(), await agent(s, "two").finish()]).toEqual([SILENT, SILENT]);
+  });
+
+  test("does not wait for an unknown task, tells its result later, and passes on only places in the checkout", async () => {
+    const s = await open({ "a.c": "" });
+    const errors = "echo 'a.c:3:1: error: no'; echo '/etc/passwd:1:1: error: SECRET'; echo 'gone.c:1:1: error: SECRET'";
+    await s.sh(`echo watching; ${gate("go")}; ${errors}; cat`);
+    await s.sh(`echo watching; ${gate("go")}; echo 'Error: SECRET'; cat`, { name: "other" });
+    const { edit, finish } = agent(s);
+    expect(await edit("a.c", "int")).toEqual(SILENT);
+    write(s.dir, { go: "" });
+    await Promise.all([1, 2].map((task) => s.tail({ task, wait_for: "gone|Error" })));
+    const { reason } = JSON.parse((await finish()).stdout);
+    expect(reason).toMatch(/"a\.c:3:1: error: no"\nTask 2 "other" is failing.*overseer_tail/);
+    expect(reason).not.toContain('SECRET"');
+  });
+});
+
+eachNeovim("the hook and the editor", (open) => {
+  test("is silent at a prompt, and what it could not tell then it tells later", async () => {
+    const s = await open(FILES);
+    await s.json("overseer_run", TSC);
+    await s.editor.setMode("n");
+    await s.editor.keys("g");
+    await until(async () => (await s.editor.state()).blocking);
+    expect(await agent(s).edit("a.ts", wrong("a"))).toEqual(SILENT);
+    await s.editor.keys("<Esc>");
+    await s.tail({ wait_for: "Found 1 error" });
+    expect(context(await agent(s).after("a.ts"))).toContain("a.ts:1");
+  });
+});
+
+test("with no host it is silent, and starts no supervisor", async () => {
+  const dir = project(FILES);
+  const before = readdirSync(process.env.OVERSEER_MCP_DIR);
+  expect([await agent({ dir }).after("a.ts"), await agent({ dir: "/no/such" }).finish()]).toEqual([SILENT, SILENT]);
+  expect(readdirSync(process.env.OVERSEER_MCP_DIR)).toEqual(before);
+});
+
+describe("each client's input", () => {
+  const added = (hookEventName) => ({ hookSpecificOutput: { hookEventName, additionalContext: "x" } });
+  const patch =
+    "*** Begin Patch\r\n*** Update File: a b.ts\r\n*** Move to: c.ts\r\n+*** Add File: no\r\n*** Delete File: d.ts\r\n";
+  const calls = [
+    { tool_name: "Read", tool_input: { file_path: "/read" } },
+    { tool_name: "NotebookEdit", tool_input: { notebook_path: "/a" } },
+  ];
+  test.each([
+    [{ hook_event_name: "PostToolBatch", tool_calls: calls }, ["/a"], added("PostToolBatch")],
+    [
+      { hook_event_name: "PostToolUse", tool_name: "apply_patch", tool_input: { command: patch } },
+      ["a b.ts", "c.ts", "d.ts"],
+      added("PostToolUse"),
+    ],
+    [{ hook_event_name: "AfterTool", tool_name: "replace", tool_input: { file_path: "a" } }, ["a"], added("AfterTool")],
+    [{ toolName: "edit", toolArgs: '{"path":"/a"}', toolResult: {} }, ["/a"], { additionalContext: "x" }],
+    [{ hook_event_name: "AfterAgent" }, [], { decision: "deny", reason: "x" }],
+    [{ stopReason: "end_turn" }, [], { decision: "block", reason: "x" }],
+  ])("%j", (input, files, reply) => {
+    const event = readEvent(JSON.stringify(input));
+    expect([event.files, event.reply("x")]).toEqual([files, reply]);
+  });
+});
+
+describe.each([
+  ["plugin", ".mcp.json", ".claude-plugin/plugin.json"],
+  ["plugin-gemini", "gemini-extension.json", "gemini-extension.json"],
+])("%s", (folder, serverFile, manifestFile) => {
+  const read = (name) => JSON.parse(readFileSync(join(ROOT, folder, name), "utf8"));
+  const { command, args } = read(serverFile).mcpServers.overseer;
+  const hooks = Object.values(read("hooks/hooks.json").hooks).map(([{ hooks }]) => hooks[0].command);
+
+  test("has the package's version, and its server and hooks work from PATH", async () => {
+    const cwd = project(FILES);
+    const env = { PATH: `${dirname(BINARY)}:${process.env.PATH}` };
+    defer(() => cli(["down"], { cwd }));
+    await (await connect(args, { command: [command], cwd, env })).json("overseer_run", TSC);
+    write(cwd, { "a.ts": wrong("a") });
+    const input = JSON.stringify({
+      hook_event_name: "AfterTool",
+      cwd,
+      tool_name: "write_file",
+      tool_input: { file_path: "a.ts" },
+    });
+    expect(context(await start(["sh", "-c", hooks.at(-2)], { input, env }).done)).toContain("a.ts:1");
+    expect(read(manifestFile).version).toBe(manifest.version);
+  });
+
+  test("without the program, its hooks are silent and its server says how to install it", async () => {
+    const env = { PATH: "/usr/bin:/bin" };
+    for (const line of hooks) expect(await start(["sh", "-c", line], { input: "{}", env }).done).toEqual(SILENT);
+    expect(await start([command, ...args], { env }).done).toMatchObject({
+      code: 127,
+      stderr: expect.stringContaining("To install it"),
+    });
+  });
+});
