@@ -21,10 +21,16 @@ jobs:
       PLATFORM: ${{ matrix.platform }}
     steps:
       - uses: actions/checkout@v5
+        with:
+          # The compatibility tests build the released commit.
+          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 24
       - uses: mamba-org/setup-micromamba@v2
+      - name: Install timeout, which a test runs
+        if: runner.os == 'macOS'
+        run: brew install coreutils
       - run: npm ci
       - run: npm run build -- release "$PLATFORM"
       - name: Smoke-test the archive
@@ -38,11 +44,28 @@ jobs:
           name: ${{ matrix.platform }}
           path: dist/release/*.tar.gz
 
-  publish:
+  github:
     needs: binary
     runs-on: ubuntu-24.04
     permissions:
       contents: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          merge-multiple: true
+      - name: Publish the binaries
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          sha256sum -- *.tar.gz > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes -- *.tar.gz SHA256SUMS
+
+  npm:
+    needs: binary
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
       # For npm's trusted publishing.
       id-token: write
     steps:
@@ -50,16 +73,18 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - uses: actions/download-artifact@v5
-        with:
-          path: archives
-          merge-multiple: true
       - run: npm ci
-      - run: npm pkg set "repository=github:$GITHUB_REPOSITORY" && npm publish
-      - name: Publish the binaries
-        working-directory: archives
-        env:
-          GH_TOKEN: ${{ github.token }}
+      - name: Publish the package
         run: |
-          sha256sum -- *.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes -- *
+          if versions=$(npm view overseer-mcp versions --json); then
+            if grep -qF "\"${GITHUB_REF_NAME#v}\"" <<< "$versions"; then
+              echo "::notice::npm already has $GITHUB_REF_NAME."
+            else
+              npm pkg set "repository=github:$GITHUB_REPOSITORY"
+              npm publish
+            fi
+          elif grep -q E404 <<< "$versions"; then
+            echo "::warning::Trusted publishing cannot make a package's first version. See Releases in CONTRIBUTING.md."
+          else
+            exit 1
+          fi
