@@ -1,0 +1,41 @@
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: ${{ github.workflow }}-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, macos-15]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # The compatibility tests build the released commit.
+          fetch-depth: 0
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      # The scripts install Neovim, just, go-task and the linters with it.
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install timeout, which a test runs
+        if: runner.os == 'macOS'
+        run: brew install coreutils
+      - run: npm ci
+      - run: npm run lint
+        if: runner.os == 'Linux'
+      - run: npm test
+        env:
+          REQUIRE_OVERSEER: "1"
