@@ -31,9 +31,10 @@ function read(build: Build, places: Places): Assessment {
       ? !own.diagnostics.some(isError)
       : lines.some((line) => ERROR_AT_PLACE.test(line.slice(0, MAX_LINE))));
   const general = lookFurther ? diagnose(lines, GENERAL_FORMATS, places) : own;
-  // An error at a place beats any success line. What was dropped from an unknown tool's output may have been one.
+  // An error at a place beats any success line, but not an exit code. What was dropped from an unknown tool's output may have been one.
   const unread = rules === GENERAL && output.dropped > 0 && build.exitCode === undefined;
-  const ok = own.conclusive || general.conclusive ? false : said && unread ? null : said;
+  const isOverruled = (own.conclusive || general.conclusive) && build.exitCode === undefined;
+  const ok = isOverruled ? false : said && unread ? null : said;
   let diagnostics = own.diagnostics.some(isError)
     ? own.diagnostics
     : tidy([...general.diagnostics, ...own.diagnostics]);

@@ -1,9 +1,11 @@
+import type { Member } from "../tasks/host.ts";
 import type { LocalUrl } from "../tasks/http.ts";
 import type { Build } from "./build.ts";
 import { Edits } from "./edits.ts";
 import { exitedError, timeoutError, type Wording } from "./failures.ts";
 import { judge, type Question, type Ruling, standingFailures } from "./judge.ts";
 import { Proof } from "./proof.ts";
+import { objection, workersAt } from "./second-look.ts";
 import type { Judged } from "./strands.ts";
 import { DOUBT_MS, PAUSE_MS } from "./timing.ts";
 import type { Tracker } from "./tracker.ts";
@@ -85,6 +87,7 @@ class Wait {
   readonly #wanted: Wanted;
   readonly #askedAt: number;
   readonly #after: number;
+  #earlyWorkers: Member[] = [];
   readonly edits: Edits | undefined;
   readonly proof: Proof;
   /** When to look again, if nothing happens before. */
@@ -98,6 +101,15 @@ class Wait {
     this.edits = wanted.changed?.length ? new Edits(wanted.changed, tracker.cwd) : undefined;
     this.proof = new Proof(tracker, wanted.url, this.edits?.paths ?? [], signal);
     tracker.edited = this.edits?.paths ?? [];
+  }
+
+  async begin(): Promise<void> {
+    const tracker = this.#tracker;
+    const editAt = this.edits?.time();
+    const isUnknown = editAt !== undefined && !tracker.cutter.rules && !tracker.exit;
+    if (isUnknown) tracker.settle(editAt);
+    if (isUnknown && (await tracker.witness?.look().catch(() => false)))
+      this.#earlyWorkers = workersAt(tracker, editAt);
   }
 
   /** With a URL and no files, the question is how things stand from the call on. */
@@ -131,9 +143,23 @@ class Wait {
       ruling.ok === false
         ? this.proof.pending && build?.build.rules.onRequest
         : this.proof.pending || this.proof.unanswered;
-    if (tracker.exit) return build?.ended || ruling.ok === false ? this.#answer(ruling) : undefined;
+    if (tracker.exit && !(build?.ended || ruling.ok === false)) return undefined;
+    if (tracker.exit?.exitCode && ruling.ok !== false) {
+      return this.#answer(
+        { ...ruling, ok: false },
+        `The task exited with code ${tracker.exit.exitCode} after this build.`,
+      );
+    }
+    if (tracker.exit) return this.#answer(ruling);
     if (awaitsProof && !last) return undefined;
-    if (!awaitsProof && (await this.#holds(ruling, last, signal))) return this.#answer(ruling);
+    if (!awaitsProof && (await this.#holds(ruling, last, signal))) {
+      const against =
+        ruling.ok && ruling.needsIdle && build ? objection(tracker, build.build, this.#earlyWorkers) : undefined;
+      if (against === undefined) return this.#answer(ruling);
+      if (against !== "wait") return this.#answer({ ...ruling, ok: null }, against);
+      this.wakeAt = Date.now() + PAUSE_MS;
+      if (!last) return undefined;
+    }
     // A build that has ended is the best that there is. One that has not is still open.
     if (!last || !build || !(build.ended || ruling.ok === false)) return undefined;
     const busy = ruling.at <= now || awaitsProof;
@@ -246,6 +272,7 @@ export async function awaitBuild(
   await tracker.meetProcesses();
   const wait = new Wait(tracker, wanted, askedAt, signal);
   try {
+    await wait.begin();
     for (;;) {
       const last = Date.now() >= deadline;
       const { revision } = tracker;

@@ -87,6 +87,11 @@ export class Build {
     return this.#bursts[0]?.time ?? this.startedAt;
   }
 
+  /** When it last spoke of success. */
+  get passedAt(): number | undefined {
+    return this.#bursts.findLast(({ signs }) => signs & (SIGN.pass | SIGN.success))?.time;
+  }
+
   /** When it first showed a failure. */
   get failedAt(): number | undefined {
     return this.#bursts.find(({ signs }) => signs & (SIGN.fail | SIGN.alarm))?.time;

@@ -153,7 +153,10 @@ function ruleOn<B extends Facts>(
     const quietMs = proved && ok !== false ? SETTLE_MS : quietNeeded({ rules, start: latest.start }, ok);
     // A server's log may never pause, which must not hold back a failure or a proof for ever.
     const regardless = ok === false ? (build.failedAt ?? NEVER) : proved ? latest.startedAt : NEVER;
-    at = Math.min(latest.lastOutputAt + quietMs, rules.kind === "server" ? regardless + DOUBT_MS : NEVER);
+    at = Math.min(
+      latest.lastOutputAt + quietMs,
+      rules.kind === "server" || ok !== false ? regardless + DOUBT_MS : NEVER,
+    );
     needsIdle ||= ok !== false || rules.kind !== "server";
   } else if (ok === false) at = Math.max(at, Math.min(build.lastOutputAt + settleMs, chaseEnd));
   if (question.misspelt && build.startedAt < askedAt) at = Math.max(at, askedAt + DOUBT_MS);

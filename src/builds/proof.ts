@@ -14,6 +14,7 @@ const NOTICE_MS = 600;
 const RETRY_MS = 250;
 // A program that has opened its port may still crash.
 const LISTENING_MS = 600;
+const WATCHEXEC_RESTARTS = /^\S*watchexec (?:.* )?(?:-r|--restart|(?:-o|--on-busy-update)[ =]restart) /;
 
 /** Gathers, for one wait, the evidence that no output gives: a response, or a new process that listens. */
 export class Proof {
@@ -60,11 +61,14 @@ export class Proof {
     if (this.#build && this.#build.startedAt < Math.max(since, restartedAt)) this.#build = undefined;
     if (this.#build || this.pending) return Number.POSITIVE_INFINITY;
     const asks = this.#url !== undefined || viteModules(this.#tracker, this.#edited).length > 0;
-    const dueAt = Math.max(this.#triedAt + RETRY_MS, asks ? requestTime(readers, since) : listenTime(readers, since));
+    const dueAt = Math.max(
+      this.#triedAt + RETRY_MS,
+      asks ? requestTime(readers, since) : listenTime(this.#tracker, since),
+    );
     if (now < dueAt) return dueAt;
     this.pending = true;
     (asks
-      ? request(this.#tracker, this.#url, this.#edited, this.#scope.signal)
+      ? request(this.#tracker, this.#url, { paths: this.#edited, time: since }, this.#scope.signal)
       : this.#findListener(Math.max(since, restartedAt - NOTICE_MS))
     )
       .then((outcome) => outcome && this.#keep(outcome, now))
@@ -114,10 +118,12 @@ function requestTime(readers: Reader[], since: number): number {
   return Math.max(since + SETTLE_MS, ...(readers.some(({ builds }) => builds.length > 0) ? times : [since + DOUBT_MS]));
 }
 
-function listenTime(readers: Reader[], since: number): number {
-  const restarted = readers.flatMap(({ open, rules }) => {
-    const mayListen = rules.restarts || (rules === GENERAL && open?.start === "line");
-    return open && mayListen && open.startedAt >= since && open.said === null ? open.lastOutputAt + LISTENING_MS : [];
+function listenTime({ cutter, witness }: Tracker, since: number): number {
+  const restartsServer = witness?.members.some(({ command = "" }) => WATCHEXEC_RESTARTS.test(command));
+  const restarted = cutter.readers.flatMap(({ open, rules, keepsRunning }) => {
+    const mayListen =
+      keepsRunning || (rules === GENERAL && open?.start === "line") || (rules.id === "watchexec" && restartsServer);
+    return open && mayListen && open.startedAt >= since && open.said !== false ? open.startedAt + LISTENING_MS : [];
   });
   return Math.min(Number.POSITIVE_INFINITY, ...restarted);
 }

@@ -84,6 +84,14 @@ export class Reader {
     return last && !last.ended && !last.superseded ? last : undefined;
   }
 
+  /** It restarts a program, which has never been seen to finish by itself. */
+  get keepsRunning(): boolean {
+    return (
+      this.rules.restarts === true &&
+      !(this.rules.kind === "runner" && this.builds.some((build) => build.has(SIGN.pass)))
+    );
+  }
+
   /** When it last printed outside a build. */
   get stirredAt(): number | undefined {
     return this.#loose?.lastOutputAt;
@@ -264,11 +272,15 @@ export class Reader {
     let signs = this.#listens && !rules.marked ? generalSigns(line.text, rules === GENERAL) : 0;
     if (rules.matcher) signs = generalSigns(line.text, false) & ~SIGN.alarm;
     if (rules.marked && !this.open && ERROR_AT_PLACE.test(line.text.slice(0, MAX_LINE))) signs |= SIGN.alarm;
+    // A test may say that it listens, too.
+    if (rules.kind === "runner" && !this.keepsRunning) signs &= ~SIGN.ready;
     if (rules.onRequest) this.address = ADDRESS.exec(text)?.[1] ?? this.address;
     const own = this.#ownSigns(text);
     const build = this.#target(line, signs | own);
     const failsLate = own & SIGN.fail || (signs & SIGN.alarm && !rules.marked);
     this.#put(build, line, build.late ? (failsLate ? SIGN.fail : 0) : signs | this.#readOwn(build, text, own));
+    if (rules.jammed?.from.test(text)) this.standing = [build];
+    if (rules.jammed?.until.test(text)) this.standing = [];
     return build;
   }
 

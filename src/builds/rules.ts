@@ -59,7 +59,7 @@ const compiled = new Map<string, Rules>();
 function presetRules(id: string, preset: Preset): Rules {
   const known = compiled.get(id);
   if (known) return known;
-  const any = anyOf([...FOUND.map((role) => preset[role]), preset.duration, preset.part]);
+  const any = anyOf([...FOUND.map((role) => preset[role]), preset.duration, preset.part, preset.jammed?.until]);
   const finders: Finders = {};
   for (const role of FOUND) finders[role] = preset[role] && finder(preset[role]);
   const multiline = (pattern?: RegExp): RegExp | undefined => pattern && new RegExp(pattern.source, "m");

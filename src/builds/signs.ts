@@ -22,8 +22,8 @@ export const ERROR_AT_PLACE = anyOf(
 /** These mean a failure wherever they stand, also in the log of a server. */
 const SHOUTED = anyOf(
   "u",
-  /(?:Error|Exception)(?: ?\[\w+\])?:(?!:)|^\s*(?:\w+\.)*\w+(?:Error|Exception)$|^Exception in /,
-  /(?:^|[\s[(:])(?:ERROR|FATAL|CRITICAL|FAIL|FAILED|FAILURE)(?:$|[\s\]:([])/,
+  /\b(?:[A-Z]\w*)?(?:Error|Exception)(?: ?\[\w+\])?:(?!:)|^\s*(?:\w+\.)*\w+(?:Error|Exception)$|^Exception in /,
+  /(?:^|[\s[(:])(?<!(?:WARN|WARNING|INFO),? )(?:ERROR|FATAL|CRITICAL|FAIL|FAILED|FAILURE)(?:$|[\s\]:([])/,
   /^Traceback \(|^panic: |panicked at |Segmentation fault|core dumped|^Node\.js v\d|make(?:\[\d+\])?: \*\*\*/,
   /\b(?:GET|POST|PUT|PATCH|DELETE) \S+(?: HTTP\/[\d.]+"?)? 5\d\d\b/,
   /^\s*(?:not ok |[✖✗✘⨯×❌🚨])/u,

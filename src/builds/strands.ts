@@ -49,7 +49,9 @@ export function strandsOf(readers: Reader[], surroundings: Surroundings, since: 
     return {
       rules,
       builds: builds.map(facts),
-      standing: reader.standing.filter((build) => build === last || stillStands(build, surroundings)).map(facts),
+      standing: reader.standing
+        .filter((build) => build === last || rules.jammed || stillStands(build, surroundings))
+        .map(facts),
       trusted: inTree || rules.marked,
       buffersMs: reader.flushes || inTree ? undefined : reader.shortestMs,
       stirredAt: rules.startless === "any" ? reader.stirredAt : undefined,

@@ -219,12 +219,12 @@ export class Tracker {
     const whole = this.#whole;
     this.#whole = undefined;
     if (!whole || exitCode === undefined) return;
-    const own = this.builds.findLast(
+    const own = this.builds.filter(
       ({ version, rules, ended }) => version > whole.version && rules !== GENERAL && ended,
     );
-    // A known tool that ran once, such as `bun test`, has its own build. A later step of the command can still fail.
-    const failedLater = own?.version === whole.version + 1 && own.said !== false && exitCode !== 0 && !own.rules.marked;
-    if (own && !failedLater) return;
+    // A watcher that has died leaves its builds as they were. So does a known tool's one run, if the exit code agrees.
+    const agrees = own.length === 1 && (exitCode === 0 || own[0]?.said === false);
+    if (agrees || own.some(({ rules }) => !rules.alsoOnce)) return;
     const build = this.cutter.draft(runTime, whole.output);
     Object.assign(build, { exitCode, completedAt: Math.max(runTime, time), ended: true });
     this.cutter.complete(build);

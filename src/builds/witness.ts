@@ -6,6 +6,10 @@ import type { Member, TaskHost } from "../tasks/host.ts";
 const BUSY_SHARE = 0.2;
 const WINDOW_MS = 130;
 const STALE_MS = 600;
+// A line reaches us a little after the next step has begun, and a process's age is known only to a tick.
+const STEP_SLACK_MS = 40;
+const WAITS = /^(?:sleep|cat|tail|head|stat|find|inotifywait|fswatch|entr|(?:ba|da|z)?sh)$/;
+const SHORT_SLEEP = /^\S*sleep \d(?:\.\d+)?$/;
 
 interface Sample {
   time: number;
@@ -17,6 +21,8 @@ export class Witness {
   readonly #host: TaskHost;
   readonly #id: number;
   #last: Sample = { time: 0, members: [] };
+  /** When a look last found a worker gone. */
+  lostWorkerAt = 0;
 
   constructor(host: TaskHost, id: number) {
     this.#host = host;
@@ -39,8 +45,12 @@ export class Witness {
   /** False if the editor did not answer. */
   async look(): Promise<boolean> {
     const found = await unlessBusy(this.#host.processes([this.#id], true));
-    if (found) this.#last = { time: Date.now(), members: found.get(this.#id)?.members ?? [] };
-    return found !== undefined;
+    if (!found) return false;
+    const { workers, seenAt } = this;
+    this.#last = { time: Date.now(), members: found.get(this.#id)?.members ?? [] };
+    const isGone = ({ pid }: Member): boolean => !this.members.some((member) => member.pid === pid);
+    if (this.seenAt - seenAt < STALE_MS && workers.some(isGone)) this.lostWorkerAt = this.seenAt;
+    return true;
   }
 
   /** Watches the tree for a moment. */
@@ -58,9 +68,29 @@ export class Witness {
     return !waitsToRun && cpuMs(this.#last) - cpuMs(before) < (this.#last.time - before.time) * BUSY_SHARE;
   }
 
+  /** Those that were started at `time` or later. */
+  startedSince(time: number): Member[] {
+    return this.members.filter(({ ageMs }) => ageMs !== undefined && this.#last.time - ageMs >= time);
+  }
+
+  /** Whether a further step of a script began at `time` or later, and is still going: it may be asleep, and yet fail. */
+  hasStepSince(time: number): boolean {
+    const steps = this.startedSince(time - STEP_SLACK_MS);
+    const later = this.startedSince(time + WINDOW_MS);
+    const isPause = (member: Member): boolean => SHORT_SLEEP.test(member.command ?? "") && !later.includes(member);
+    return (
+      steps.every(({ ports }) => ports.length === 0) &&
+      steps.some((member) => !WAITS.test(member.name) || isPause(member))
+    );
+  }
+
+  /** Processes that do some work, and do not only wait for an edit. */
+  get workers(): Member[] {
+    return this.members.filter(({ name, ports }) => !WAITS.test(name) && ports.length === 0);
+  }
+
   /** A port of a process that started after `time`. */
   portSince(time: number): number | undefined {
-    const young = this.members.filter(({ ageMs }) => ageMs !== undefined && this.#last.time - ageMs >= time);
-    return young.flatMap(({ ports }) => ports)[0];
+    return this.startedSince(time).flatMap(({ ports }) => ports)[0];
   }
 }

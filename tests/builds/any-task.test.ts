@@ -36,6 +36,9 @@ eachHost("a dev server", (open) => {
       ok: false,
       diagnostics: [{ file: "b.js", line: 2 }],
     });
+    expect((await verdict(s, await edit(s, { "a.ts": "export const a = 2;" }))).ok).toBe(false);
+    await verdict(s, await edit(s, { "b.js": "export {};" }));
+    expect((await verdict(s, ["a.ts", "deleted.ts"])).ok).toBeNull();
     expect(await verdict(s, await edit(s, { "index.html": "<p>" }))).toMatchObject({
       ok: null,
       note: expect.stringContaining("Pass url"),
@@ -55,6 +58,20 @@ eachHost("a dev server", (open) => {
     expect(await s.tail({ wait_for: "^up" })).toMatchObject({
       waited: "matched",
       note: expect.stringContaining("crash"),
+    });
+  });
+
+  test("a server whose log never pauses passes, and one that has not restarted does not", async () => {
+    const app = (n) =>
+      `import ${JSON.stringify(fixture("careful.mjs"))}; setInterval(() => console.log(${n}, Date.now()), 100);`;
+    const s = await open({ "app.mjs": app(1) });
+    await s.json("overseer_run", { cmd: ["node", "--watch", "app.mjs", "0"], wait_port: 0 });
+    expect((await verdict(s, await edit(s, { "app.mjs": app(2) }))).ok).toBe(true);
+    write(s.dir, { "plain.mjs": `import ${JSON.stringify(fixture("careful.mjs"))};` });
+    const { ports } = await s.json("overseer_run", { cmd: ["node", "plain.mjs", "0"], wait_port: 0, wait_for: "up" });
+    expect(await verdict(s, await edit(s, { "plain.mjs": "(" }), { url: `localhost:${ports[0]}` })).toMatchObject({
+      ok: null,
+      note: expect.stringContaining("not restarted"),
     });
   });
 
@@ -87,6 +104,22 @@ eachHost("a command that runs once", (open) => {
     await s.sh(`echo 3 passed; ${gate("go")}`);
     const during = await edit(s, { go: "" });
     expect(await verdict(s, during)).toMatchObject({ ok: null, note: expect.stringContaining("before the edit") });
+  });
+
+  test("has its exit code for a verdict, whatever its steps have said", async () => {
+    const s = await open({ a: "" });
+    const pass = "printf 'bun test v1.5.0\\n 0 fail\\nRan 1 test across 1 file.\\n'";
+    const sleeper = "python3 -c 'import time; time.sleep(3.2); exit(1)'";
+    for (const script of [
+      `${pass}; ${pass}; exit 1`,
+      `${pass}; sleep 1; exit 1`,
+      `echo All checks passed!; ${sleeper}; exit`,
+    ]) {
+      await s.sh(script, { settle_ms: 0 });
+      expect([script, (await verdict(s, ["a"])).ok]).toEqual([script, false]);
+    }
+    await s.sh("echo 'x.c:3:5: error: as expected'", DONE);
+    expect((await verdict(s)).ok).toBe(true);
   });
 
   test("a compiler in a package has its places counted from the task's directory", async () => {
@@ -125,6 +158,25 @@ eachHost("what once passed though it was broken", (open) => {
     expect(await summary(s, await edit(s, { go: "" }))).toMatchObject({
       ok: false,
       diagnostics: [{ file: "main.go" }],
+    });
+  });
+
+  test("a test under watchexec that says that it listens, before it fails", async () => {
+    const s = await puppet(open, []);
+    const waiting = summary(s, await edit(s, { a: "" }));
+    await s.say("[Running: pytest]\nserver listening on 1234\n");
+    await Bun.sleep(2600);
+    await s.say("[Command exited with 1]\n");
+    expect((await waiting).ok).toBe(false);
+  });
+
+  test("a silent run of the old files, which ends after the edit", async () => {
+    const run = `python3 -c 'import os, time; open("running", "w"); time.sleep(1.5); print("1 passed")'`;
+    const s = await open({}, ["watch", "--", "sh", "-c", `echo waiting; sleep 0.2; ${run}; cat`]);
+    await until(() => Bun.file(join(s.dir, "running")).exists());
+    expect(await summary(s, await edit(s, { a: "" }))).toMatchObject({
+      ok: null,
+      note: expect.stringContaining("old files"),
     });
   });
 

@@ -29,7 +29,7 @@ eachHost("overseer_check", (open) => {
       tasks: [failing, exited],
     });
     write(s.dir, { "a.ts": "export {};" });
-    expect(await s.json("overseer_check", { changed: ["a.ts"] })).toEqual({
+    expect(await s.json("overseer_check", { changed: ["a.ts"] })).toMatchObject({
       ok: true,
       tasks: [{ id, name: "tsc", ok: true, diagnostics: [] }, exited],
     });

@@ -76,6 +76,7 @@ export const JAVASCRIPT: Record<string, Preset> = {
     formats: [formats.vitest],
   },
   jest: {
+    alsoOnce: true,
     signature: /^Determining test suites to run|^Test Suites: |^No tests found related to/,
     program: /\bjest(?:\.js)? .*--watch/,
     start: /^Determining test suites to run/,
@@ -90,6 +91,7 @@ export const JAVASCRIPT: Record<string, Preset> = {
     formats: [...formats.jest, ...formats.typescript],
   },
   webpack: {
+    alsoOnce: true,
     signature: webpack("successfully|with "),
     // With several configurations, one report has such a line for each.
     trailer: webpack("successfully|with "),
@@ -121,6 +123,7 @@ export const JAVASCRIPT: Record<string, Preset> = {
     formats: [formats.esbuild],
   },
   rollup: {
+    alsoOnce: true,
     signature: /^bundles .{1,500} → /,
     program: /\brollup .*(?:-\w*w|--watch)/,
     start: /^bundles .{1,500} → /,
@@ -135,6 +138,7 @@ export const JAVASCRIPT: Record<string, Preset> = {
   "deno-check": deno("Check"),
   "deno-test": deno("Test"),
   "bun-test": {
+    alsoOnce: true,
     signature: /^bun test v\d/,
     program: /^\S*bun(?:\.exe)? .*--watch/,
     start: /^bun test v\d/,
@@ -152,6 +156,7 @@ export const JAVASCRIPT: Record<string, Preset> = {
     pass: /^ {2}[1-9]\d* passing \(/,
   },
   "node-test": {
+    alsoOnce: true,
     signature: /^[#ℹ] duration_ms \d/,
     program: /^\S*node .*--watch/,
     trailer: /^[#ℹ] duration_ms \d/,

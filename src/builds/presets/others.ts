@@ -74,6 +74,7 @@ export const OTHERS: Record<string, Preset> = {
     pass: /\] Found 0 errors\. Watching/,
   },
   pyright: {
+    alsoOnce: true,
     signature: /^\d+ errors?, \d+ warnings?, \d+ (?:informations?|notes?)/,
     program: /pyright.* (?:-w|--watch)\b/,
     end: /^\d+ errors?, \d+ warnings?, \d+ (?:informations?|notes?)/,

@@ -47,6 +47,10 @@ export interface Preset {
   onRequest?: true;
   /** It starts its program anew for each edit, so a new process that listens has started well. */
   restarts?: true;
+  /** It prints the same when it runs only once. */
+  alsoOnce?: true;
+  /** A failure that stands, whatever it builds, until it has printed `until`. */
+  jammed?: { from: RegExp; until: RegExp };
   /** A plugin that reports beside this other preset, after every edit. It has no name of its own for users. */
   beside?: string;
   /** Another form of this other preset's output. It has no name of its own either. */

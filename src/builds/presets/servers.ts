@@ -13,7 +13,9 @@ export const SERVERS: Record<string, Preset> = {
     onRequest: true,
     // Only a response is a pass: that it is ready says nothing of any file.
     pass: /(?!)/,
-    fail: /\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error/,
+    fail: /\[vite\] (?:\(\w+\) )?(?:(?:Internal server|Pre-transform) error|server restart failed)/,
+    // It goes on with its old configuration.
+    jammed: { from: /\[vite\] server restart failed/, until: /\[vite\] server restarted/ },
   },
   "vite-checker": {
     beside: "vite-dev",
@@ -47,6 +49,7 @@ export const SERVERS: Record<string, Preset> = {
     kind: "server",
     wraps: true,
     restarts: true,
+    program: /\btsx\b.* (?:--)?watch\b/,
     start: /\[tsx\] \w{1,10} in .{1,500} (?:Rerunning|Restarting)\.\.\./,
     startless: "first",
   },

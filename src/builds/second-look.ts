@@ -1,0 +1,41 @@
+// What the process tree has to say against a pass that the output alone would give.
+
+import type { Member } from "../tasks/host.ts";
+import type { Build } from "./build.ts";
+import { GENERAL } from "./rules.ts";
+import { PAUSE_MS } from "./timing.ts";
+import type { Tracker } from "./tracker.ts";
+
+// A further step that neither ends nor listens in this time may well be meant to run on.
+const STEP_MS = 10_000;
+
+/** Of a watcher that does not say when it begins: the processes that were silently at work when the edit came. */
+export function workersAt({ witness, cutter }: Tracker, editAt: number): Member[] {
+  const general = cutter.readers.filter(({ rules }) => rules === GENERAL);
+  const spokeAt = Math.max(
+    ...general.flatMap(({ builds }) => builds.map(({ lastOutputAt }) => lastOutputAt).filter((time) => time < editAt)),
+  );
+  if (!witness || !Number.isFinite(spokeAt)) return [];
+  const [sinceOutput, sinceEdit] = [witness.startedSince(spokeAt), witness.startedSince(editAt - 20)];
+  return witness.workers.filter((member) => sinceOutput.includes(member) && !sinceEdit.includes(member));
+}
+
+/** "wait" while a later step runs, or the reason why the pass cannot be given. The tree has just been looked at. */
+export function objection({ witness }: Tracker, build: Build, earlyWorkers: Member[]): string | undefined {
+  const { rules, passedAt, startedAt } = build;
+  if (!witness) return undefined;
+  // The task's exit, or its next line, reaches us a moment after the step has left the tree.
+  if (Date.now() < witness.lostWorkerAt + PAUSE_MS * 2 && Date.now() < build.lastOutputAt + STEP_MS) return "wait";
+  if (witness.members.length === 0) return undefined;
+  const isInTree = witness.members.some(({ command = "" }) => rules.program?.test(command));
+  if (rules.restarts && isInTree && !build.ended && witness.startedSince(startedAt - 1000).length === 0) {
+    return "The program said that it was ready, and has exited since. Read lastLines.";
+  }
+  const isGone = ({ pid }: Member): boolean => !witness.members.some((member) => member.pid === pid);
+  if (rules === GENERAL && build.start === "output" && earlyWorkers.some(isGone)) {
+    return "A run that began before the edit has ended since, so this pass may be of the old files. Write the file again.";
+  }
+  const mayBeStep = rules === GENERAL || (rules.alsoOnce && !isInTree);
+  if (!mayBeStep || passedAt === undefined || !witness.hasStepSince(passedAt)) return undefined;
+  return Date.now() < passedAt + STEP_MS ? "wait" : "A step passed, and a later one is still running. Wait again.";
+}
