@@ -16,6 +16,8 @@ const Input = v.object({
   cwd: maybeText,
   stop_hook_active: v.optional(v.unknown()),
   tool_calls: v.fallback(v.array(Call), []),
+  // Only Copilot has this, when a plugin's hook gets the others' form.
+  tool_result: v.optional(v.unknown()),
   // Copilot's own form, which names no event.
   sessionId: maybeText,
   toolName: maybeText,
@@ -79,7 +81,7 @@ export function readEvent(text: string): HookEvent | undefined {
   const calls = [input, { tool_name: input.toolName, tool_input: input.toolArgs }, ...input.tool_calls];
   const files = [...new Set(calls.flatMap(filesOf))].filter((file) => !file.includes("\0")).slice(-MAX_FILES);
   const reply = (additionalContext: string): object =>
-    event === "postToolUse"
+    event === "postToolUse" || input.tool_result !== undefined
       ? { additionalContext }
       : { hookSpecificOutput: { hookEventName: event, additionalContext } };
   return { kind: "edit", ...agent, files, reply };

@@ -42,6 +42,12 @@ async function orProtocolError<T>(step: () => Promise<T>): Promise<T> {
   }
 }
 
+function toolResult(texts: string[], client: string | undefined): protocol.CallToolResult {
+  // Gemini CLI makes structured content of a JSON text where there is none, and then refuses a list.
+  const needsObject = client === "gemini-cli-mcp-client" && texts[0]?.startsWith("[");
+  return { content: texts.map((text) => ({ type: "text", text })), ...(needsObject && { structuredContent: {} }) };
+}
+
 function toolError(text: string): protocol.CallToolResult {
   return { isError: true, content: [{ type: "text", text }] };
 }
@@ -84,7 +90,7 @@ function serveTools<Context>(
         definition.context,
         scope.signal,
       );
-      return { content: [reply].flat().map((text) => ({ type: "text", text })) };
+      return toolResult([reply].flat(), server.getClientVersion()?.name);
     } catch (error) {
       return toolError(definition.errorText(argumentError(error)));
     } finally {

@@ -100,6 +100,14 @@ test("with no host it is silent, and starts no supervisor", async () => {
   expect(readdirSync(process.env.OVERSEER_MCP_DIR)).toEqual(before);
 });
 
+test("Gemini CLI, which refuses a list as its structured content, is given an empty one", async () => {
+  const list = async (name) =>
+    (await connect(["--host", "local"], { name })).client.callTool({ name: "overseer_list_tasks", arguments: {} });
+  const content = [{ type: "text", text: "[]" }];
+  expect(await list("gemini-cli-mcp-client")).toEqual({ content, structuredContent: {} });
+  expect(await list("another")).toEqual({ content });
+});
+
 describe("each client's input", () => {
   const added = (hookEventName) => ({ hookSpecificOutput: { hookEventName, additionalContext: "x" } });
   const patch =
@@ -117,6 +125,11 @@ describe("each client's input", () => {
     ],
     [{ hook_event_name: "AfterTool", tool_name: "replace", tool_input: { file_path: "a" } }, ["a"], added("AfterTool")],
     [{ toolName: "edit", toolArgs: '{"path":"/a"}', toolResult: {} }, ["/a"], { additionalContext: "x" }],
+    [
+      { hook_event_name: "PostToolUse", tool_name: "Edit", tool_input: { path: "/a" }, tool_result: {} },
+      ["/a"],
+      { additionalContext: "x" },
+    ],
     [{ hook_event_name: "AfterAgent" }, [], { decision: "deny", reason: "x" }],
     [{ stopReason: "end_turn" }, [], { decision: "block", reason: "x" }],
   ])("%j", (input, files, reply) => {
@@ -127,6 +140,7 @@ describe("each client's input", () => {
 
 describe.each([
   ["plugin", ".mcp.json", ".claude-plugin/plugin.json"],
+  ["plugin", ".codex-plugin/plugin.json", ".codex-plugin/plugin.json"],
   ["plugin-gemini", "gemini-extension.json", "gemini-extension.json"],
 ])("%s", (folder, serverFile, manifestFile) => {
   const read = (name) => JSON.parse(readFileSync(join(ROOT, folder, name), "utf8"));

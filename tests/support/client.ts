@@ -11,12 +11,14 @@ export interface ConnectOptions {
   cwd?: string;
   /** What comes before the arguments. */
   command?: string[];
+  /** What the client calls itself. */
+  name?: string;
 }
 
 export type Connection = Awaited<ReturnType<typeof connect>>;
 
 /** A real MCP client on the compiled binary. */
-export async function connect(args: string[], { env, cwd, command = [BINARY] }: ConnectOptions = {}) {
+export async function connect(args: string[], { env, cwd, command = [BINARY], name = "tests" }: ConnectOptions = {}) {
   const transport = new StdioClientTransport({
     command: command[0] ?? "",
     args: [...command.slice(1), ...args],
@@ -28,7 +30,7 @@ export async function connect(args: string[], { env, cwd, command = [BINARY] }: 
   transport.stderr?.on("data", (data) => {
     log.stderr += data;
   });
-  const client = new Client({ name: "tests", version: "0" });
+  const client = new Client({ name, version: "0" });
   await client.connect(transport);
   defer(() => client.close());
 
