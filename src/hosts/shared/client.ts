@@ -1,24 +1,18 @@
 import type { Socket } from "node:net";
-import { decodeMultiStream, Encoder } from "@msgpack/msgpack";
+import { decode, Encoder } from "@msgpack/msgpack";
 import * as v from "valibot";
 import { messageOf, UserError } from "../../errors.ts";
 import { clip } from "../../output/budget.ts";
 import { MIB } from "../../output/capture.ts";
 import { Bell, Scope } from "../../scope.ts";
 import { NOTIFICATION, REQUEST, RESPONSE } from "../remote/rpc.ts";
+import { frames } from "./frames.ts";
 import { type Arguments, type Method, REQUESTS } from "./protocol.ts";
 
 export type Handlers = { [M in Method]: (args: Arguments<M>, client: Client, signal: AbortSignal) => unknown };
 
 const MAX_UNSENT = 4 * MIB;
 const MAX_OPEN_CALLS = 10_000;
-const LIMITS = {
-  maxStrLength: 2 * MIB,
-  maxBinLength: 2 * MIB,
-  maxArrayLength: MIB,
-  maxMapLength: 65_536,
-  maxExtLength: 0,
-};
 
 const Message = v.union([
   v.tuple([v.literal(REQUEST), v.number(), v.string(), v.tuple([v.unknown()])]),
@@ -52,8 +46,8 @@ export class Client {
   /** Resolves when the connection has ended. */
   async serve(): Promise<void> {
     try {
-      for await (const raw of decodeMultiStream<undefined>(this.#socket, LIMITS)) {
-        const message = v.parse(Message, raw);
+      for await (const frame of frames(this.#socket)) {
+        const message = v.parse(Message, decode(frame));
         if (message[0] === NOTIFICATION) this.#calls.get(message[2][0])?.close();
         else if (this.#calls.size >= MAX_OPEN_CALLS) break;
         else void this.#answer(message[1], message[2], message[3][0]);
