@@ -10,14 +10,12 @@ import { type Connection, connect } from "../tests/support/client.ts";
 import { type Editor, startEditor } from "../tests/support/editor.ts";
 import { cleanUp, fixture, gate, residentMb, start, until, write } from "../tests/support/system.ts";
 import { carrying, descriptors, figure, median } from "./measure.ts";
+import { type HostKind, MARK, range, seeded, stage, supervisorOf } from "./stage.ts";
 
-const MARK = `ENDURANCE_${process.pid}`;
-// Whatever this process starts inherits the mark.
-process.env[MARK] = "1";
+const CYCLES = 1000;
 
-const agent = (editor: Editor | undefined): Promise<Connection> =>
-  connect(["overseer", "--host", editor ? "nvim" : "local"], { env: { NVIM: editor?.address } });
-const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
+const agentIn = (editor: Editor): Promise<Connection> =>
+  connect(["overseer", "--host", "nvim"], { env: { NVIM: editor.address } });
 const luaMb = (editor: Editor): Promise<number> =>
   editor.lua("collectgarbage() collectgarbage() return collectgarbage('count') / 1024");
 
@@ -38,24 +36,30 @@ async function cycle(s: Connection): Promise<void> {
   await s.json("overseer_dispose", { task });
 }
 
-async function cyclesOn(editor: Editor | undefined): Promise<string> {
-  const s = await agent(editor);
-  const pids = editor ? [s.pid, editor.pid] : [s.pid];
+async function cyclesOn(host: HostKind): Promise<string> {
+  const { dir, editor, agent } = await stage(host);
+  const s = await agent();
+  await cycle(s);
+  const processes = {
+    server: s.pid,
+    ...(host === "shared" && { supervisor: (await supervisorOf(dir)).pid }),
+    ...(editor && { Neovim: editor.pid }),
+  };
+  const pids = Object.values(processes);
   const held = async (): Promise<unknown> => {
     await Bun.sleep(1000);
     return [carrying(MARK).length, pids.map(descriptors), await editor?.usage(), await editor?.tasks()];
   };
-  await cycle(s);
   const before = await held();
   const samples: number[][] = [];
-  for (const round of range(1000)) {
+  for (const round of range(CYCLES)) {
     await cycle(s);
-    if (round % 20 > 0) continue;
+    if (round % (CYCLES / 50) > 0) continue;
     if (editor) await rest(editor);
     samples.push([...pids.map(residentMb), ...(editor ? [await luaMb(editor)] : [])]);
   }
   assert.deepEqual(await held(), before);
-  const memory = (editor ? ["server", "Neovim", "its Lua heap"] : ["server"]).map((name, index) => {
+  const memory = [...Object.keys(processes), ...(editor ? ["its Lua heap"] : [])].map((name, index) => {
     const [early = 0, late = 0] = [samples.slice(10, 20), samples.slice(40)].map((part) =>
       median(part.map((sample) => sample[index] ?? 0)),
     );
@@ -64,20 +68,23 @@ async function cyclesOn(editor: Editor | undefined): Promise<string> {
     return text;
   });
   await s.client.close();
-  return `${editor ? "Neovim" : "local"} host: ${memory.join(", ")}`;
+  return `${host} host: ${memory.join(", ")}`;
 }
 
 export async function cycles(): Promise<string> {
-  return `1,000 on each host left nothing; ${await cyclesOn(undefined)}; ${await cyclesOn(await startEditor())}`;
+  const results: string[] = [];
+  for (const host of ["shared", "local", "nvim"] as const) results.push(await cyclesOn(host).finally(cleanUp));
+  return `${CYCLES} on each host left nothing; ${results.join("; ")}`;
 }
 
 export async function crowd(): Promise<string> {
-  for (const editor of [undefined, await startEditor(), await startEditor({ mode: "n" })]) {
-    const s = await agent(editor);
+  for (const [host, mode] of [["shared"], ["local"], ["nvim", "t"], ["nvim", "n"]] as const) {
+    const { agent } = await stage(host, {}, mode);
+    const s = await agent();
     const tasks = await Promise.all(
       range(200).map((n) => s.sh(`echo task ${n}; exec sleep 300`, { wait_for: "task", timeout_ms: 60_000 })),
     );
-    const fresh = editor ? await agent(editor) : s;
+    const fresh = host === "local" ? s : await agent();
     const replies = await Promise.all(tasks.map(({ id }) => fresh.tail({ task: id })));
     assert.deepEqual(
       replies.map(({ lines }) => lines[0]),
@@ -94,7 +101,7 @@ export async function crowd(): Promise<string> {
 
 export async function followers(): Promise<string> {
   const editor = await startEditor();
-  const s = await agent(editor);
+  const s = await agentIn(editor);
   const { id } = await s.sh(`${gate("go")}; seq -f '%.0f is the number of this line' 1000000`, { settle_ms: 0 });
   const shells = range(2).map(() => start([BINARY, "tail", "-f", "--since", "0"], { env: { NVIM: editor.address } }));
   await until(async () => (await editor.usage()).subscriptions >= 3);
@@ -131,7 +138,7 @@ export async function followers(): Promise<string> {
 
 export async function stalled(): Promise<string> {
   const editor = await startEditor();
-  const s = await agent(editor);
+  const s = await agentIn(editor);
   const { id } = await s.sh(`yes ${"x".repeat(500)}`);
   const shell = start([BINARY, "tail", "-f"], { env: { NVIM: editor.address } });
   await until(() => shell.output.stdout);
@@ -147,11 +154,7 @@ export async function stalled(): Promise<string> {
 }
 
 export async function kills(): Promise<string> {
-  const plans = fc.sample(fc.record({ ms: fc.nat(900), mode: fc.constantFrom("n", "t"), watch: fc.boolean() }), {
-    seed: 11,
-    numRuns: 60,
-    unbiased: true,
-  });
+  const plans = seeded(fc.record({ ms: fc.nat(900), mode: fc.constantFrom("n", "t"), watch: fc.boolean() }), 60, 11);
   for (const [index, { ms, mode, watch }] of plans.entries()) {
     const victim = ["server", "client", "Neovim"][index % 3];
     const editor = victim === "Neovim" || index % 2 ? await startEditor({ mode }) : undefined;
