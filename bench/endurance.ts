@@ -3,15 +3,33 @@
 
 import process from "node:process";
 import { gentle, reusedPids } from "./bystanders.ts";
+import { hooks, rapid } from "./edits.ts";
 import { fuzz } from "./fuzz.ts";
+import { fuzzHook } from "./fuzz-hook.ts";
+import { fuzzProtocol } from "./fuzz-protocol.ts";
 import { runParts } from "./run.ts";
+import { departures, outages } from "./supervisors.ts";
 import { crowd, cycles, followers, kills, stalled } from "./trials.ts";
 
 const LIMIT_MS = 15 * 60_000;
 let failed = false;
 
 await runParts(
-  { cycles, crowd, followers, stalled, kills: async () => `${await kills()}; ${await reusedPids()}`, gentle, fuzz },
+  {
+    cycles,
+    crowd,
+    followers,
+    stalled,
+    kills: async () => `${await kills()}; ${await reusedPids()}`,
+    gentle,
+    departures,
+    outages,
+    rapid,
+    hooks,
+    fuzz,
+    "fuzz-protocol": fuzzProtocol,
+    "fuzz-hook": fuzzHook,
+  },
   process.argv.slice(2),
   async (part, name) => {
     const late = Bun.sleep(LIMIT_MS).then(() => Promise.reject(new Error("It passed its time limit.")));
