@@ -80,16 +80,17 @@ async function waitNote(
   return foreignPortNote(host, answered, await portsOf(host, task));
 }
 
-/** Reads a task afresh after a wait, during which it may have been disposed. */
+/** Reads a task after a wait, during which it may have been disposed. Without `current`, it is fetched afresh. */
 export async function observe(
   host: TaskHost,
   before: Task,
   reading: Reading,
   waited?: Waited,
   conditions: Conditions = {},
+  current?: Task,
 ): Promise<Observation> {
   try {
-    const task = await host.get(before.id);
+    const task = current ?? (await host.get(before.id));
     const note = (waited && (await waitNote(host, task, waited, conditions))) ?? readingNote(task, reading);
     return await fill(host, { task, disposed: waited?.waited === "disposed", wait: waited, note }, reading);
   } catch (error) {
@@ -118,5 +119,7 @@ export async function tail(
   if (!isWaiting(conditions)) return fill(host, { task, disposed: false, note: readingNote(task, reading) }, reading);
   await checkPort(host, task, conditions.port);
   const waited = await wait(host, task, { ...conditions, after: reading.after ?? 0 }, signal);
-  return observe(host, task, reading, waited, conditions);
+  // Where a line alone has ended the wait, the update that brought it has just told how the task stands.
+  const isCurrent = waited.waited === "matched" && conditions.url === undefined && conditions.port === undefined;
+  return observe(host, task, reading, waited, conditions, isCurrent ? waited.task : undefined);
 }
