@@ -2,7 +2,7 @@ import process from "node:process";
 import { UserError } from "../errors.ts";
 import { type Choice, chooseHost, type HostKind, hostKinds } from "../hosts/choose.ts";
 import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
-import { serve } from "../mcp/serve.ts";
+import type { ServerDefinition } from "../mcp/definitions.ts";
 import { MIB } from "../output/capture.ts";
 import { overseerServer } from "../overseer/server.ts";
 import { configure, type Flags } from "../watch/config.ts";
@@ -17,6 +17,11 @@ export interface ServerFlags {
 
 // The watch server reads its task's journal once, as it fills, and keeps what it needs itself.
 const WATCH_JOURNAL_BYTES = 2 * MIB;
+
+/** Loading the SDK takes a third of a start, and only the servers need it. */
+async function serve<Context>(definition: ServerDefinition<Context> | undefined): Promise<void> {
+  await (await import("../mcp/serve.ts")).serve(definition);
+}
 
 async function agentsHost(kinds: HostKind[], flags: ServerFlags, journalBytes?: number): Promise<Choice> {
   const { host, passedOver } = await chooseHost(kinds, {

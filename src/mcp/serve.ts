@@ -1,3 +1,4 @@
+import "./zod-settings.ts";
 import process from "node:process";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import * as protocol from "@modelcontextprotocol/sdk/types.js";
@@ -19,6 +20,13 @@ const NOTHING: Record<string, protocol.Result> = {
   "prompts/list": { prompts: [] },
   "resources/list": { resources: [] },
   "resources/templates/list": { resourceTemplates: [] },
+};
+
+// The SDK would set up Ajv at each start, only to check answers to questions that this server never asks.
+const NO_VALIDATOR = {
+  getValidator(): never {
+    throw new Error("This server elicits nothing.");
+  },
 };
 
 const ANNOTATIONS: Record<Tool<unknown>["effect"], protocol.ToolAnnotations> = {
@@ -149,7 +157,10 @@ export async function serve<Context>(definition: ServerDefinition<Context> | und
     ...(prompts && { prompts: {} }),
     ...(resources && { resources: { listChanged: true }, completions: {} }),
   };
-  const server = new Server({ name: "overseer-mcp", version: VERSION }, { capabilities, instructions });
+  const server = new Server(
+    { name: "overseer-mcp", version: VERSION },
+    { capabilities, instructions, jsonSchemaValidator: NO_VALIDATOR },
+  );
   const life = new Scope();
   const idle = new Bell();
   let calls = 0;
