@@ -27,22 +27,32 @@ type Rig = Connection & { editor: Editor };
 const NEVER = "never printed";
 const LINES = "seq -f 'line %.0f of the output of a task'";
 
-function compared(work: string, [ours = 0, other]: number[], limit: number, name = "peer"): Row {
+export function compared(work: string, [ours = 0, other]: number[], limit: number, name = "peer"): Row {
   const row = { work, ours: figure(ours, "ms"), target: `ratio ≤ ${limit}` };
   if (other === undefined) return row;
   return { ...row, reference: `${name}: ${figure(other, "ms")}`, ratio: ours / other, met: ours / other <= limit };
 }
 
 /** A server with an editor of its own, in normal mode, where overseer fills a terminal buffer. */
-async function rig(command: string[], route = async (address: string) => address): Promise<Rig> {
+export async function rig(command: string[], route = async (address: string) => address): Promise<Rig> {
   const editor = await startEditor({ mode: "n" });
   return { ...(await connect([], { command, cwd: editor.dir, env: { NVIM: await route(editor.address) } })), editor };
 }
 
-async function printed(s: Rig, lines: number): Promise<number> {
+export async function printed(s: Rig, lines: number): Promise<number> {
   const { id } = await s.sh(`${LINES} ${lines}; echo DONE; exec cat`);
   assert.equal((await s.tail({ task: id, wait_for: "^DONE", timeout_ms: 120_000 })).waited, "matched");
   return id;
+}
+
+/** From now on, the editor's global `held` is its longest pause. */
+export async function watchPauses(editor: Editor): Promise<void> {
+  await editor.lua(`local last = vim.uv.hrtime()
+    _G.held = 0
+    vim.uv.new_timer():start(1, 1, function()
+      local now = vim.uv.hrtime()
+      _G.held, last = math.max(held, (now - last) / 1e6), now
+    end)`);
 }
 
 export async function start(commands: Commands): Promise<Row[]> {
@@ -55,7 +65,7 @@ export async function start(commands: Commands): Promise<Row[]> {
     await client.close();
     return ms;
   };
-  return [compared("Start to `tools/list`", await alternate(21, commands.map(trial)), 0.3)];
+  return [compared("Start to `tools/list`", await alternate(21, commands.map(trial)), 0.12)];
 }
 
 export async function latency(commands: Commands): Promise<Row[]> {
@@ -76,7 +86,7 @@ export async function latency(commands: Commands): Promise<Row[]> {
       });
     };
   });
-  return [compared("A printed line to the wait's reply", await alternate(41, await Promise.all(trials)), 0.05)];
+  return [compared("A printed line to the wait's reply", await alternate(41, await Promise.all(trials)), 0.02)];
 }
 
 export async function tail(commands: Commands): Promise<Row[]> {
@@ -177,12 +187,7 @@ export async function grep(): Promise<Row[]> {
   const s = await rig([BINARY]);
   const task = await printed(s, 100_000);
   await Bun.sleep(2000);
-  await s.editor.lua(`local last = vim.uv.hrtime()
-    _G.held = 0
-    vim.uv.new_timer():start(1, 1, function()
-      local now = vim.uv.hrtime()
-      _G.held, last = math.max(held, (now - last) / 1e6), now
-    end)`);
+  await watchPauses(s.editor);
   const times: number[] = [];
   for (let round = 0; round < 21; round++) {
     times.push(await timed(async () => assert.equal((await s.tail({ task, grep: "(?i)line 7777\\d " })).matches, 10)));
