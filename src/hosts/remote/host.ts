@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Bound, Page } from "../../output/journal.ts";
 import type { Cursor, Launch, Outcome, TaskHost } from "../../tasks/host.ts";
 import * as schemas from "../../tasks/schemas.ts";
+import { RecentOutput } from "./recent.ts";
 
 /** One connection to the process that has the tasks. */
 export interface Connection {
@@ -20,6 +21,7 @@ export abstract class RemoteHost implements TaskHost {
   /** It outlasts a connection, so that this process's tasks are still its own on the next. */
   readonly #agent: string | undefined;
   #connection: Promise<Connection> | undefined;
+  #recent = new RecentOutput();
 
   constructor(actor: Actor) {
     this.#agent = actor === "agent" ? crypto.randomUUID() : undefined;
@@ -43,12 +45,14 @@ export abstract class RemoteHost implements TaskHost {
     return this.call(v.number(), "next_list", { revision }, signal);
   }
 
-  read(id: number, from: Bound, to: Bound): Promise<Page> {
-    return this.call(schemas.Page, "read", { id, from, to });
+  async read(id: number, from: Bound, to: Bound): Promise<Page> {
+    return this.#recent.read(id, from, to) ?? this.call(schemas.Page, "read", { id, from, to });
   }
 
-  next(id: number, cursor: Cursor, signal: AbortSignal): Promise<schemas.Update> {
-    return this.call(schemas.Update, "next", { id, ...cursor }, signal);
+  async next(id: number, cursor: Cursor, signal: AbortSignal): Promise<schemas.Update> {
+    const update = await this.call(schemas.Update, "next", { id, ...cursor }, signal);
+    this.#recent.keep(id, cursor.from, update);
+    return update;
   }
 
   start({ source, ...options }: Launch): Promise<schemas.Launched> {
@@ -100,6 +104,8 @@ export abstract class RemoteHost implements TaskHost {
 
   #connect(): Promise<Connection> {
     if (this.#connection) return this.#connection;
+    // Another editor or supervisor may have given the same id to another task.
+    this.#recent = new RecentOutput();
     const forget = (): void => {
       if (this.#connection === opening) this.#connection = undefined;
     };
