@@ -111,6 +111,11 @@ eachHost(
       for (let round = 0; round < 5; round++) {
         expect(await s.sh("seq 20000", DONE)).toMatchObject({ waited: "exited", total: 20_000 });
       }
+      // The editor is busy while this one fills its terminal and exits.
+      const { id } = await s.sh(`echo ready; ${gate("go")}; seq 2000`);
+      if (s.editor) await s.editor.lua(`io.open(..., "w"):close(); vim.uv.sleep(500)`, `${s.dir}/go`);
+      else write(s.dir, { go: "" });
+      expect(await s.tail({ task: id, wait_for: "never" })).toMatchObject({ waited: "exited", total: 2001 });
     });
   },
   ["n", "t"],

@@ -8,6 +8,7 @@ import clients from "./lua/overseer_mcp/clients.lua" with { type: "text" };
 import control from "./lua/overseer_mcp/control.lua" with { type: "text" };
 import definitions from "./lua/overseer_mcp/definitions.lua" with { type: "text" };
 import dependencies from "./lua/overseer_mcp/dependencies.lua" with { type: "text" };
+import drain from "./lua/overseer_mcp/drain.lua" with { type: "text" };
 import duplicates from "./lua/overseer_mcp/duplicates.lua" with { type: "text" };
 import editor from "./lua/overseer_mcp/editor.lua" with { type: "text" };
 import input from "./lua/overseer_mcp/input.lua" with { type: "text" };
@@ -33,6 +34,7 @@ const modules = {
   definitions,
   blank,
   dependencies,
+  drain,
   duplicates,
   editor,
   input,

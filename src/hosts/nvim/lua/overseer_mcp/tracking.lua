@@ -5,6 +5,7 @@ local Record = require("overseer_mcp.record")
 local Task = require("overseer.task")
 local clients = require("overseer_mcp.clients")
 local dependencies = require("overseer_mcp.dependencies")
+local drain = require("overseer_mcp.drain")
 local matcher = require("overseer_mcp.matcher")
 local registry = require("overseer_mcp.registry")
 local user = require("overseer_mcp.user")
@@ -165,6 +166,7 @@ local function track(task, definition)
   if record.managed then
     record.env = definition.env or {}
     screen.tolerate_nul(task)
+    drain.manage(task)
     launch.manage(record)
     dependencies.manage(record, link)
   end
