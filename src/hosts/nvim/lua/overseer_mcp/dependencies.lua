@@ -100,7 +100,7 @@ local function wrap_orchestrator(record)
   if not start_next then
     return
   end
-  strategy.start_next = function()
+  strategy.start_next = function(_)
     local waiting = vim.iter(vim.tbl_values(record.children)):any(function(child)
       return child.task:is_pending()
     end)

@@ -48,7 +48,7 @@ local function compile(pattern)
   elseif pattern.lua_pat then
     return parselib.make_lua_match_fn(pattern.lua_pat)
   end
-  return parselib.make_regex_match_fn(pattern.vim_regexp or "\\v" .. pattern.regexp)
+  return parselib.make_regex_match_fn(pattern.vim_regexp or ("\\v" .. pattern.regexp))
 end
 
 ---@param pattern? mcp.Pattern

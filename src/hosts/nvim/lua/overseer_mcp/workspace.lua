@@ -15,7 +15,7 @@ end
 ---search upwards from a worktree into the main checkout around it. Either way the task would run on other code.
 ---@generic T
 ---@param dir? string
----@param work fun(): T
+---@param work fun(): T?
 ---@return T
 function M.within(dir, work)
   local cwd, find = vim.uv.cwd(), vim.fs.find
@@ -45,7 +45,7 @@ end
 ---as overseer would serialise it with the task.
 ---@generic T
 ---@param inherited? table<string, string>
----@param work fun(): T
+---@param work fun(): T?
 ---@return T
 function M.deferring_variables(inherited, work)
   local replace = variables.replace_vars
