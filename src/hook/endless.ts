@@ -3,6 +3,8 @@ import { basename } from "node:path";
 /** Whether a program, given these arguments, runs until it is stopped. */
 type Rule = (args: string[]) => boolean;
 
+// Each wrapper, such as `npx`, copies the words after it, so the work grows with the square of their number.
+const MAX_ARGUMENTS = 1000;
 const FINITE_FLAG = /^(?:-h|--help|--version|--dry-run|--no-watch\w*|--watch(?:All)?=(?:false|0)|--run|--once|--ci)$/;
 const ENDLESS_SCRIPT = /^(?:dev|serve|watch|start:dev|dev:server|watch:.+|.+:watch)$/;
 // Options of the package managers whose value could be taken for the script.
@@ -160,6 +162,7 @@ const RULES: Record<string, Rule> = {
 
 /** Whether these words clearly start something that does not exit. In doubt, they do not. */
 export function isEndless([program = "", ...args]: string[]): boolean {
+  if (args.length > MAX_ARGUMENTS) return false;
   const name = basename(program).replace(/(?<=.)@[^/]*$/, "");
   if (!Object.hasOwn(RULES, name) || args.some((arg) => FINITE_FLAG.test(arg))) return false;
   return RULES[name]?.(args) ?? false;

@@ -62,6 +62,11 @@ test.each([
   expect(endlessCommand(command)).toBeUndefined();
 });
 
+test("a command of over 1,000 arguments passes, since each wrapper in it would copy them", () => {
+  const isBlocked = (wrappers) => endlessCommand(`${"npx ".repeat(wrappers)}vite`) !== undefined;
+  expect([isBlocked(1000), isBlocked(1001)]).toEqual([true, false]);
+});
+
 test("a block is exit code 2, and points to overseer_run", async () => {
   const blocked = { code: 2, stdout: "", stderr: expect.stringMatching(/^"pnpm dev" .*overseer_run/) };
   expect(await hook(call("cd web && pnpm dev"))).toEqual(blocked);
