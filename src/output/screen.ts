@@ -5,6 +5,10 @@ export interface Size {
   rows: number;
 }
 
+// Insert or delete lines, scroll, tab and repeat. The emulator does each once for every count, up to two billion times.
+const COUNTED = ["L", "M", "S", "T", "I", "Z", "b"];
+const MAX_COUNT = 9999;
+
 /** What a terminal shows. The emulator is loaded only once a program needs it. */
 export class Screen {
   readonly #terminal: Terminal;
@@ -23,6 +27,8 @@ export class Screen {
       allowProposedApi: true,
       logLevel: "off",
     });
+    // A handler that returns true takes the place of the emulator's own.
+    for (const final of COUNTED) terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MAX_COUNT);
     if (answer) terminal.onData(answer);
     return new Screen(terminal);
   }
