@@ -7,6 +7,7 @@ import {
   CTIME_LAG_MS,
   DOUBT_MS,
   MAX_DOUBT_MS,
+  NEVER,
   QUIET_MS,
   quietNeeded,
   REACT_MS,
@@ -74,8 +75,6 @@ export interface Ruling<B extends Facts = Facts> {
 }
 
 type Own<B extends Facts> = Omit<Ruling<B>, "failing"> & { build: B };
-
-const NEVER = Number.POSITIVE_INFINITY;
 
 function isFresh(build: Facts, { editAt, afterVersion }: Question): boolean {
   if (build.superseded || (build.version > 0 && build.version <= afterVersion)) return false;

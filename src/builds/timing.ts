@@ -18,6 +18,8 @@ export const QUIET_MS = 2800;
 /** A file's change time lags the clock by up to a tick of the kernel. */
 export const CTIME_LAG_MS = 5;
 
+export const NEVER = Number.POSITIVE_INFINITY;
+
 const ERRORS_MS = 400;
 
 /** The silence after which a build with no end line is complete, or infinity where it has to wait for that line. */

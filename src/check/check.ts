@@ -2,7 +2,8 @@
 
 import { isAbsolute, relative, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Answer, awaitBuild, catchUp, NoReaction, standing } from "../builds/await.ts";
+import { type Answer, standing } from "../builds/answer.ts";
+import { awaitBuild, catchUp, NoReaction } from "../builds/await.ts";
 import type { Diagnostic } from "../builds/diagnostics.ts";
 import { Edits } from "../builds/edits.ts";
 import { verdictOf } from "../builds/report.ts";

@@ -1,4 +1,5 @@
-import { catchUp, standing } from "../builds/await.ts";
+import { standing } from "../builds/answer.ts";
+import { catchUp } from "../builds/await.ts";
 import { Tracker } from "../builds/tracker.ts";
 import { Scope } from "../scope.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";

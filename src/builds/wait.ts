@@ -1,0 +1,211 @@
+import type { Member } from "../tasks/host.ts";
+import type { LocalUrl } from "../tasks/http.ts";
+import { type Answer, withStanding } from "./answer.ts";
+import type { Build } from "./build.ts";
+import { Edits } from "./edits.ts";
+import { judge, type Question, type Ruling } from "./judge.ts";
+import { Proof } from "./proof.ts";
+import { objection, workersAt } from "./second-look.ts";
+import type { Judged } from "./strands.ts";
+import { DOUBT_MS, NEVER, PAUSE_MS } from "./timing.ts";
+import type { Tracker } from "./tracker.ts";
+
+export interface Wanted {
+  afterVersion?: number;
+  changed?: string[];
+  url?: LocalUrl;
+  timeoutMs: number;
+  /** Give up with `NoReaction` if no build has begun this long after the edit. */
+  patienceMs?: number;
+}
+
+const DOUBTS: Record<NonNullable<Ruling["doubt"]>, string | undefined> = {
+  buffered: undefined,
+  simultaneous:
+    "The build began within milliseconds of the edit, and no other followed. To be sure, write the file again.",
+  "no start": "The watcher was already printing when the edit came, and does not say when a build begins.",
+};
+
+/** The version that the answer must be later than. */
+export function baseline(tracker: Tracker, { afterVersion, changed, url }: Wanted): number {
+  // No build will follow a command that has run to its end.
+  return afterVersion ?? (changed?.length || url || tracker.wholeRun ? 0 : (tracker.latest?.version ?? 0));
+}
+
+/** One call's wait for a verdict. */
+export class Wait {
+  readonly #tracker: Tracker;
+  readonly #wanted: Wanted;
+  readonly #askedAt: number;
+  readonly #after: number;
+  #earlyWorkers: Member[] = [];
+  readonly edits: Edits | undefined;
+  readonly proof: Proof;
+  /** When to look again, if nothing happens before. */
+  wakeAt = NEVER;
+
+  constructor(tracker: Tracker, wanted: Wanted, askedAt: number, signal: AbortSignal) {
+    this.#tracker = tracker;
+    this.#wanted = wanted;
+    this.#askedAt = askedAt;
+    this.#after = baseline(tracker, wanted);
+    this.edits = wanted.changed?.length ? new Edits(wanted.changed, tracker.cwd) : undefined;
+    this.proof = new Proof(tracker, wanted.url, this.edits?.paths ?? [], signal);
+    tracker.edited = this.edits?.paths ?? [];
+  }
+
+  async begin(): Promise<void> {
+    const tracker = this.#tracker;
+    const editAt = this.edits?.time();
+    const isUnknown = editAt !== undefined && !tracker.cutter.rules && !tracker.exit;
+    if (isUnknown) tracker.settle(editAt);
+    if (isUnknown && (await tracker.witness?.look().catch(() => false)))
+      this.#earlyWorkers = workersAt(tracker, editAt);
+  }
+
+  /** With a URL and no files, the question is how things stand from the call on. */
+  get #editAt(): number | undefined {
+    return this.edits?.time() ?? (this.#wanted.url ? this.#askedAt - DOUBT_MS : undefined);
+  }
+
+  /** The answer, if there is one by now. At the `last` look, one that is still being confirmed has to do. */
+  async look(last: boolean, signal: AbortSignal): Promise<Answer | undefined> {
+    const tracker = this.#tracker;
+    const now = Date.now();
+    const editAt = this.#editAt;
+    this.wakeAt = NEVER;
+    tracker.settle(editAt);
+    if (tracker.wholeRun) return this.#runAnswer(tracker.wholeRun, editAt);
+    if (editAt === undefined) return this.#nextBuild(last, signal);
+    if (!tracker.caughtUp) return undefined;
+    const question: Question = {
+      editAt,
+      afterVersion: this.#after,
+      askedAt: this.#askedAt,
+      misspelt: Boolean(this.edits?.deleted.length),
+    };
+    const proofAt = tracker.exit ? NEVER : this.proof.advance(editAt, now);
+    const ruling = judge([...tracker.strands(editAt), ...this.proof.strands], question);
+    this.wakeAt = Math.min(proofAt, tracker.undecidedUntil, ruling && ruling.at > now ? ruling.at : NEVER);
+    if (!ruling) return undefined;
+    const { build } = ruling;
+    // A request that is left behind would have its failure logged after the next edit.
+    const awaitsProof =
+      ruling.ok === false
+        ? this.proof.pending && build?.build.rules.onRequest
+        : this.proof.pending || this.proof.unanswered;
+    if (tracker.exit && !(build?.ended || ruling.ok === false)) return undefined;
+    if (tracker.exit?.exitCode && ruling.ok !== false) {
+      return this.#answer(
+        { ...ruling, ok: false },
+        `The task exited with code ${tracker.exit.exitCode} after this build.`,
+      );
+    }
+    if (tracker.exit) return this.#answer(ruling);
+    if (awaitsProof && !last) return undefined;
+    if (!awaitsProof && (await this.#holds(ruling, last, signal))) {
+      const against =
+        ruling.ok && ruling.needsIdle && build ? objection(tracker, build.build, this.#earlyWorkers) : undefined;
+      if (against === undefined) return this.#answer(ruling);
+      if (against !== "wait") return this.#answer({ ...ruling, ok: null }, against);
+      this.wakeAt = Date.now() + PAUSE_MS;
+      if (!last) return undefined;
+    }
+    // A build that has ended is the best that there is. One that has not is still open.
+    if (!last || !build || !(build.ended || ruling.ok === false)) return undefined;
+    const busy = ruling.at <= now || awaitsProof;
+    if (ruling.ok !== true || !(busy || ruling.doubt)) return this.#answer(ruling);
+    const cause = awaitsProof
+      ? "the server has not answered"
+      : busy
+        ? "the task is still at work"
+        : "a later build may still follow";
+    return this.#answer(
+      { ...ruling, ok: busy ? null : true },
+      `The time ran out: the build passed, but ${cause}. Wait again.`,
+    );
+  }
+
+  /** Whether the task has let the edit pass: no output, nothing to request, and no work in its tree. */
+  async isUnmoved(signal: AbortSignal): Promise<boolean> {
+    const { cutter, witness, task, exit } = this.#tracker;
+    const [editAt, { patienceMs }] = [this.#editAt, this.#wanted];
+    if (
+      patienceMs === undefined ||
+      editAt === undefined ||
+      this.#wanted.url ||
+      this.proof.pending ||
+      this.proof.strands.length > 0
+    )
+      return false;
+    const hasMoved = (): boolean => cutter.open !== undefined || cutter.time >= editAt;
+    if (hasMoved() || (exit && task?.restartsOnSave)) return false;
+    if (Date.now() < editAt + patienceMs) {
+      this.wakeAt = Math.min(this.wakeAt, editAt + patienceMs);
+      return false;
+    }
+    // Only a watcher with no start line can be building in silence.
+    const maySilentlyBuild = cutter.readers.some(({ rules }) => rules.startless === "any" && !rules.onRequest);
+    const isIdle = !maySilentlyBuild || !witness || (await witness.isIdle(signal));
+    this.wakeAt = Math.min(this.wakeAt, Date.now() + PAUSE_MS);
+    return isIdle && !hasMoved();
+  }
+
+  async #holds(
+    { at, needsIdle }: Pick<Ruling, "at" | "needsIdle">,
+    last: boolean,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const { witness, offset, cutter } = this.#tracker;
+    if (Date.now() < at) return false;
+    if (!needsIdle || !witness) return true;
+    const isIdle = await witness.isIdle(signal);
+    // Output that came meanwhile has to be judged first, unless it is a log that never pauses.
+    const isCurrent = last || this.#tracker.offset === offset || Date.now() > at + DOUBT_MS || cutter.time < at;
+    this.wakeAt = isIdle ? 0 : Date.now() + PAUSE_MS;
+    return isIdle && isCurrent && (this.#tracker.offset === offset || this.#stillHolds(at));
+  }
+
+  #stillHolds(at: number): boolean {
+    const editAt = this.#editAt;
+    const question = { editAt, afterVersion: this.#after, askedAt: this.#askedAt };
+    const again = judge([...this.#tracker.strands(editAt ?? NEVER), ...this.proof.strands], question);
+    return again !== undefined && again.at <= at && again.ok !== false;
+  }
+
+  /** Without an edit: the first build after a version. */
+  async #nextBuild(last: boolean, signal: AbortSignal): Promise<Answer | undefined> {
+    const tracker = this.#tracker;
+    const { builds } = tracker;
+    const build = builds.find(({ version, superseded }) => version > this.#after && !superseded);
+    this.wakeAt = tracker.undecidedUntil;
+    if (!build) return undefined;
+    const skipped = Math.max(0, (builds[0]?.version ?? 0) - this.#after - 1) || undefined;
+    // An error may still follow the end line of the newest.
+    if (build === tracker.latest && build.said !== false && !tracker.exit && !tracker.cutter.open && !last) {
+      const ruling = judge(tracker.strands(NEVER), { afterVersion: build.version - 1, askedAt: this.#askedAt });
+      this.wakeAt = ruling?.at ?? NEVER;
+      if (ruling && !(await this.#holds(ruling, last, signal))) return undefined;
+    }
+    return { ...withStanding(tracker, build), skipped };
+  }
+
+  /** A command that has run to its end. */
+  #runAnswer(build: Build, editAt: number | undefined): Answer | undefined {
+    const deleted = this.edits?.deleted;
+    if (build.version <= this.#after || build.completedAt < (editAt ?? 0)) return undefined;
+    if (build.startedAt >= (editAt ?? 0)) return { build, deleted };
+    if (this.#tracker.task?.restartsOnSave) return undefined;
+    const notes = ["This run began before the edit. Restart the task for a verdict on it."];
+    return { build, deleted, notes, ok: build.said === false ? false : null };
+  }
+
+  #answer({ ok, build: facts, failing, doubt }: Ruling<Judged>, caveat?: string): Answer {
+    const { cutter } = this.#tracker;
+    const build = facts?.build ?? cutter.draft(this.#askedAt);
+    cutter.complete(build);
+    const notes = [caveat, doubt && DOUBTS[doubt], ...this.proof.notes].filter((note) => note !== undefined);
+    const isProof = this.proof.strands.some(({ builds }) => builds.some((one) => one.build === build));
+    return { build, ok, isProof, failing: failing.map((one) => one.build), notes, deleted: this.edits?.deleted };
+  }
+}
