@@ -17,7 +17,14 @@ eachHost("overseer_check", (open) => {
     await s.sh("echo 'b.c:1:1: error: other code'; cat", { cwd: tree });
     const old = await s.sh("exit 4", { name: "old", ...DONE });
     const { id } = await s.json("overseer_run", TSC);
-    const exited = { id: old.id, name: "old", ok: null, diagnostics: [], exit_code: 4 };
+    const exited = {
+      id: old.id,
+      name: "old",
+      ok: null,
+      diagnostics: [],
+      exit_code: 4,
+      note: expect.stringContaining("Restart"),
+    };
     write(s.dir, BROKEN);
     const reply = await s.call("overseer_check", { changed: ["a.ts"] });
     const failing = { id, name: "tsc", ok: false, diagnostics: [{ file: "a.ts", line: 2 }] };
