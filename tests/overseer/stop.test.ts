@@ -130,7 +130,7 @@ eachHost("what is the task's", (open) => {
     const s = await open();
     const call = {
       name: "overseer_run",
-      arguments: { cmd: ["sh", "-c", "trap '' TERM; setsid sleep 300 & echo $! > pid"] },
+      arguments: { cmd: ["sh", "-c", "trap '' TERM; perl -MPOSIX -e 'setsid; sleep 300' & echo $! > pid"] },
     };
     write(s.dir, { request: `${JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: call })}\n` });
     const { id } = await s.sh(`cat request - | ${BINARY} overseer --host local`, { settle_ms: 0 });
