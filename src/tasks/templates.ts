@@ -23,9 +23,20 @@ function conditionNotice({ providers }: Catalogue): string | undefined {
   return `Templates with a filetype condition, or one on another directory, are not offered, as an agent has no current buffer: ${listSome(hidden)}. Pass their command as cmd.`;
 }
 
+/** A provider that throws, as on a file that it cannot parse, has Lua's error for its message. */
+function failureNotice({ providers }: Catalogue): string | undefined {
+  const failed = providers.flatMap(({ name, message = "" }) => {
+    const cause = /^.*\.lua:\d+: (.*)/.exec(message)?.[1];
+    return cause === undefined ? [] : `${quote(name)} (${clip(cause, 100)})`;
+  });
+  if (failed.length === 0) return undefined;
+  return `These providers failed, so their templates are missing: ${listSome(failed)}. Check the files that they read.`;
+}
+
 /** Why templates that the user has may not be in the catalogue. */
 export function missingNotice(catalogue: Catalogue): string | undefined {
-  return [timeoutNotice(catalogue), conditionNotice(catalogue)].filter(Boolean).join(" ") || undefined;
+  const notices = [timeoutNotice(catalogue), failureNotice(catalogue), conditionNotice(catalogue)];
+  return notices.filter(Boolean).join(" ") || undefined;
 }
 
 function unknownTemplate(name: string, catalogue: Catalogue): UserError {

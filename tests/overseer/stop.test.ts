@@ -209,6 +209,11 @@ eachNeovim(
       });
     }
 
+    test("a tasks.json that overseer cannot parse is named as the cause", async () => {
+      const s = await open({ ".vscode/tasks.json": '\uFEFF{ "tasks": [{ "label": "greet", "command": "true" }] }' });
+      expect(await s.fail("overseer_run", { template: "greet" })).toMatch(/providers failed.*"vscode".*character 1/);
+    });
+
     test("a template with a filetype condition is explained", async () => {
       const s = await open();
       await s.editor.lua(`require("overseer").register_template({ name = "run script",
