@@ -8,6 +8,9 @@ const WINDOW_MS = 130;
 const STALE_MS = 600;
 // A line reaches us a little after the next step has begun, and a process's age is known only to a tick.
 const STEP_SLACK_MS = 40;
+// While a busy host launches a task it reads no lines, so any step may have begun after the first of them.
+const LAUNCH_MS = 1500;
+const SCRIPT_OF_STEPS = /^\S*sh -c .*(?:;|&&)/;
 const WAITS = /^(?:sleep|cat|tail|head|stat|find|inotifywait|fswatch|entr|(?:ba|da|z)?sh)$/;
 const SHORT_SLEEP = /^\S*sleep \d(?:\.\d+)?$/;
 
@@ -75,7 +78,9 @@ export class Witness {
 
   /** Whether a further step of a script began at `time` or later, and is still going: it may be asleep, and yet fail. */
   hasStepSince(time: number): boolean {
-    const steps = this.startedSince(time - STEP_SLACK_MS);
+    const script = this.members.findIndex(({ command = "" }) => SCRIPT_OF_STEPS.test(command));
+    const isLaunching = this.startedSince(time - LAUNCH_MS).length === this.members.length;
+    const steps = isLaunching && script >= 0 ? this.members.slice(script + 1) : this.startedSince(time - STEP_SLACK_MS);
     const later = this.startedSince(time + WINDOW_MS);
     const isPause = (member: Member): boolean => SHORT_SLEEP.test(member.command ?? "") && !later.includes(member);
     return (

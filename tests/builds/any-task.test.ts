@@ -109,7 +109,7 @@ eachHost("a command that runs once", (open) => {
   test("has its exit code for a verdict, whatever its steps have said", async () => {
     const s = await open({ a: "" });
     const pass = "printf 'bun test v1.5.0\\n 0 fail\\nRan 1 test across 1 file.\\n'";
-    const sleeper = "python3 -c 'import time; time.sleep(3.2); exit(1)'";
+    const sleeper = "perl -e 'sleep 3; exit 1'";
     for (const script of [
       `${pass}; ${pass}; exit 1`,
       `${pass}; sleep 1; exit 1`,
