@@ -4,6 +4,7 @@ import * as v from "valibot";
 
 const MAX_COMMAND = 100_000;
 const MAX_FILES = 200;
+const MAX_PATH = 4096;
 const EDITS = /edit|write|replace|patch|create|insert/i;
 const PATCH_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
 
@@ -37,6 +38,8 @@ const Arguments = v.object({
 export type HookEvent =
   | { kind: "command"; command: string }
   | { kind: "edit" | "finish"; session: string; cwd: string | undefined; files: string[]; reply(text: string): object };
+
+const canBePath = (file: string): boolean => file.length <= MAX_PATH && !file.includes("\0");
 
 function parse(text: string): unknown {
   try {
@@ -79,7 +82,7 @@ export function readEvent(text: string): HookEvent | undefined {
   }
   if (!["PostToolUse", "PostToolBatch", "AfterTool", "postToolUse"].includes(event)) return undefined;
   const calls = [input, { tool_name: input.toolName, tool_input: input.toolArgs }, ...input.tool_calls];
-  const files = [...new Set(calls.flatMap(filesOf))].filter((file) => !file.includes("\0")).slice(-MAX_FILES);
+  const files = [...new Set(calls.flatMap(filesOf))].filter(canBePath).slice(-MAX_FILES);
   const reply = (additionalContext: string): object =>
     event === "postToolUse" || input.tool_result !== undefined
       ? { additionalContext }

@@ -136,6 +136,11 @@ describe("each client's input", () => {
     const event = readEvent(JSON.stringify(input));
     expect([event.files, event.reply("x")]).toEqual([files, reply]);
   });
+
+  test("a name that no file can have is left out", () => {
+    const tool_calls = ["a/".repeat(3000), "a\0", "b"].map((path) => ({ tool_name: "Edit", tool_input: { path } }));
+    expect(readEvent(JSON.stringify({ hook_event_name: "PostToolBatch", tool_calls })).files).toEqual(["b"]);
+  });
 });
 
 describe.each([
