@@ -3,7 +3,6 @@
 import type { Member } from "../tasks/host.ts";
 import type { Build } from "./build.ts";
 import { GENERAL } from "./rules.ts";
-import { PAUSE_MS } from "./timing.ts";
 import type { Tracker } from "./tracker.ts";
 
 // A further step that neither ends nor listens in this time may well be meant to run on.
@@ -23,10 +22,7 @@ export function workersAt({ witness, cutter }: Tracker, editAt: number): Member[
 /** "wait" while a later step runs, or the reason why the pass cannot be given. The tree has just been looked at. */
 export function objection({ witness }: Tracker, build: Build, earlyWorkers: Member[]): string | undefined {
   const { rules, passedAt, startedAt } = build;
-  if (!witness) return undefined;
-  // The task's exit, or its next line, reaches us a moment after the step has left the tree.
-  if (Date.now() < witness.lostWorkerAt + PAUSE_MS * 2 && Date.now() < build.lastOutputAt + STEP_MS) return "wait";
-  if (witness.members.length === 0) return undefined;
+  if (!witness || witness.members.length === 0) return undefined;
   const isInTree = witness.members.some(({ command = "" }) => rules.program?.test(command));
   if (rules.restarts && isInTree && !build.ended && witness.startedSince(startedAt - 1000).length === 0) {
     return "The program said that it was ready, and has exited since. Read lastLines.";

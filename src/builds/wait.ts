@@ -19,6 +19,8 @@ export interface Wanted {
   patienceMs?: number;
 }
 
+const AFTER_STEP_MS = 500;
+
 const DOUBTS: Record<NonNullable<Ruling["doubt"]>, string | undefined> = {
   buffered: undefined,
   simultaneous:
@@ -39,6 +41,7 @@ export class Wait {
   readonly #askedAt: number;
   readonly #after: number;
   #earlyWorkers: Member[] = [];
+  #calmAt = 0;
   readonly edits: Edits | undefined;
   readonly proof: Proof;
   /** When to look again, if nothing happens before. */
@@ -104,8 +107,7 @@ export class Wait {
     if (tracker.exit) return this.#answer(ruling);
     if (awaitsProof && !last) return undefined;
     if (!awaitsProof && (await this.#holds(ruling, last, signal))) {
-      const against =
-        ruling.ok && ruling.needsIdle && build ? objection(tracker, build.build, this.#earlyWorkers) : undefined;
+      const against = ruling.ok && ruling.needsIdle && build ? this.#objection(build.build) : undefined;
       if (against === undefined) return this.#answer(ruling);
       if (against !== "wait") return this.#answer({ ...ruling, ok: null }, against);
       this.wakeAt = Date.now() + PAUSE_MS;
@@ -164,6 +166,13 @@ export class Wait {
     const isCurrent = last || this.#tracker.offset === offset || Date.now() > at + DOUBT_MS || cutter.time < at;
     this.wakeAt = isIdle ? 0 : Date.now() + PAUSE_MS;
     return isIdle && isCurrent && (this.#tracker.offset === offset || this.#stillHolds(at));
+  }
+
+  /** The task's exit, or its next line, reaches us a moment after the step that was waited for has left the tree. */
+  #objection(build: Build): string | undefined {
+    const against = objection(this.#tracker, build, this.#earlyWorkers);
+    this.#calmAt = against === "wait" ? NEVER : Math.min(this.#calmAt, Date.now() + AFTER_STEP_MS);
+    return against ?? (Date.now() < this.#calmAt ? "wait" : undefined);
   }
 
   #stillHolds(at: number): boolean {

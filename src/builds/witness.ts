@@ -24,8 +24,6 @@ export class Witness {
   readonly #host: TaskHost;
   readonly #id: number;
   #last: Sample = { time: 0, members: [] };
-  /** When a look last found a worker gone. */
-  lostWorkerAt = 0;
 
   constructor(host: TaskHost, id: number) {
     this.#host = host;
@@ -48,12 +46,8 @@ export class Witness {
   /** False if the editor did not answer. */
   async look(): Promise<boolean> {
     const found = await unlessBusy(this.#host.processes([this.#id], true));
-    if (!found) return false;
-    const { workers, seenAt } = this;
-    this.#last = { time: Date.now(), members: found.get(this.#id)?.members ?? [] };
-    const isGone = ({ pid }: Member): boolean => !this.members.some((member) => member.pid === pid);
-    if (this.seenAt - seenAt < STALE_MS && workers.some(isGone)) this.lostWorkerAt = this.seenAt;
-    return true;
+    if (found) this.#last = { time: Date.now(), members: found.get(this.#id)?.members ?? [] };
+    return found !== undefined;
   }
 
   /** Watches the tree for a moment. */
