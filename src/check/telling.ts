@@ -38,6 +38,8 @@ const PATIENCE_MS = 1500;
 // A build is an edit's if it begins this soon after it, or after the build that was under way.
 const CAUSE_MS = 5000;
 const CAUSE_WITHOUT_START_MS = 30_000;
+// A save takes several steps. A build that the first of them set off may have read the new text.
+const SAVE_MS = 200;
 const MAX_SHOWN = 10;
 const MAX_TEXT = 4000;
 
@@ -64,7 +66,9 @@ function causedBy({ tracker }: Finding, edits: Edit[]): { build: Build; before?:
     edits.flatMap(({ time }) => {
       reader.cutAt(time);
       const builds = reader.builds.filter(({ superseded }) => !superseded);
-      const before = builds.findLast(({ startedAt }) => startedAt < time);
+      const before = builds.findLast(
+        ({ startedAt, completedAt }) => startedAt < time - SAVE_MS || Math.max(startedAt, completedAt) < time,
+      );
       const from = Math.max(time, before?.completedAt ?? 0);
       const isSoon = ({ start, startedAt }: Build): boolean =>
         startedAt >= time && startedAt <= from + (start === "output" ? CAUSE_WITHOUT_START_MS : CAUSE_MS);
