@@ -203,9 +203,9 @@ export async function watch(): Promise<Row[]> {
   const rows: Row[] = [];
   const markers = ["--start-marker", "File change detected", "--end-marker", "Watching for"];
   for (const [work, flags, builds, megabytes, limitMb] of [
-    ["310 MB in 30 builds, markers", markers, 30, 310, 130],
-    ["310 MB in 30 builds, recognised", [], 30, 310, 130],
-    ["1 GB in one build", markers, 1, 1000, 150],
+    ["310 MB in 30 builds, markers", markers, 30, 310, 117],
+    ["310 MB in 30 builds, recognised", [], 30, 310, 117],
+    ["1 GB in one build", markers, 1, 1000, 117],
   ] as const) {
     const cmd = ["node", join(import.meta.dir, "watcher.mjs"), String(builds), String(megabytes)];
     let peak = 0;
@@ -217,7 +217,7 @@ export async function watch(): Promise<Row[]> {
         void s.client.close();
       });
     const plain = () => timed(() => Bun.spawn(["sh", "-c", '"$@" | cat > /dev/null', "sh", ...cmd]).exited);
-    rows.push(compared(`\`watch\`: ${work}`, await alternate(5, [ours, plain]), 3, "piped to `cat`"));
+    rows.push(compared(`\`watch\`: ${work}`, await alternate(5, [ours, plain]), 2.2, "piped to `cat`"));
     rows.push({ work: "Its peak memory", ours: figure(peak, "MB"), target: `≤ ${limitMb} MB`, met: peak <= limitMb });
   }
   return rows;
