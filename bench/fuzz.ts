@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import process from "node:process";
 import fc from "fast-check";
 import { ROOT } from "../scripts/toolbox.ts";
 import { Cutter } from "../src/builds/cutter.ts";
@@ -62,10 +63,12 @@ function inputs(): [string, string][] {
   return fc.sample(fc.tuple(part, part.filter(Boolean)), { seed: 13, numRuns: INPUTS, unbiased: true });
 }
 
+/** Processor time, which other load on the machine changes less than the clock's. */
 function duration(read: (text: string) => unknown, text: string): number {
-  const start = performance.now();
+  const start = process.cpuUsage();
   read(text);
-  return performance.now() - start;
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000;
 }
 
 export async function fuzz(): Promise<string> {
