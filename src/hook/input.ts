@@ -5,6 +5,7 @@ import * as v from "valibot";
 const MAX_COMMAND = 100_000;
 const MAX_FILES = 200;
 const MAX_PATH = 4096;
+const MAX_DEPTH = 100;
 const EDITS = /edit|write|replace|patch|create|insert/i;
 const PATCH_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
 
@@ -39,7 +40,8 @@ export type HookEvent =
   | { kind: "command"; command: string }
   | { kind: "edit" | "finish"; session: string; cwd: string | undefined; files: string[]; reply(text: string): object };
 
-const canBePath = (file: string): boolean => file.length <= MAX_PATH && !file.includes("\0");
+const canBePath = (file: string): boolean =>
+  file.length <= MAX_PATH && file.split("/").length <= MAX_DEPTH && !file.includes("\0");
 
 function parse(text: string): unknown {
   try {

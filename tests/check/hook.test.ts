@@ -138,7 +138,10 @@ describe("each client's input", () => {
   });
 
   test("a name that no file can have is left out", () => {
-    const tool_calls = ["a/".repeat(3000), "a\0", "b"].map((path) => ({ tool_name: "Edit", tool_input: { path } }));
+    const tool_calls = ["a".repeat(5000), "a/".repeat(200), "a\0", "b"].map((path) => ({
+      tool_name: "Edit",
+      tool_input: { path },
+    }));
     expect(readEvent(JSON.stringify({ hook_event_name: "PostToolBatch", tool_calls })).files).toEqual(["b"]);
   });
 });
