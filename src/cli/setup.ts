@@ -1,6 +1,7 @@
 import { UserError } from "../errors.ts";
 import { CODEX_DAEMON } from "../hosts/nvim/address.ts";
 import { quote } from "../output/budget.ts";
+import { shellWord } from "../output/shell.ts";
 import { ownCommand } from "./installation.ts";
 import { EXIT, print } from "./terminal.ts";
 
@@ -108,7 +109,7 @@ const RULES = [
 ].join("\n");
 
 function shellLine(words: string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : shellWord(word))).join(" ");
 }
 
 const show = (config: object | string): string =>

@@ -6,6 +6,7 @@
 import { spawnSync } from "node:child_process";
 import { constants as os } from "node:os";
 import process from "node:process";
+import { shellWord } from "../../output/shell.ts";
 import { type Link, type LinkEvents, type Spawn, TERMINAL_SIZE } from "./link.ts";
 import { PipeLink } from "./pipe.ts";
 
@@ -56,8 +57,6 @@ class BunLink implements Link {
   }
 }
 
-const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
-
 /** `script` runs its command through $SHELL. The task's own SHELL, and names that a shell drops, are put back after it. */
 function underScript({ cmd, cwd, env }: Spawn): Spawn {
   const restored = Object.entries(env).filter(([name]) => name === "SHELL" || !/^[A-Za-z_]\w*$/.test(name));
@@ -67,7 +66,7 @@ function underScript({ cmd, cwd, env }: Spawn): Spawn {
     `${name}=${value}`,
   ]);
   const words = [...carriers.map(([name]) => `-u ${name}`), "-u SHELL", ...carriers.map(([name]) => `"$${name}"`)];
-  const command = `/usr/bin/env ${words.join(" ")} ${cmd.map(quoted).join(" ")}`;
+  const command = `/usr/bin/env ${words.join(" ")} ${cmd.map(shellWord).join(" ")}`;
   // The shell stays between the two, since `script` loses track of a child that a stop has halted. It says nothing.
   const line = `/bin/stty cols ${columns} rows ${rows}; trap : INT QUIT; exec 3>&2 2>/dev/null; (exec ${command} 2>&3 3>&-); exit $?`;
   return {
