@@ -24,8 +24,6 @@ export interface Facts {
   lastOutputAt: number;
   failedAt?: number;
   ended: boolean;
-  /** Its last line has come, and its end is a pause away. */
-  trailing?: boolean;
   superseded?: boolean;
   interrupts?: boolean;
 }

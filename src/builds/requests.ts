@@ -43,7 +43,7 @@ function viteAddress({ address }: Reader, tracker: Tracker): string | undefined 
 export function viteModules(tracker: Tracker, edited: string[]): { file: string; url: LocalUrl; reader: Reader }[] {
   const { cwd } = tracker;
   const servers = tracker.cutter.readers.filter(({ rules }) => rules.id === "vite-dev");
-  const modules = servers.flatMap((reader) => {
+  return servers.flatMap((reader) => {
     const address = viteAddress(reader, tracker);
     const home = realPath(new Places(cwd, { places: reader.channel.places }).home ?? cwd);
     const failed = reader.builds.flatMap((build) => (build.said === false ? tracker.assess(build).diagnostics : []));
@@ -61,7 +61,6 @@ export function viteModules(tracker: Tracker, edited: string[]): { file: string;
       url: new LocalUrl(`${address}@fs${path(file)}${file.endsWith(".json") ? "?import" : ""}`, "url"),
     }));
   });
-  return modules;
 }
 
 /** Vite serves plain JavaScript without parsing it, so that is left to Node, which Vite runs on. */

@@ -35,10 +35,6 @@ export class Witness {
     return this.#last.members;
   }
 
-  get seenAt(): number {
-    return this.#last.time;
-  }
-
   get ports(): number[] {
     return this.members.flatMap(({ ports }) => ports);
   }

@@ -93,7 +93,7 @@ export class Tree {
   async leaderExited(): Promise<void> {
     const output = await ask("look", [this]).catch(() => "");
     this.#live = false;
-    this.#known = readKnown(output, 0);
+    this.#known = readKnown(output);
     if (!this.ended) this.#watchdog.guard(this);
   }
 

@@ -44,9 +44,9 @@ export function readProcesses(output: string, owners: number[]): Map<number, Pro
   return found;
 }
 
-/** The ids by which a later run of the script knows the members of a tree, counted from 0. */
-export function readKnown(output: string, index: number): string[] {
-  return rows(output, "member").flatMap(([tree, , id = ""]) => (Number(tree) === index + 1 ? id : []));
+/** The ids by which a later run of the script knows the members of the one tree that it was given. */
+export function readKnown(output: string): string[] {
+  return rows(output, "member").map(([, , id = ""]) => id);
 }
 
 export function readEnded(output: string): Ended {
