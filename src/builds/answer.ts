@@ -1,5 +1,6 @@
 import type { Build } from "./build.ts";
-import { standingFailures } from "./judge.ts";
+import { type Strand, standingFailures } from "./judge.ts";
+import type { Judged } from "./strands.ts";
 import { NEVER } from "./timing.ts";
 import type { Tracker } from "./tracker.ts";
 
@@ -16,13 +17,14 @@ export interface Answer {
   deleted?: string[];
 }
 
+function failingBuilds(strands: Strand<Judged>[]): Build[] {
+  return strands.flatMap(standingFailures).map(({ build }) => build);
+}
+
 /** A build as things stand: the task fails while any of its watchers does. */
 export function withStanding(tracker: Tracker, build: Build): Answer {
   if (build !== tracker.latest || build === tracker.wholeRun) return { build };
-  const failing = tracker
-    .strands(NEVER)
-    .flatMap(standingFailures)
-    .map((facts) => facts.build);
+  const failing = failingBuilds(tracker.strands(NEVER));
   return failing.length > 0 ? { build, ok: false, failing } : { build };
 }
 
@@ -30,7 +32,7 @@ export function withStanding(tracker: Tracker, build: Build): Answer {
 export function standing(tracker: Tracker): Answer | undefined {
   if (tracker.wholeRun) return { build: tracker.wholeRun };
   const strands = tracker.strands(NEVER);
-  const failing = strands.flatMap(standingFailures).map(({ build }) => build);
+  const failing = failingBuilds(strands);
   if (failing[0]) return { build: failing[0], ok: false, failing };
   const latest = strands.flatMap(
     ({ builds }) => builds.findLast(({ version, superseded }) => version > 0 && !superseded) ?? [],

@@ -2,7 +2,6 @@
 
 import { BuildError, EditorBusy, explain, UserError } from "../errors.ts";
 import { clip, quote } from "../output/budget.ts";
-import { screenLines } from "../output/clean.ts";
 import type { Edits } from "./edits.ts";
 import type { Tracker } from "./tracker.ts";
 
@@ -32,7 +31,7 @@ export function exitedError(tracker: Tracker): UserError {
   const { error, outcome, signal, exitCode } = tracker.exit ?? {};
   const how =
     outcome === "exited" ? (signal ? `was ended by ${signal}` : `exited with code ${exitCode}`) : `was ${outcome}`;
-  const finalOutput = lastLines(screenLines(tracker.recent.last(8192)), 40, 4000);
+  const finalOutput = lastLines(tracker.recentLines, 40, 4000);
   const advice = exitCode === 0 ? "It may need a flag such as --watch." : "It has to be started again.";
   const message = error ?? `The watcher ${how}, so no build will follow. ${advice}`;
   return new BuildError(message, "EXITED", { ...versions(tracker), ...exitFields(tracker), finalOutput });
@@ -85,7 +84,7 @@ export async function timeoutError(
     ...versions(tracker),
     activeVersion: tracker.cutter.open?.version,
     missedBytes: tracker.missedBytes || undefined,
-    lastLines: lastLines(screenLines(tracker.recent.last(8192)), 10, 1000),
+    lastLines: lastLines(tracker.recentLines, 10, 1000),
   };
   return new BuildError(
     `Timed out after ${timeoutMs} ms. ${(await editorsSilence(tracker)) ?? reason}`,

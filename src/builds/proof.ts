@@ -5,8 +5,8 @@ import type { Strand } from "./judge.ts";
 import type { Reader } from "./reader.ts";
 import { type Outcome, request, viteModules } from "./requests.ts";
 import { GENERAL } from "./rules.ts";
-import { factsOf, type Judged } from "./strands.ts";
-import { DOUBT_MS, SETTLE_MS } from "./timing.ts";
+import { factsOf, isRunnersOwn, type Judged } from "./strands.ts";
+import { DOUBT_MS, NEVER, SETTLE_MS } from "./timing.ts";
 import type { Tracker } from "./tracker.ts";
 
 // A server that compiles on request has noticed the edit by then. Before, it may answer from its cache.
@@ -59,7 +59,7 @@ export class Proof {
       ),
     );
     if (this.#build && this.#build.startedAt < Math.max(since, restartedAt)) this.#build = undefined;
-    if (this.#build || this.pending) return Number.POSITIVE_INFINITY;
+    if (this.#build || this.pending) return NEVER;
     const asks = this.#url !== undefined || viteModules(this.#tracker, this.#edited).length > 0;
     const dueAt = Math.max(
       this.#triedAt + RETRY_MS,
@@ -80,7 +80,7 @@ export class Proof {
         this.#triedAt = Date.now();
         this.#tracker.bell.ring();
       });
-    return Number.POSITIVE_INFINITY;
+    return NEVER;
   }
 
   close(): void {
@@ -106,14 +106,13 @@ export class Proof {
 
 /** A server that restarts must be done with that first, or the old process would answer. */
 function requestTime(readers: Reader[], since: number): number {
-  const times = readers.map(({ rules, builds, channel }) => {
+  const times = readers.map((reader) => {
+    const { rules, builds } = reader;
     const last = builds.at(-1);
-    if (!last || (rules === GENERAL && channel.prefix === "" && readers.length > 1)) return 0;
+    if (!last || isRunnersOwn(reader, readers)) return 0;
     if (last.startedAt < since) return since + (rules.onRequest || rules.beside ? NOTICE_MS : DOUBT_MS);
     if (last.ended || rules.onRequest) return last.startedAt;
-    return rules.kind === "tool"
-      ? Number.POSITIVE_INFINITY
-      : Math.min(last.lastOutputAt + NOTICE_MS, last.startedAt + DOUBT_MS);
+    return rules.kind === "tool" ? NEVER : Math.min(last.lastOutputAt + NOTICE_MS, last.startedAt + DOUBT_MS);
   });
   return Math.max(since + SETTLE_MS, ...(readers.some(({ builds }) => builds.length > 0) ? times : [since + DOUBT_MS]));
 }
@@ -125,5 +124,5 @@ function listenTime({ cutter, witness }: Tracker, since: number): number {
       keepsRunning || (rules === GENERAL && open?.start === "line") || (rules.id === "watchexec" && restartsServer);
     return open && mayListen && open.startedAt >= since && open.said !== false ? open.startedAt + LISTENING_MS : [];
   });
-  return Math.min(Number.POSITIVE_INFINITY, ...restarted);
+  return Math.min(NEVER, ...restarted);
 }

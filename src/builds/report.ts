@@ -111,7 +111,7 @@ export async function buildJson(tracker: Tracker, answer: Answer, view: View): P
   const format = view.format ?? defaultFormat(tracker);
   const text = (format === "summary" ? defaultFormat(tracker) : format) === "raw" ? raw : screenLines(raw).join("\n");
   const culprit = failing[0] ?? build;
-  const ending = culprit.output.size > 0 ? linesOf(culprit) : screenLines(tracker.recent.last(8192));
+  const ending = culprit.output.size > 0 ? linesOf(culprit) : tracker.recentLines;
   const { ok, diagnostics } = await verdictOf(tracker, answer);
   const unexplained =
     ok === false && diagnostics[0]?.severity !== "error" && (format === "summary" || culprit !== build);

@@ -34,11 +34,16 @@ function stillStands(build: Build, { cwd, assess }: Surroundings): boolean {
   return stats.length === 0 || !stats.every(isOutdated);
 }
 
+/** It has the lines that a runner prints itself, beside those of its watchers. */
+export function isRunnersOwn({ rules, channel }: Reader, all: Reader[]): boolean {
+  return rules === GENERAL && channel.prefix === "" && all.length > 1;
+}
+
 export function strandsOf(readers: Reader[], surroundings: Surroundings, since: number): Strand<Judged>[] {
   const { assess, commands } = surroundings;
   const shells = /^\S*\b(?:ba|da|z)?sh /;
   return readers.map((reader) => {
-    const { rules, builds, channel } = reader;
+    const { rules, builds } = reader;
     const last = builds.at(-1);
     // Reading a build's places takes time. One that is under way or long past is taken at its word.
     const isRead = (build: Build): boolean =>
@@ -56,7 +61,7 @@ export function strandsOf(readers: Reader[], surroundings: Surroundings, since: 
       buffersMs: reader.flushes || inTree ? undefined : reader.shortestMs,
       stirredAt: rules.startless === "any" ? reader.stirredAt : undefined,
       silent: rules.duration !== undefined && last?.start !== "duration" && last?.said === false,
-      passing: rules === GENERAL && channel.prefix === "" && readers.length > 1,
+      passing: isRunnersOwn(reader, readers),
     };
   });
 }

@@ -26,5 +26,5 @@ const ERRORS_MS = 400;
 export function quietNeeded({ rules, start }: Pick<Build, "rules" | "start">, ok: boolean | null): number {
   if (rules.kind === "server") return ok === false ? ERRORS_MS : ok ? DOUBT_MS : QUIET_MS;
   const mayLackEnd = rules.kind === "runner" || start === "output";
-  return mayLackEnd && ok !== null ? DOUBT_MS : Number.POSITIVE_INFINITY;
+  return mayLackEnd && ok !== null ? DOUBT_MS : NEVER;
 }

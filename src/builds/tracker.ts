@@ -1,5 +1,6 @@
 import { explain } from "../errors.ts";
 import { Capture, MIB } from "../output/capture.ts";
+import { screenLines } from "../output/clean.ts";
 import { spent } from "../output/garbage.ts";
 import { Bell, Scope } from "../scope.ts";
 import { follow } from "../tasks/follow.ts";
@@ -10,7 +11,7 @@ import { Cutter } from "./cutter.ts";
 import type { Strand } from "./judge.ts";
 import { GENERAL, makeRules, type Rules } from "./rules.ts";
 import { type Judged, strandsOf } from "./strands.ts";
-import { PAUSE_MS, quietNeeded } from "./timing.ts";
+import { NEVER, PAUSE_MS, quietNeeded } from "./timing.ts";
 import { Witness } from "./witness.ts";
 
 const RECENT_BYTES = 16 * 1024;
@@ -95,6 +96,11 @@ export class Tracker {
     return this.cutter.latest;
   }
 
+  /** The end of the output, as a reader would see it. */
+  get recentLines(): string[] {
+    return screenLines(this.recent.last(RECENT_BYTES / 2));
+  }
+
   get cwd(): string {
     return this.task?.cwd ?? ".";
   }
@@ -110,7 +116,7 @@ export class Tracker {
     const ends = readers.flatMap(({ open }) =>
       open?.version === 0 ? open.lastOutputAt + quietNeeded(open, open.said) : [],
     );
-    return Math.min(Number.POSITIVE_INFINITY, ...[time + PAUSE_MS, ...ends].filter((at) => at > Date.now()));
+    return Math.min(NEVER, ...[time + PAUSE_MS, ...ends].filter((at) => at > Date.now()));
   }
 
   /** Lets the silence up to now take effect, and an edit at `editAt`. */
