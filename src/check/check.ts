@@ -41,12 +41,18 @@ export interface Finding {
 }
 
 /** The name of the host's set of the tasks that have reacted to an edit. */
-export const REACTING = "reacting";
+const REACTING = "reacting";
 // A task that is not known to watch gets this long to show that it does.
 const GLANCE_MS = 400;
 const NO_ADVICE = { afterVersion: "after_version", unrecognised: "" };
 
-export function isWithin(folder: string, path: string): boolean {
+/** From now on, checks and hooks wait for these tasks as they do for a known watcher. */
+export async function rememberReacting(host: TaskHost, findings: Finding[]): Promise<void> {
+  const ids = findings.map(({ task }) => String(task.id));
+  if (ids.length > 0) await host.remember(REACTING, ids);
+}
+
+function isWithin(folder: string, path: string): boolean {
   const from = relative(folder, path);
   return from !== ".." && !from.startsWith("../") && !isAbsolute(from);
 }
@@ -131,11 +137,7 @@ export class Check {
     const reacted = findings.filter(
       ({ state, ok, tracker }) => state === "fresh" && ok !== null && !tracker.cutter.rules,
     );
-    if (reacted.length > 0)
-      await this.#host.remember(
-        REACTING,
-        reacted.map(({ task }) => String(task.id)),
-      );
+    await rememberReacting(this.#host, reacted);
     return findings;
   }
 

@@ -10,7 +10,7 @@ import { Trackers } from "../builds/trackers.ts";
 import { clip } from "../output/budget.ts";
 import { realPath } from "../tasks/checkout.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
-import { belongsTo, Check, type Finding, REACTING } from "./check.ts";
+import { belongsTo, Check, type Finding, rememberReacting } from "./check.ts";
 import { diagnosticLine } from "./report.ts";
 
 export interface Occasion {
@@ -155,11 +155,7 @@ export async function tell(
   const reacted = findings.filter(
     (found) => !found.tracker.cutter.rules && causedBy(found, edits).some(({ build }) => build.said !== null),
   );
-  if (reacted.length > 0)
-    await host.remember(
-      REACTING,
-      reacted.map(({ task }) => String(task.id)),
-    );
+  await rememberReacting(host, reacted);
   // The latest edits stay until the next hook, unless every task has answered.
   const isDone = ({ time }: Edit): boolean =>
     findings.every(({ state }) => state === "fresh" || state === "exited") ||

@@ -28,6 +28,9 @@ const WORDING: Wording = {
 };
 
 const someTask = v.optional(text("Task id, or a part of its name (default: the newest)"));
+const changedFiles = v.optional(texts("Files just written or deleted"));
+const pageUrl = v.optional(text("Dev server: a localhost URL to request after the edit"));
+const verdictTimeout = v.optional(integer(`Limit of the wait (max ${MAX_WAIT_MS})`, 0, MAX_WAIT_MS), 30_000);
 
 export const listTasks = defineTool({
   name: "overseer_list_tasks",
@@ -105,15 +108,15 @@ export const awaitTaskBuild = defineTool({
   effect: "read",
   input: {
     task: someTask,
-    changed: v.optional(texts("Files just written or deleted")),
+    changed: changedFiles,
     after_version: v.optional(integer("First build after this (default: the latest)", 0)),
     preset: v.optional(choice(PRESET_NAMES, "Default: recognised from the output")),
     start_marker: v.optional(text("For other watchers: text that opens a build")),
     end_marker: v.optional(text("Text that closes a build")),
     format: v.optional(choice(FORMATS, "summary has no output")),
-    timeout_ms: v.optional(integer(`Limit of the wait (max ${MAX_WAIT_MS})`, 0, MAX_WAIT_MS), 30_000),
+    timeout_ms: verdictTimeout,
     fail_marker: v.optional(text("Text that only a failed build has")),
-    url: v.optional(text("Dev server: a localhost URL to request after the edit")),
+    url: pageUrl,
   },
   async handler(args, { host, trackers, alerts }, signal) {
     const task = await selectTask(host, args.task);
@@ -141,9 +144,9 @@ export const checkTasks = defineTool({
     "Call after editing files: one verdict from all tasks of this checkout, the user's too. ok is true, false (with file and line) or null (cannot tell). It waits only for tasks that react to edits. Without changed it reports how things stand.",
   effect: "read",
   input: {
-    changed: v.optional(texts("Files just written or deleted")),
-    url: v.optional(text("Dev server: a localhost URL to request after the edit")),
-    timeout_ms: v.optional(integer(`Limit of the wait (max ${MAX_WAIT_MS})`, 0, MAX_WAIT_MS), 30_000),
+    changed: changedFiles,
+    url: pageUrl,
+    timeout_ms: verdictTimeout,
   },
   async handler({ changed = [], url, timeout_ms }, { host, trackers, alerts }, signal) {
     const cwd = process.cwd();
