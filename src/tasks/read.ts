@@ -1,5 +1,5 @@
 import { clipBytes } from "../output/budget.ts";
-import type { Bound } from "../output/journal.ts";
+import type { Bound, Page } from "../output/journal.ts";
 import { LineReader, type Lines } from "../output/lines.ts";
 import type { Pattern } from "../output/pattern.ts";
 import type { Task, TaskHost } from "./host.ts";
@@ -41,16 +41,22 @@ const CLIP_ADVICE = "; raise max_bytes, or use `overseer-mcp tail`";
 // Room for a search's "123456:" and the newline.
 const ROW_OVERHEAD = 9;
 
+/** A range of a task's raw output, page by page. */
+export async function* pages(host: TaskHost, id: number, from: Bound, to: Bound): AsyncGenerator<Page> {
+  for (let next = from; ; ) {
+    const page = await host.read(id, next, to);
+    yield page;
+    if (!page.more) return;
+    next = { offset: page.offset + page.bytes.length };
+  }
+}
+
 /** The lines in (after, last] that the task had when it was fetched; `total + 1` is the unfinished line. */
 export async function* scan(host: TaskHost, task: Task, after: number, last: number): AsyncGenerator<Lines> {
   if (after > task.end.line) return;
   const reader = new LineReader();
-  for (let from: Bound = { line: after }; ; ) {
-    const page = await host.read(task.id, from, { line: last, offset: task.end.offset });
-    yield reader.push(page);
-    if (!page.more) break;
-    from = { offset: page.offset + page.bytes.length };
-  }
+  const to = { line: last, offset: task.end.offset };
+  for await (const page of pages(host, task.id, { line: after }, to)) yield reader.push(page);
   const unfinished = reader.peek();
   if (unfinished.trim() !== "") yield { first: task.end.line + 1, lines: [unfinished] };
 }

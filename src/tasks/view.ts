@@ -1,31 +1,16 @@
 // A task's output as a person would see it in a terminal.
 
 import { MIB } from "../output/capture.ts";
-import type { Bound } from "../output/journal.ts";
 import { type Drawn, Redraws } from "../output/redraw.ts";
 import { Screen } from "../output/screen.ts";
 import type { Task, TaskHost } from "./host.ts";
-import { type Block, Filler, type Query, readLines } from "./read.ts";
+import { type Block, Filler, pages, type Query, readLines } from "./read.ts";
 
 // A reply looks this far back for lines that were not drawn over.
 const MAX_BYTES = 4 * MIB;
 const MAX_ROWS = 200;
 /** A blank line, or a runner's prefix with nothing after it. */
 const SAYS_NOTHING = /^\s*(?:\[[\w@:./ -]{1,40}\]|[\w@./-]+[: ][\w:.-]+:|[\w.-]+ +\|)?\s*$/;
-
-async function* pages(
-  host: TaskHost,
-  id: number,
-  from: Bound,
-  to: number,
-): AsyncGenerator<{ line: number; bytes: Buffer; cut: boolean }> {
-  for (let next = from; ; ) {
-    const page = await host.read(id, next, { offset: to });
-    yield page;
-    if (!page.more) return;
-    next = { offset: page.offset + page.bytes.length };
-  }
-}
 
 /** The alternate screen of a task, kept up with its output. */
 export class ScreenReader {
@@ -41,7 +26,8 @@ export class ScreenReader {
       this.#enteredAt = this.#offset = screenOffset;
     }
     if (upTo > this.#offset) {
-      for await (const { bytes } of pages(host, id, { offset: this.#offset }, upTo)) await this.#screen.write(bytes);
+      for await (const { bytes } of pages(host, id, { offset: this.#offset }, { offset: upTo }))
+        await this.#screen.write(bytes);
       this.#offset = upTo;
     }
     return this.#screen.rows;
@@ -52,7 +38,7 @@ export class ScreenReader {
 async function draw(host: TaskHost, task: Task, after: number): Promise<Drawn[] | undefined> {
   const parts: Buffer[] = [];
   let [first, size] = [-1, 0];
-  for await (const { line, bytes, cut } of pages(host, task.id, { line: after }, task.end.offset)) {
+  for await (const { line, bytes, cut } of pages(host, task.id, { line: after }, { offset: task.end.offset })) {
     if (first < 0) first = line;
     size += bytes.length;
     if (cut || size > MAX_BYTES) return undefined;
