@@ -26,8 +26,8 @@ const { success } = Bun.spawnSync(
     process.execPath,
     "test",
     "--timeout=90000",
-    // Most tests wait on processes, so more files run at once than there are cores.
-    `--parallel=${availableParallelism() + 1}`,
+    // Most tests wait on processes, so three files at once are needed to keep a core busy.
+    `--parallel=${availableParallelism() * 3}`,
     "--reporter=junit",
     `--reporter-outfile=${report}`,
     ...process.argv.slice(2),
