@@ -1,6 +1,7 @@
 // What the process tree has to say against a pass that the output alone would give.
 
 import type { Member } from "../tasks/host.ts";
+import { linesOf } from "./assess.ts";
 import type { Build } from "./build.ts";
 import { GENERAL } from "./rules.ts";
 import type { Tracker } from "./tracker.ts";
@@ -20,7 +21,8 @@ export function workersAt({ witness, cutter }: Tracker, editAt: number): Member[
 }
 
 /** "wait" while a later step runs, or the reason why the pass cannot be given. The tree has just been looked at. */
-export function objection({ witness }: Tracker, build: Build, earlyWorkers: Member[]): string | undefined {
+export function objection(tracker: Tracker, build: Build, editAt: number, earlyWorkers: Member[]): string | undefined {
+  const { witness, task } = tracker;
   const { rules, passedAt, startedAt } = build;
   if (!witness || witness.members.length === 0) return undefined;
   const isInTree = witness.members.some(({ command = "" }) => rules.program?.test(command));
@@ -32,6 +34,9 @@ export function objection({ witness }: Tracker, build: Build, earlyWorkers: Memb
     return "A run that began before the edit has ended since, so this pass may be of the old files. Write the file again.";
   }
   const mayBeStep = rules === GENERAL || (rules.alsoOnce && !isInTree);
-  if (!mayBeStep || passedAt === undefined || !witness.hasStepSince(passedAt)) return undefined;
+  if (!mayBeStep || passedAt === undefined) return undefined;
+  const banners = linesOf(build).filter((line) => /^[>$] /.test(line));
+  const scripts = [[task?.cmd ?? []].flat().join(" "), ...banners];
+  if (!witness.hasStepSince(passedAt) && !witness.mayBeAtLastStep(scripts, editAt)) return undefined;
   return Date.now() < passedAt + STEP_MS ? "wait" : "A step passed, and a later one is still running. Wait again.";
 }

@@ -107,7 +107,7 @@ export class Wait {
     if (tracker.exit) return this.#answer(ruling);
     if (awaitsProof && !last) return undefined;
     if (!awaitsProof && (await this.#holds(ruling, last, signal))) {
-      const against = ruling.ok && ruling.needsIdle && build ? this.#objection(build.build) : undefined;
+      const against = ruling.ok && ruling.needsIdle && build ? this.#objection(build.build, editAt) : undefined;
       if (against === undefined) return this.#answer(ruling);
       if (against !== "wait") return this.#answer({ ...ruling, ok: null }, against);
       this.wakeAt = Date.now() + PAUSE_MS;
@@ -169,8 +169,8 @@ export class Wait {
   }
 
   /** The task's exit, or its next line, reaches us a moment after the step that was waited for has left the tree. */
-  #objection(build: Build): string | undefined {
-    const against = objection(this.#tracker, build, this.#earlyWorkers);
+  #objection(build: Build, editAt: number): string | undefined {
+    const against = objection(this.#tracker, build, editAt, this.#earlyWorkers);
     this.#calmAt = against === "wait" ? NEVER : Math.min(this.#calmAt, Date.now() + AFTER_STEP_MS);
     return against ?? (Date.now() < this.#calmAt ? "wait" : undefined);
   }

@@ -11,6 +11,8 @@ const STEP_SLACK_MS = 40;
 // While a busy host launches a task it reads no lines, so any step may have begun after the first of them.
 const LAUNCH_MS = 1500;
 const SCRIPT_OF_STEPS = /^\S*sh -c .*(?:;|&&)/;
+// A shell's command line, the banner of npm, yarn or bun, or the argument of a watcher.
+const NAMES_STEPS = /^(?:\S*sh -c|[>$]) .*(?:;|&&)| && /;
 const WAITS = /^(?:sleep|cat|tail|head|stat|find|inotifywait|fswatch|entr|(?:ba|da|z)?sh)$/;
 const SHORT_SLEEP = /^\S*sleep \d(?:\.\d+)?$/;
 
@@ -76,6 +78,21 @@ export class Witness {
     return (
       steps.every(({ ports }) => ports.length === 0) &&
       steps.some((member) => !WAITS.test(member.name) || isPause(member))
+    );
+  }
+
+  /**
+   * bash turns into the last step of its script, so that step looks as old as the first. This is true if a script is
+   * named in `texts` or in a process's arguments, no shell runs one, and work that began since `time` goes on.
+   */
+  mayBeAtLastStep(texts: string[], time: number): boolean {
+    const commands = this.members.map(({ command = "" }) => command);
+    const recent = this.startedSince(time);
+    return (
+      [...texts, ...commands].some((text) => NAMES_STEPS.test(text)) &&
+      !commands.some((command) => SCRIPT_OF_STEPS.test(command)) &&
+      recent.every(({ ports }) => ports.length === 0) &&
+      recent.some((member) => this.workers.includes(member))
     );
   }
 

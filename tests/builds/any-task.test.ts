@@ -37,6 +37,15 @@ eachHost("a command that runs once", (open) => {
     expect((await verdict(s)).ok).toBe(true);
   });
 
+  test("its last step is waited for, also where the shell has turned into it", async () => {
+    const steps = "sleep 2; echo All checks passed! && exec perl -e 'sleep 4; exit 1'";
+    const s = await open({ a: "", "package.json": JSON.stringify({ scripts: { check: steps } }) });
+    await s.sh(steps, { settle_ms: 0 });
+    await s.json("overseer_run", { cmd: ["npm", "run", "check"], settle_ms: 0 });
+    const verdicts = await Promise.all([1, 2].map((task) => verdict(s, ["a"], { task })));
+    expect(verdicts).toMatchObject([{ ok: false }, { ok: false }]);
+  });
+
   test("a compiler in a package has its places counted from the task's directory", async () => {
     const files = { "packages/api/src/a.ts": "", "packages/web/src/b.ts": "" };
     const s = await open(files);
