@@ -35,6 +35,11 @@ const ANNOTATIONS: Record<Tool<unknown>["effect"], protocol.ToolAnnotations> = {
   change: { readOnlyHint: false, destructiveHint: true },
 };
 
+/** The SDK's own McpError puts its code in front of the message, and the client's SDK then does so again. */
+function protocolError(code: number, message: string): Error {
+  return Object.assign(new Error(message), { code });
+}
+
 /** The error boundary of prompts and resources, which have no `isError`. */
 async function orProtocolError<T>(step: () => Promise<T>): Promise<T> {
   try {
@@ -43,10 +48,7 @@ async function orProtocolError<T>(step: () => Promise<T>): Promise<T> {
     const invalid = hasCode(error, "INVALID_ARGUMENT")
       ? protocol.ErrorCode.InvalidParams
       : protocol.ErrorCode.InternalError;
-    throw new protocol.McpError(
-      hasCode(error, "NOT_FOUND") ? RESOURCE_NOT_FOUND : invalid,
-      clip(explain(error), MAX_ERROR),
-    );
+    throw protocolError(hasCode(error, "NOT_FOUND") ? RESOURCE_NOT_FOUND : invalid, clip(explain(error), MAX_ERROR));
   }
 }
 
@@ -78,7 +80,7 @@ function serveTools<Context>(
     const entry = tools.get(params.name);
     if (!entry) {
       const message = `There is no tool ${quote(params.name)}. The tools are ${[...tools.keys()].join(", ")}.`;
-      throw new protocol.McpError(protocol.ErrorCode.InvalidParams, message);
+      throw protocolError(protocol.ErrorCode.InvalidParams, message);
     }
     const scope = new Scope(extra.signal);
     const progressToken = params._meta?.progressToken;
@@ -178,7 +180,7 @@ export async function serve<Context>(definition: ServerDefinition<Context> | und
   }
   // Some clients list what a server has not offered, and take an error for a failure of the server.
   server.fallbackRequestHandler = async ({ method }) => {
-    if (!NOTHING[method]) throw new protocol.McpError(protocol.ErrorCode.MethodNotFound, "Method not found");
+    if (!NOTHING[method]) throw protocolError(protocol.ErrorCode.MethodNotFound, "Method not found");
     return NOTHING[method];
   };
   const ended = new Promise<void>((resolve) => {

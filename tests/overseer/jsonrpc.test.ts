@@ -31,7 +31,7 @@ test.each([
 ])("%j has the specification's error code", async (message, id, code) => {
   const s = bare();
   s.send(message);
-  expect((await s.reply(id)).error.code).toBe(code);
+  expect((await s.reply(id)).error).toMatchObject({ code, message: expect.not.stringContaining("MCP error") });
 });
 
 test("request 0 can be cancelled", async () => {
