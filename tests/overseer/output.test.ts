@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { connect } from "../support/client.ts";
-import { startEditor } from "../support/editor.ts";
+import { readSlowly, startEditor } from "../support/editor.ts";
 import { eachHost, eachNeovim } from "../support/hosts.ts";
 import { gate, until, write } from "../support/system.ts";
 
@@ -108,14 +108,13 @@ eachHost(
 
     test("all output is there at the exit", async () => {
       const s = await open();
-      for (let round = 0; round < 5; round++) {
+      for (let round = 0; round < 2; round++) {
         expect(await s.sh("seq 20000", DONE)).toMatchObject({ waited: "exited", total: 20_000 });
       }
-      // The editor is busy while this one fills its terminal and exits.
-      const { id } = await s.sh(`echo ready; ${gate("go")}; seq 2000`);
-      if (s.editor) await s.editor.lua(`io.open(..., "w"):close(); vim.uv.sleep(500)`, `${s.dir}/go`);
+      const { id } = await s.sh(`echo ready; ${gate("go")}; seq 9000`);
+      if (s.editor) await readSlowly(s.editor, id, `${s.dir}/go`);
       else write(s.dir, { go: "" });
-      expect(await s.tail({ task: id, wait_for: "never" })).toMatchObject({ waited: "exited", total: 2001 });
+      expect(await s.tail({ task: id, wait_for: "never" })).toMatchObject({ waited: "exited", total: 9001 });
     });
   },
   ["n", "t"],

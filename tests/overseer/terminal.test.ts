@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
+import { readSlowly } from "../support/editor.ts";
 import { eachHost } from "../support/hosts.ts";
 import { load } from "../support/recordings.ts";
-import { gate, write } from "../support/system.ts";
+import { gate, until, write } from "../support/system.ts";
 
 const TERMINAL = { terminal: true, timeout_ms: 9000 };
 
@@ -86,6 +87,15 @@ eachHost(
         `${script}; echo END; cat`,
       ]);
       expect((await watch.json("await_build", { afterVersion: 0, format: "text" })).output).toBe("terminal\nEND\n");
+    });
+
+    test("watch gets the last lines of a command that exits on a terminal while the editor is busy", async () => {
+      const script = `echo ready; ${gate("go")}; seq 9000; echo END`;
+      const s = await open({}, ["watch", "--terminal", "--end-marker", "END", "--", "sh", "-c", script]);
+      await until(async () => (await s.call("get_live_output")).includes("ready"));
+      if (s.editor) await readSlowly(s.editor, 1, `${s.dir}/go`);
+      else write(s.dir, { go: "" });
+      expect((await s.json("await_build", { afterVersion: 0, format: "text" })).output).toEndWith("9000\nEND\n");
     });
   },
   ["t", "n"],

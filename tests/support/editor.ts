@@ -79,3 +79,13 @@ export async function startEditor(options: EditorOptions = {}) {
       lua("return package.loaded[...].usage()", BRIDGE_KEY),
   };
 }
+
+/** Opens a task's gate, and reads its output so slowly that its terminal is full when it exits. */
+export async function readSlowly(editor: Editor, id: number, gate: string): Promise<void> {
+  const code = `local id, gate = ...
+    local task = require("overseer.task_list").get(id)
+    task:subscribe("on_output", function() vim.uv.sleep(30) end)
+    io.open(gate, "w"):close()
+    vim.wait(30000, function() return task:is_complete() end)`;
+  await editor.lua(code, id, gate);
+}

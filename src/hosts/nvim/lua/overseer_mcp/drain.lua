@@ -62,16 +62,16 @@ end
 ---@param task overseer.Task
 function M.manage(task)
   local options = task.strategy.opts
-  if not (IS_NEEDED and options and options.use_terminal) or options.wrap_opts then
+  if not (IS_NEEDED and options and options.use_terminal) then
     return
   end
-  options.wrap_opts = {
+  options.wrap_opts = vim.tbl_extend("keep", options.wrap_opts or {}, {
     on_exit = function(job)
       if job == task.strategy.job_id then
         drain(task)
       end
     end,
-  }
+  })
   task:subscribe("on_status", function()
     release(task)
     if task:is_running() then
