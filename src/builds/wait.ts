@@ -8,7 +8,7 @@ import { Proof } from "./proof.ts";
 import { objection, workersAt } from "./second-look.ts";
 import type { Judged } from "./strands.ts";
 import { DOUBT_MS, NEVER, PAUSE_MS } from "./timing.ts";
-import type { Tracker } from "./tracker.ts";
+import type { Exit, Tracker } from "./tracker.ts";
 
 export interface Wanted {
   afterVersion?: number;
@@ -91,41 +91,10 @@ export class Wait {
     const ruling = judge([...tracker.strands(editAt), ...this.proof.strands], question);
     this.wakeAt = Math.min(proofAt, tracker.undecidedUntil, ruling && ruling.at > now ? ruling.at : NEVER);
     if (!ruling) return undefined;
-    const { build } = ruling;
-    // A request that is left behind would have its failure logged after the next edit.
-    const awaitsProof =
-      ruling.ok === false
-        ? this.proof.pending && build?.build.rules.onRequest
-        : this.proof.pending || this.proof.unanswered;
-    if (tracker.exit && !(build?.ended || ruling.ok === false)) return undefined;
-    if (tracker.exit?.exitCode && ruling.ok !== false) {
-      return this.#answer(
-        { ...ruling, ok: false },
-        `The task exited with code ${tracker.exit.exitCode} after this build.`,
-      );
-    }
-    if (tracker.exit) return this.#answer(ruling);
-    if (awaitsProof && !last) return undefined;
-    if (!awaitsProof && (await this.#holds(ruling, last, signal))) {
-      const against = ruling.ok && ruling.needsIdle && build ? this.#objection(build.build, editAt) : undefined;
-      if (against === undefined) return this.#answer(ruling);
-      if (against !== "wait") return this.#answer({ ...ruling, ok: null }, against);
-      this.wakeAt = Date.now() + PAUSE_MS;
-      if (!last) return undefined;
-    }
-    // A build that has ended is the best that there is. One that has not is still open.
-    if (!last || !build || !(build.ended || ruling.ok === false)) return undefined;
-    const busy = ruling.at <= now || awaitsProof;
-    if (ruling.ok !== true || !(busy || ruling.doubt)) return this.#answer(ruling);
-    const cause = awaitsProof
-      ? "the server has not answered"
-      : busy
-        ? "the task is still at work"
-        : "a later build may still follow";
-    return this.#answer(
-      { ...ruling, ok: busy ? null : true },
-      `The time ran out: the build passed, but ${cause}. Wait again.`,
-    );
+    if (tracker.exit) return this.#afterExit(ruling, tracker.exit);
+    const awaitsProof = this.#awaitsProof(ruling);
+    const answer = awaitsProof ? undefined : await this.#confirmed(ruling, editAt, last, signal);
+    return answer ?? (last ? this.#unconfirmed(ruling, awaitsProof, now) : undefined);
   }
 
   /** Whether the task has let the edit pass: no output, nothing to request, and no work in its tree. */
@@ -151,6 +120,47 @@ export class Wait {
     const isIdle = !maySilentlyBuild || !witness || (await witness.isIdle(signal));
     this.wakeAt = Math.min(this.wakeAt, Date.now() + PAUSE_MS);
     return isIdle && !hasMoved();
+  }
+
+  #awaitsProof({ ok, build }: Ruling<Judged>): boolean {
+    const { pending, unanswered } = this.proof;
+    // A request that is left behind would have its failure logged after the next edit.
+    return ok === false ? pending && build?.build.rules.onRequest === true : pending || unanswered;
+  }
+
+  /** No further line will come. */
+  #afterExit(ruling: Ruling<Judged>, { exitCode }: Exit): Answer | undefined {
+    if (ruling.ok === false) return this.#answer(ruling);
+    if (!ruling.build?.ended) return undefined;
+    if (!exitCode) return this.#answer(ruling);
+    return this.#answer({ ...ruling, ok: false }, `The task exited with code ${exitCode} after this build.`);
+  }
+
+  /** The answer, once the ruling's time has come and the process tree has nothing more to wait for. */
+  async #confirmed(
+    ruling: Ruling<Judged>,
+    editAt: number,
+    last: boolean,
+    signal: AbortSignal,
+  ): Promise<Answer | undefined> {
+    if (!(await this.#holds(ruling, last, signal))) return undefined;
+    const { ok, needsIdle, build } = ruling;
+    const against = ok && needsIdle && build ? this.#objection(build.build, editAt) : undefined;
+    if (against === undefined) return this.#answer(ruling);
+    if (against !== "wait") return this.#answer({ ...ruling, ok: null }, against);
+    this.wakeAt = Date.now() + PAUSE_MS;
+    return undefined;
+  }
+
+  /** The time is up. A build that has ended is the best that there is, and one that has not is still open. */
+  #unconfirmed(ruling: Ruling<Judged>, awaitsProof: boolean, now: number): Answer | undefined {
+    const { ok, build, at, doubt } = ruling;
+    if (!build || !(build.ended || ok === false)) return undefined;
+    if (ok !== true) return this.#answer(ruling);
+    const passedBut = (cause: string): string => `The time ran out: the build passed, but ${cause}. Wait again.`;
+    if (awaitsProof) return this.#answer({ ...ruling, ok: null }, passedBut("the server has not answered"));
+    if (at <= now) return this.#answer({ ...ruling, ok: null }, passedBut("the task is still at work"));
+    return this.#answer(ruling, doubt && passedBut("a later build may still follow"));
   }
 
   async #holds(
