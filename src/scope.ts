@@ -11,17 +11,20 @@ export class Scope {
     else parent?.addEventListener("abort", this.close);
   }
 
-  /** Returns a function that cancels the timer. */
+  /** Returns a function that cancels the timer. A time that has passed is fine, where setTimeout would print a warning. */
   after(ms: number, action: () => void): () => void {
     if (this.signal.aborted) return () => {};
     const cancel = (): void => {
       clearTimeout(timer);
       this.#timers.delete(timer);
     };
-    const timer = setTimeout(() => {
-      cancel();
-      action();
-    }, ms);
+    const timer = setTimeout(
+      () => {
+        cancel();
+        action();
+      },
+      Math.max(0, ms),
+    );
     this.#timers.add(timer);
     return cancel;
   }
@@ -53,7 +56,7 @@ export class Bell {
         if (signal.aborted) reject(signal.reason);
         else resolve();
       };
-      const timer = ms === undefined ? undefined : setTimeout(wake, ms);
+      const timer = ms === undefined ? undefined : setTimeout(wake, Math.max(0, ms));
       this.#waiters.add(wake);
       signal.addEventListener("abort", wake);
     });

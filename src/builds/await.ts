@@ -47,10 +47,8 @@ export async function awaitBuild(
           ? "The url gave no answer. Check it against the task's ports."
           : undefined;
       if (last) throw await timeoutError(tracker, wanted.timeoutMs, wording, wait.edits, refused);
-      await tracker.bell.next(
-        signal,
-        Math.max(0, Math.min(deadline, wait.wakeAt, tracker.exit ? restartBy : NEVER) - Date.now()),
-      );
+      const wakeAt = Math.min(deadline, wait.wakeAt, tracker.exit ? restartBy : NEVER);
+      await tracker.bell.next(signal, wakeAt - Date.now());
       await tracker.meetProcesses();
     }
   } finally {

@@ -29,7 +29,7 @@ export class Patience {
       const error = left > 0 ? undefined : await this.#diagnose(scope);
       if (!watching) return;
       if (error && heard === this.#lastHeard) giveUp(error);
-      else scope.after(Math.max(left, 0), () => void check());
+      else scope.after(left, () => void check());
     };
     scope.after(PATIENCE_MS, () => void check());
     return () => {
