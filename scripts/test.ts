@@ -13,7 +13,7 @@ await $`${process.execPath} build.ts bundle`;
 
 const overseer = overseerNvim();
 const editors = overseer ? neovims() : [];
-const runners = editors.length > 0 ? [tool("just"), tool("task", "go-task")] : [];
+const runners = editors.length > 0 ? [tool("just"), tool("task", "go-task"), tool("watchexec")] : [];
 const missing = !overseer
   ? "overseer.nvim was not found and could not be cloned; set OVERSEER_NVIM_PATH"
   : editors.length === 0 && "there is no Neovim 0.11 or later on PATH, and micromamba did not install one";
@@ -49,7 +49,8 @@ const required = missing && process.env.REQUIRE_OVERSEER === "1";
 const failed = Math.max(count("failures"), success && !required ? 0 : 1);
 if (missing)
   console.log(`The Neovim tests were skipped${required ? ", which REQUIRE_OVERSEER forbids" : ""}: ${missing}.`);
-else if (runners.includes(undefined)) console.log("The tests of just and go-task were skipped: they are not on PATH.");
+else if (runners.includes(undefined))
+  console.log("The tests of just, go-task or watchexec were skipped: they are not on PATH.");
 console.log(
   `${count("tests") - count("failures") - count("skipped")} passed, ${failed} failed, ${count("skipped")} skipped`,
 );

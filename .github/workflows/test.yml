@@ -28,7 +28,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      # The scripts install Neovim, just, go-task and the linters with it.
+      # The scripts install Neovim, just, go-task, watchexec and the linters with it.
       - uses: mamba-org/setup-micromamba@v2
       - name: Install timeout, which a test runs
         if: runner.os == 'macOS'

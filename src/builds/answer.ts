@@ -37,6 +37,6 @@ export function standing(tracker: Tracker): Answer | undefined {
   const latest = strands.flatMap(
     ({ builds }) => builds.findLast(({ version, superseded }) => version > 0 && !superseded) ?? [],
   );
-  const best = latest.find(({ ok }) => ok) ?? latest[0];
+  const best = latest.find(({ ok }) => ok) ?? latest.find(({ build }) => !build.mended);
   return best && { build: best.build };
 }

@@ -1,5 +1,6 @@
 import type { Answer } from "./answer.ts";
 import { exitedError, timeoutError, type Wording } from "./failures.ts";
+import { rememberProof } from "./recall.ts";
 import { DOUBT_MS, NEVER } from "./timing.ts";
 import type { Tracker } from "./tracker.ts";
 import { Wait, type Wanted } from "./wait.ts";
@@ -34,6 +35,7 @@ export async function awaitBuild(
       const last = Date.now() >= deadline;
       const { revision } = tracker;
       const answer = await wait.look(last, signal);
+      if (answer) await rememberProof(tracker, answer);
       if (answer) return answer;
       if (!tracker.exit && (await wait.isUnmoved(signal))) throw new NoReaction();
       if (revision !== tracker.revision && !last) continue;

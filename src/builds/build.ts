@@ -46,6 +46,8 @@ export class Build {
   late = false;
   /** It began at an edit that came in the middle of another build, and may be the rest of that one. */
   interrupts = false;
+  /** A good response has come since it failed, of which the output has no word. */
+  mended = false;
   /** Of a build that is a whole run. */
   exitCode: number | undefined;
   signs = 0;
@@ -85,6 +87,11 @@ export class Build {
 
   get firstOutputAt(): number {
     return this.#bursts[0]?.time ?? this.startedAt;
+  }
+
+  /** When it first showed anything. */
+  get spokeAt(): number | undefined {
+    return this.#bursts.find(({ signs }) => signs !== 0)?.time;
   }
 
   /** When it last spoke of success. */

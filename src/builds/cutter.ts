@@ -58,7 +58,7 @@ export class Cutter implements Shelf {
 
   /** A build that has begun, and has not been complete. Its number is the next one, unless another watcher is quicker. */
   get open(): { version: number; startedAt: number; offset: number } | undefined {
-    const build = this.readers.map(({ open }) => open).find((open) => open?.version === 0 && open.rules !== GENERAL);
+    const build = this.readers.map(({ pending }) => pending).find(Boolean);
     return build && { version: this.#version + 1, startedAt: build.startedAt, offset: build.startOffset };
   }
 

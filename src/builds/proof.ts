@@ -8,13 +8,13 @@ import { GENERAL } from "./rules.ts";
 import { factsOf, isRunnersOwn, type Judged } from "./strands.ts";
 import { DOUBT_MS, NEVER, SETTLE_MS } from "./timing.ts";
 import type { Tracker } from "./tracker.ts";
+import type { Witness } from "./witness.ts";
 
 // A server that compiles on request has noticed the edit by then. Before, it may answer from its cache.
-const NOTICE_MS = 600;
+export const NOTICE_MS = 600;
 const RETRY_MS = 250;
 // A program that has opened its port may still crash.
-const LISTENING_MS = 600;
-const WATCHEXEC_RESTARTS = /^\S*watchexec (?:.* )?(?:-r|--restart|(?:-o|--on-busy-update)[ =]restart) /;
+export const LISTENING_MS = 600;
 
 /** Gathers, for one wait, the evidence that no output gives: a response, or a new process that listens. */
 export class Proof {
@@ -117,11 +117,15 @@ function requestTime(readers: Reader[], since: number): number {
   return Math.max(since + SETTLE_MS, ...(readers.some(({ builds }) => builds.length > 0) ? times : [since + DOUBT_MS]));
 }
 
+/** Whether a watcher ends its program at an edit and starts it anew, so that no run of it is meant to end. */
+export function restartsProgram({ keepsRunning, rules }: Reader, witness: Witness | undefined): boolean {
+  return keepsRunning || (witness?.members ?? []).some(({ command = "" }) => rules.restartsWith?.test(command));
+}
+
 function listenTime({ cutter, witness }: Tracker, since: number): number {
-  const restartsServer = witness?.members.some(({ command = "" }) => WATCHEXEC_RESTARTS.test(command));
-  const restarted = cutter.readers.flatMap(({ open, rules, keepsRunning }) => {
-    const mayListen =
-      keepsRunning || (rules === GENERAL && open?.start === "line") || (rules.id === "watchexec" && restartsServer);
+  const restarted = cutter.readers.flatMap((reader) => {
+    const { open, rules } = reader;
+    const mayListen = restartsProgram(reader, witness) || (rules === GENERAL && open?.start === "line");
     return open && mayListen && open.startedAt >= since && open.said !== false ? open.startedAt + LISTENING_MS : [];
   });
   return Math.min(NEVER, ...restarted);

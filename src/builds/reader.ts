@@ -6,7 +6,7 @@ import type { Channel } from "./channels.ts";
 import { MAX_LINE } from "./diagnostics.ts";
 import { GENERAL, type Rules } from "./rules.ts";
 import { ERROR_AT_PLACE, generalSigns, MAY_HAVE_SIGN } from "./signs.ts";
-import { PAUSE_MS, quietNeeded } from "./timing.ts";
+import { PAUSE_MS, QUIET_MS, quietNeeded } from "./timing.ts";
 
 /** One line, or many that matter to no rule. */
 export interface Line {
@@ -84,12 +84,32 @@ export class Reader {
     return last && !last.ended && !last.superseded ? last : undefined;
   }
 
+  /** The open build of a known watcher, if it has not been complete yet. */
+  get pending(): Build | undefined {
+    const { open } = this;
+    return open?.version === 0 && open.rules !== GENERAL ? open : undefined;
+  }
+
+  get lastStartedAt(): number {
+    return this.builds.at(-1)?.startedAt ?? 0;
+  }
+
+  get lastOutputAt(): number {
+    return Math.max(this.builds.at(-1)?.lastOutputAt ?? 0, this.stirredAt ?? 0);
+  }
+
   /** It restarts a program, which has never been seen to finish by itself. */
   get keepsRunning(): boolean {
     return (
       this.rules.restarts === true &&
       !(this.rules.kind === "runner" && this.builds.some((build) => build.has(SIGN.pass)))
     );
+  }
+
+  /** It is a known server that has said how its start went. What it prints from then on is a log, and no build. */
+  get isUp(): boolean {
+    const isServer = this.rules !== GENERAL && (this.rules.kind === "server" || this.keepsRunning);
+    return isServer && (this.builds.at(-1)?.said ?? null) !== null;
   }
 
   /** When it last printed outside a build. */
@@ -171,6 +191,18 @@ export class Reader {
     const silentMs = now - open.lastOutputAt;
     if (open.trailing && silentMs >= PAUSE_MS) this.#end(open);
     else if (open.said !== null && silentMs >= quietNeeded(open, open.said)) this.#shelf.complete(open);
+    // The log of a server may never pause.
+    else if (open.version === 0 && this.isUp && now - (open.spokeAt ?? now) >= QUIET_MS) this.#shelf.complete(open);
+  }
+
+  /** A good response at `time` has shown that the failures before it are over. */
+  mendBefore(time: number): void {
+    this.cutAt(time);
+    for (const build of this.builds) {
+      if (build.said !== false || build.startedAt >= time) continue;
+      build.mended = build.ended = true;
+      this.#shelf.complete(build);
+    }
   }
 
   /** For a watcher that has no start line of its own, output after an edit begins a new build. */

@@ -101,9 +101,7 @@ function staleness(
   { paths, time }: Edit,
 ): "sure" | "possible" | undefined {
   const server = witness?.members.find(({ ports }) => ports.includes(url.port));
-  const hasReacted = cutter.readers.some(
-    ({ rules, builds }) => rules.onRequest || (builds.at(-1)?.startedAt ?? 0) >= time,
-  );
+  const hasReacted = cutter.readers.some(({ rules, lastStartedAt }) => rules.onRequest || lastStartedAt >= time);
   if (paths.length === 0 || hasReacted || witness?.portSince(time) !== undefined) return undefined;
   const words = server?.command?.split(" ").slice(1) ?? [];
   const isItsProgram = words.some((word) => paths.includes(resolve(server?.cwd ?? "/", word)));

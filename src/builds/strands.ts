@@ -48,8 +48,9 @@ export function strandsOf(readers: Reader[], surroundings: Surroundings, since: 
     // Reading a build's places takes time. One that is under way or long past is taken at its word.
     const isRead = (build: Build): boolean =>
       (build === last || build.completedAt >= since) && (build.ended || build.rules.kind === "server");
-    const facts = (build: Build): Judged =>
-      factsOf(build, isRead(build) && build.said !== false ? assess(build).ok : build.said);
+    const okOf = (build: Build): boolean | null =>
+      isRead(build) && build.said !== false ? assess(build).ok : build.said;
+    const facts = (build: Build): Judged => factsOf(build, build.mended ? null : okOf(build));
     const inTree = commands.some((command) => !shells.test(command) && rules.program?.test(command));
     return {
       rules,

@@ -4,10 +4,11 @@ import { type Answer, withStanding } from "./answer.ts";
 import type { Build } from "./build.ts";
 import { Edits } from "./edits.ts";
 import { judge, type Question, type Ruling } from "./judge.ts";
-import { Proof } from "./proof.ts";
+import { Proof, restartsProgram } from "./proof.ts";
+import { recall } from "./recall.ts";
 import { objection, workersAt } from "./second-look.ts";
 import type { Judged } from "./strands.ts";
-import { DOUBT_MS, NEVER, PAUSE_MS } from "./timing.ts";
+import { DOUBT_MS, NEVER, PAUSE_MS, QUIET_MS } from "./timing.ts";
 import type { Exit, Tracker } from "./tracker.ts";
 
 export interface Wanted {
@@ -60,6 +61,7 @@ export class Wait {
   async begin(): Promise<void> {
     const tracker = this.#tracker;
     const editAt = this.edits?.time();
+    if (editAt !== undefined) await recall(tracker, editAt);
     const isUnknown = editAt !== undefined && !tracker.cutter.rules && !tracker.exit;
     if (isUnknown) tracker.settle(editAt);
     if (isUnknown && (await tracker.witness?.look().catch(() => false)))
@@ -109,7 +111,8 @@ export class Wait {
       this.proof.strands.length > 0
     )
       return false;
-    const hasMoved = (): boolean => cutter.open !== undefined || cutter.time >= editAt;
+    const hasMoved = (): boolean => this.#hasMoved(editAt);
+    if (Date.now() < editAt + QUIET_MS) this.wakeAt = Math.min(this.wakeAt, editAt + QUIET_MS);
     if (hasMoved() || (exit && task?.restartsOnSave)) return false;
     if (Date.now() < editAt + patienceMs) {
       this.wakeAt = Math.min(this.wakeAt, editAt + patienceMs);
@@ -120,6 +123,18 @@ export class Wait {
     const isIdle = !maySilentlyBuild || !witness || (await witness.isIdle(signal));
     this.wakeAt = Math.min(this.wakeAt, Date.now() + PAUSE_MS);
     return isIdle && !hasMoved();
+  }
+
+  /** A server answers an edit with a restart. Neither its log nor its run that never ends is a reaction. */
+  #hasMoved(editAt: number): boolean {
+    const { cutter, witness } = this.#tracker;
+    const servers = cutter.readers.filter(
+      (reader) => (reader.isUp || restartsProgram(reader, witness)) && reader.lastStartedAt < editAt,
+    );
+    if (servers.length === 0) return cutter.open !== undefined || cutter.time >= editAt;
+    const mayBeShuttingDown = cutter.time >= editAt && Date.now() < editAt + QUIET_MS;
+    const others = cutter.readers.filter((reader) => !servers.includes(reader));
+    return mayBeShuttingDown || others.some(({ pending, lastOutputAt }) => pending || lastOutputAt >= editAt);
   }
 
   #awaitsProof({ ok, build }: Ruling<Judged>): boolean {

@@ -6,8 +6,10 @@ import { type Answer, standing } from "../builds/answer.ts";
 import { awaitBuild, catchUp, NoReaction } from "../builds/await.ts";
 import type { Diagnostic } from "../builds/diagnostics.ts";
 import { Edits } from "../builds/edits.ts";
+import { recall } from "../builds/recall.ts";
 import { verdictOf } from "../builds/report.ts";
 import { GENERAL } from "../builds/rules.ts";
+import { NEVER } from "../builds/timing.ts";
 import type { Tracker } from "../builds/tracker.ts";
 import type { Trackers } from "../builds/trackers.ts";
 import { BuildError } from "../errors.ts";
@@ -44,6 +46,7 @@ export interface Finding {
 const REACTING = "reacting";
 // A task that is not known to watch gets this long to show that it does.
 const GLANCE_MS = 400;
+const MISSED = "No build has begun since the edit. The watcher may have missed it: write the file again.";
 const NO_ADVICE = { afterVersion: "after_version", unrecognised: "" };
 
 /** From now on, checks and hooks wait for these tasks as they do for a known watcher. */
@@ -97,7 +100,9 @@ async function finding(
 async function asItStands(tracker: Tracker, task: Task, cwd: string, editAt?: number): Promise<Finding> {
   const { exit, cutter } = tracker;
   if (exit && editAt !== undefined && (exit.time ?? 0) < editAt) return finding(tracker, task, cwd, "exited");
-  const isBuilding = !exit && (cutter.open !== undefined || !tracker.caughtUp);
+  // A server that has failed has had its say, though more lines may follow.
+  const hasFailed = cutter.readers.some(({ isUp, open }) => isUp && open?.said === false);
+  const isBuilding = !exit && ((cutter.open !== undefined && !hasFailed) || !tracker.caughtUp);
   const found = await finding(tracker, task, cwd, isBuilding ? "building" : "standing", standing(tracker));
   if (exit?.exitCode) return { ...found, ok: false };
   // A pass from before the edit says nothing of it.
@@ -155,8 +160,9 @@ export class Check {
     let tracker = this.#trackers.any(task);
     await catchUp(tracker, this.#signal);
     // Some of what it skipped came after the edit.
-    if (tracker.skippedUntil >= (editAt ?? Number.POSITIVE_INFINITY)) tracker = this.#trackers.for(task, {});
+    if (tracker.skippedUntil >= (editAt ?? NEVER)) tracker = this.#trackers.for(task, {});
     await catchUp(tracker, this.#signal);
+    await recall(tracker, editAt ?? NEVER);
     if (editAt === undefined && !url) return asItStands(tracker, task, cwd);
     const isKnown =
       hasReacted || url !== undefined || tracker.cutter.rules !== undefined || task.restartsOnSave === true;
@@ -180,7 +186,10 @@ export class Check {
       // A log that merely goes on is no build.
       const isWatcher = hasReacted || tracker.cutter.readers.some(({ rules }) => rules !== GENERAL);
       const timedOut = error instanceof BuildError && error.code === "TIMEOUT" && (isWatcher || url !== undefined);
-      return timedOut ? { ...found, state: "building", ok: null, diagnostics: [] } : found;
+      if (!timedOut) return found;
+      const { open, readers } = tracker.cutter;
+      const isMissed = !url && !open && readers.every(({ lastStartedAt }) => lastStartedAt < (editAt ?? 0));
+      return { ...found, state: "building", ok: null, diagnostics: [], note: isMissed ? MISSED : undefined };
     }
   }
 }

@@ -1,5 +1,7 @@
-import { standing } from "../builds/answer.ts";
+import { type Answer, standing } from "../builds/answer.ts";
 import { catchUp } from "../builds/await.ts";
+import { recall } from "../builds/recall.ts";
+import { NEVER } from "../builds/timing.ts";
 import { Tracker } from "../builds/tracker.ts";
 import { Scope } from "../scope.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
@@ -7,6 +9,12 @@ import { changesOf, troubleBetween } from "./trouble.ts";
 
 // More than this since the last look is a flood, which has no verdict yet.
 const MAX_GROWTH = 1024 * 1024;
+
+async function standingOnceRead(tracker: Tracker, signal: AbortSignal): Promise<Answer | undefined> {
+  await catchUp(tracker, signal);
+  if (standing(tracker)?.ok === false) await recall(tracker, NEVER);
+  return standing(tracker);
+}
 
 /** Tells the editor when one of the agent's tasks crashes or starts to fail, also if nobody asks for a verdict. */
 export class Lookout {
@@ -44,8 +52,7 @@ export class Lookout {
   async #verdict(task: Task): Promise<"failing" | "well" | undefined> {
     const tracker = new Tracker(this.#host, { skims: true });
     void tracker.attach(task);
-    await catchUp(tracker, this.#scope.signal).finally(() => tracker.close());
-    const answer = standing(tracker);
+    const answer = await standingOnceRead(tracker, this.#scope.signal).finally(() => tracker.close());
     if (!answer) return undefined;
     const { ok, diagnostics } = tracker.assess(answer.failing?.[0] ?? answer.build);
     // A word of failure in the log of an unknown program is too little to disturb the user with.

@@ -70,7 +70,7 @@ export function causedBy({ tracker }: Finding, edits: Edit[]): { build: Build; b
 export function broughtIn(found: Finding, edits: Edit[], cwd: string): string[] {
   const { task, tracker, state, ok, diagnostics } = found;
   const keysOf = (build: Build | undefined): string[] => {
-    const assessment = build && tracker.assess(build);
+    const assessment = build && !build.mended ? tracker.assess(build) : undefined;
     return assessment?.ok === false
       ? problemsOf(task, assessment.diagnostics, task.cwd, cwd).map(({ key }) => key)
       : [];

@@ -14,7 +14,7 @@ export function worthTelling(findings: Finding[]): Finding[] {
 }
 
 export function noteOn({ task, ok, state, diagnostics, note }: Finding): string | undefined {
-  if (state === "building") return "It is still building. Check again.";
+  if (state === "building") return note ?? "It is still building. Check again.";
   if (state === "exited" && task.exitCode) return "It had exited before the edit. Restart it for a verdict.";
   if (ok === false && !diagnostics.some(({ severity }) => severity === "error"))
     return `Read it with overseer_tail {"task": ${task.id}}.`;

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import manifest from "../../package.json";
 import { BINARY, ROOT } from "../../scripts/toolbox.ts";
 import { readEvent } from "../../src/hook/input.ts";
+import { agent, context, SILENT } from "../support/agent.ts";
 import { connect } from "../support/client.ts";
 import { eachHost, eachNeovim } from "../support/hosts.ts";
 import { cli, defer, gate, npmBin, project, start, until, write } from "../support/system.ts";
@@ -11,26 +12,6 @@ import { cli, defer, gate, npmBin, project, start, until, write } from "../suppo
 const TSC = { cmd: [npmBin("tsc"), "--watch"], name: "tsc", wait_for: "Watching", timeout_ms: 60_000 };
 const FILES = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [] } }', "a.ts": "export {};" };
 const wrong = (name) => `export const ${name}: number = "1";`;
-const SILENT = { code: 0, stdout: "", stderr: "" };
-
-function agent(s, session_id = "one") {
-  const fire = (input) =>
-    cli(["hook", "--host", "nvim,shared"], {
-      input: JSON.stringify({ session_id, cwd: s.dir, ...input }),
-      env: { NVIM: s.editor?.address },
-    });
-  const after = (file) =>
-    fire({ hook_event_name: "PostToolUse", tool_name: "Write", tool_input: { file_path: join(s.dir, file) } });
-  return {
-    after,
-    finish: (more = {}) => fire({ hook_event_name: "Stop", ...more }),
-    edit(file, text) {
-      write(s.dir, { [file]: text });
-      return after(file);
-    },
-  };
-}
-const context = ({ stdout }) => JSON.parse(stdout).hookSpecificOutput.additionalContext;
 
 eachHost("the hook", (open, { kind }) => {
   if (kind === "local") return;

@@ -31,6 +31,7 @@ export const OTHERS: Record<string, Preset> = {
     kind: "runner",
     wraps: true,
     program: /^\S*watchexec /,
+    restartsWith: /^\S*watchexec (?:.* )?(?:-r|--restart|(?:-o|--on-busy-update)[ =]restart) /,
     start: /\[Running: /,
     end: /\[Command (?:was successful|exited with \d+|(?:ended by exception|killed by) .{1,100})\]/,
     fail: /\[Command (?:exited with|ended by exception|killed by) /,

@@ -47,6 +47,8 @@ export interface Preset {
   onRequest?: true;
   /** It starts its program anew for each edit, so a new process that listens has started well. */
   restarts?: true;
+  /** The command line with which it does so, where that is an option. */
+  restartsWith?: RegExp;
   /** It prints the same when it runs only once. */
   alsoOnce?: true;
   /** A failure that stands, whatever it builds, until it has printed `until`. */
