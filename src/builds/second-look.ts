@@ -1,9 +1,14 @@
-// What the process tree has to say against a pass that the output alone would give.
+// What speaks against a pass that the output alone would give.
 
+import { relative } from "node:path";
+import { listSome, quote } from "../output/budget.ts";
 import type { Member } from "../tasks/host.ts";
 import { linesOf } from "./assess.ts";
 import type { Build } from "./build.ts";
+import { Edits } from "./edits.ts";
 import { GENERAL } from "./rules.ts";
+import { isRunnersOwn } from "./strands.ts";
+import { QUIET_MS, SETTLE_MS } from "./timing.ts";
 import type { Tracker } from "./tracker.ts";
 
 // A further step that neither ends nor listens in this time may well be meant to run on.
@@ -18,6 +23,24 @@ export function workersAt({ witness, cutter }: Tracker, editAt: number): Member[
   if (!witness || !Number.isFinite(spokeAt)) return [];
   const [sinceOutput, sinceEdit] = [witness.startedSince(spokeAt), witness.startedSince(editAt - 20)];
   return witness.workers.filter((member) => sinceOutput.includes(member) && !sinceEdit.includes(member));
+}
+
+/** A pass covers only the files that the watcher reads. One whose own save set off no build may not be among them. */
+export function coverageNote({ cutter, cwd }: Tracker, paths: string[]): string | undefined {
+  const watchers = cutter.readers.filter((reader) => !isRunnersOwn(reader, cutter.readers));
+  const wasIgnored = (time: number): boolean =>
+    watchers.every(
+      ({ builds }) =>
+        builds.some(({ completedAt }) => completedAt < time) &&
+        builds.every(({ startedAt, completedAt }) => completedAt < time - SETTLE_MS || startedAt > time + QUIET_MS),
+    );
+  if (watchers.length === 0 || watchers.some(({ rules }) => rules.startless === "any")) return undefined;
+  const ignored = paths.filter((path) => wasIgnored(new Edits([path], cwd).time()));
+  const names = listSome(
+    ignored.map((path) => quote(relative(cwd, path))),
+    3,
+  );
+  return names ? `No build followed the save of ${names} itself, so this pass may not cover it.` : undefined;
 }
 
 /** "wait" while a later step runs, or the reason why the pass cannot be given. The tree has just been looked at. */

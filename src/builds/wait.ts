@@ -6,7 +6,7 @@ import { Edits } from "./edits.ts";
 import { judge, type Question, type Ruling } from "./judge.ts";
 import { Proof, restartsProgram } from "./proof.ts";
 import { recall } from "./recall.ts";
-import { objection, workersAt } from "./second-look.ts";
+import { coverageNote, objection, workersAt } from "./second-look.ts";
 import type { Judged } from "./strands.ts";
 import { DOUBT_MS, NEVER, PAUSE_MS, QUIET_MS } from "./timing.ts";
 import type { Exit, Tracker } from "./tracker.ts";
@@ -238,7 +238,8 @@ export class Wait {
     const { cutter } = this.#tracker;
     const build = facts?.build ?? cutter.draft(this.#askedAt);
     cutter.complete(build);
-    const notes = [caveat, doubt && DOUBTS[doubt], ...this.proof.notes].filter((note) => note !== undefined);
+    const coverage = ok ? coverageNote(this.#tracker, this.edits?.paths ?? []) : undefined;
+    const notes = [caveat, doubt && DOUBTS[doubt], coverage, ...this.proof.notes].filter((note) => note !== undefined);
     const isProof = this.proof.strands.some(({ builds }) => builds.some((one) => one.build === build));
     return { build, ok, isProof, failing: failing.map((one) => one.build), notes, deleted: this.edits?.deleted };
   }

@@ -91,7 +91,7 @@ async function finding(
     state,
     ok,
     diagnostics: placed,
-    note: answer?.notes?.[0],
+    note: answer?.notes?.join(" ") || undefined,
     isProof: answer?.isProof,
   };
 }

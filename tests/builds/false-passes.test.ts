@@ -58,6 +58,23 @@ eachHost("what once passed though it was broken", (open) => {
     });
   });
 
+  test("a file that the watcher let pass, and then a build for another", async () => {
+    const s = await puppet(open, FAILING);
+    const build = async () => {
+      await s.say("START\n");
+      await Bun.sleep(20);
+      await s.say("END\n");
+    };
+    await build();
+    await Bun.sleep(300);
+    await edit(s, { ignored: "" });
+    await Bun.sleep(2900);
+    await edit(s, { watched: "" });
+    await build();
+    expect((await summary(s, ["ignored", "watched"])).note).toMatch(/^No build followed the save of "ignored" itself/);
+    expect(await summary(s, ["watched"])).not.toContainKey("note");
+  });
+
   test("a file in a directory that was renamed", async () => {
     const s = await puppet(open, FAILING, { "src/lib/a.ts": "" });
     await Bun.sleep(30);
