@@ -4,6 +4,7 @@ import { type Finding, overall } from "./check.ts";
 
 const MAX_TASKS = 20;
 const MAX_DIAGNOSTICS = 20;
+export const NO_VERDICT = "No task of this checkout has a verdict on that. Start a watcher, or run the check yourself.";
 
 const rank = ({ ok, state }: Finding): number =>
   ok === false ? 0 : state === "building" ? 1 : state === "exited" ? 4 : ok ? 2 : 3;
@@ -13,11 +14,11 @@ export function worthTelling(findings: Finding[]): Finding[] {
   return findings.filter(({ ok, state }) => ok !== null || state !== "standing").sort((a, b) => rank(a) - rank(b));
 }
 
-export function noteOn({ task, ok, state, diagnostics, note }: Finding): string | undefined {
+/** `readCall` is how the caller reads a task. */
+export function noteOn({ ok, state, task, diagnostics, note }: Finding, readCall: string): string | undefined {
   if (state === "building") return note ?? "It is still building. Check again.";
   if (state === "exited" && task.exitCode) return "It had exited before the edit. Restart it for a verdict.";
-  if (ok === false && !diagnostics.some(({ severity }) => severity === "error"))
-    return `Read it with overseer_tail {"task": ${task.id}}.`;
+  if (ok === false && !diagnostics.some(({ severity }) => severity === "error")) return `Read it with ${readCall}.`;
   return state === "fresh" && ok === null ? (note ?? "Its output does not tell. For a dev server, pass url.") : note;
 }
 
@@ -36,14 +37,11 @@ export function checkJson(findings: Finding[]): Record<string, unknown> {
       diagnostics: shown,
       more_diagnostics: more,
       exit_code: task.exitCode,
-      note: noteOn(found),
+      note: noteOn(found, `overseer_tail {"task": ${task.id}}`),
     };
   });
   const isCut = tasks.some(({ more_diagnostics }) => more_diagnostics) || told.length > MAX_TASKS;
-  const nothing =
-    told.length === 0
-      ? "No task of this checkout has a verdict on that. Start a watcher, or run the check yourself."
-      : undefined;
+  const nothing = told.length === 0 ? NO_VERDICT : undefined;
   return {
     ok: overall(findings),
     tasks,

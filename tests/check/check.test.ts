@@ -96,12 +96,14 @@ test("the check command prints places, and exits with the verdict", async () => 
   const check = (...files) => cli(["check", ...files], { cwd: s.dir });
   expect((await check()).code).toBe(0);
   write(s.dir, { "notes.md": "" });
-  expect((await check("notes.md")).code).toBe(3);
+  expect(await check("notes.md")).toMatchObject({ code: 3, stderr: expect.stringContaining("No task") });
   write(s.dir, BROKEN);
   expect(await check("a.ts")).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/^a\.ts:2:7: error: Type .*\n$/),
   });
+  await s.sh("exit 1", { name: "job", ...DONE });
+  expect((await check()).stderr).toContain("Task 2 (job) fails. Read it with overseer-mcp tail 2.");
 });
 
 test("the monitor waits for a supervisor, and prints a crash that the agent has not seen", async () => {
