@@ -92,13 +92,15 @@ export function diagnose(fullLines: string[], formats: Format[], places: Places)
   const lines = fullLines.map((line) => line.slice(0, MAX_LINE));
   const found: Diagnostic[] = [];
   let conclusive = false;
+  let readUpTo = -1;
   for (const [index, line] of lines.entries()) {
-    if (line === "") continue;
+    if (line === "" || index <= readUpTo) continue;
     for (const format of formats) {
       const head = format.head.exec(line);
       const diagnostic = head && readOne(lines, index, head.groups ?? {}, format, places);
       if (!diagnostic) continue;
       found.push(diagnostic);
+      if (format.beforeStack) readUpTo = index + (format.within ?? 0);
       conclusive ||= diagnostic.severity === "error" && !format.loose;
       break;
     }

@@ -16,6 +16,8 @@ export interface Format {
   /** The file is the line above the list that the head is in. */
   heading?: true;
   zeroBased?: true;
+  /** A stack follows its message, whose frames only lead to the place. */
+  beforeStack?: true;
   /** It may be an exception that was only logged, so it says nothing about the verdict. */
   loose?: true;
 }
@@ -137,11 +139,12 @@ export const stack: Format[] = [
     within: 200,
     loose: true,
   },
-  // Node's syntax errors have no frame in the user's code, only this header.
+  // Node gives the place of a syntax error only in this header.
   {
     head: /^(?:# )?(?<file>(?:file:\/\/)?\/[^:]+):(?<line>\d+)$/,
     text: /^(?:# )?(?<message>SyntaxError: .*)/,
     within: 4,
+    beforeStack: true,
     loose: true,
   },
 ];

@@ -147,3 +147,9 @@ test.each([
     [second, true],
   ]);
 });
+
+test("a syntax error in a required file is not also an error of the file that required it", () => {
+  const stack = ["SyntaxError: Unexpected token '='", "    at Object.<anonymous> (/app/app.js:1:1)"];
+  expect(places("/app/m.js:3", "const = ;", "      ^", "", ...stack)).toMatchObject([{ file: "m.js", line: 3 }]);
+  expect(places("<anonymous_script>:1", "{", " ^", "", ...stack)).toMatchObject([{ file: "app.js", line: 1 }]);
+});
