@@ -60,7 +60,8 @@ for (const [host, suite] of [
         const s = await serve(["watch", "--host", host, ...MARKERS, "--", "sh", "-c", POLLER]);
         write(dir, { "a.txt": "edited\n" });
         const changed = await s.json("await_build", { changed: ["a.txt", "gone.txt"] });
-        const ended = await serve(["watch", "--preset", "tsc", "sh", "-c", "echo last; exit 4"]);
+        // Neovim no longer tells the pid of a job that has ended at once.
+        const ended = await serve(["watch", "--preset", "tsc", "sh", "-c", "sleep 0.5; echo last; exit 4"]);
         const exited = JSON.parse(await ended.fail("await_build", { afterVersion: 0 }));
         return { changed, exited, status: await ended.json("get_build_status") };
       };
