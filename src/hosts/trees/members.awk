@@ -2,6 +2,9 @@
 #
 #   member TREE PID ID PPID TERM STATE CPU NAME
 #   spared PID NAME
+#   pids PID…            those of all members, if there are any
+#
+# Other lines, which a round of a stop has left for the next, pass through.
 #
 # A process belongs to a tree if it is the leader, carries the tag, is known, descends from a member, or is in a
 # session that a member founded. An ID is PID@START, so a pid that is used again is never taken for a member. It goes
@@ -13,6 +16,7 @@ BEGIN {
   SHARED = SHARED "|code|ssh-agent|gpg-agent|watchman)$"
 }
 
+NF > 0 && $1 !~ /^(tag|member|proc)$/ { print }
 $1 == "tag" { tags[$2] = tags[$2] ":" $3 }
 $1 == "member" { earlier[$4] = $2 }
 $1 == "proc" {
@@ -97,8 +101,9 @@ END {
     while (depth > 0) {
       p = lineage[depth--]
       token = id[p] (session[p] in ours ? "@" session[p] : "")
-      if (!(p in spared)) print "member", tree[p], p, token, ppid[p], facts[p], name[p]
+      if (!(p in spared)) { print "member", tree[p], p, token, ppid[p], facts[p], name[p]; pids = pids " " p }
       else if ((p in shared) && !(ppid[p] in spared)) print "spared", p, name[p]
     }
   }
+  if (pids != "") print "pids" pids
 }

@@ -11,6 +11,8 @@
 
 PATH=/usr/bin:/bin:$PATH:/usr/sbin
 export LC_ALL=C
+NEWLINE='
+'
 linux=
 [ -r /proc/self/stat ] && linux=1
 
@@ -18,9 +20,9 @@ linux=
 # CPU is in hundredths of a second. A zombie counts as gone once its threads are.
 table() {
   if [ -n "$linux" ]; then
-    grep -saoHE 'OVERSEER_MCP_TASK=[0-9:]+' /proc/[0-9]*/environ | awk -F '[/=]' '{ print "tag", $3, $NF }'
-    cat /proc/[0-9]*/stat 2>/dev/null | awk '
+    { grep -saoHE 'OVERSEER_MCP_TASK=[0-9:]+' /proc/[0-9]*/environ; cat /proc/[0-9]*/stat; } 2>/dev/null | awk '
       function has_term(mask) { return int(mask / 16384) % 2 }
+      /^\/proc\/[0-9]+\/environ:/ { n = split($0, part, /[\/=]/); print "tag", part[3], part[n] }
       /^[0-9]+ \(/ {
         pid = $1; name = $0
         sub(/^[0-9]+ \(/, "", name); sub(/\) [^)]*$/, "", name); sub(/.*\) /, "")
@@ -44,21 +46,30 @@ table() {
 
 # $1 is what the round before printed.
 members() {
-  { table; printf '%s\n' "$1"; } | awk -v linux="$linux" -v parent="$parent" -v trees="$trees" "$MEMBERS"
+  { printf '%s\n' "$1"; table; } | awk -v linux="$linux" -v parent="$parent" -v trees="$trees" "$MEMBERS"
 }
 
 # Prints "port PID PORT" for each TCP port on which one of the pids listens.
 listeners() {
   [ $# -gt 0 ] || return 0
   if [ -n "$linux" ]; then
-    { cat /proc/net/tcp /proc/net/tcp6; ls -ln /dev/null $(printf '/proc/%s/fd/ ' "$@"); } 2>/dev/null | awk '
+    folders=
+    for pid; do folders="$folders /proc/$pid/fd/"; done
+    ls -ln /dev/null $folders 2>/dev/null | awk '
       function decimal(hex,   i, n) {
         for (i = 1; i <= length(hex); i++) n = n * 16 + index("0123456789ABCDEF", substr(hex, i, 1)) - 1
         return n
       }
-      $4 == "0A" { sub(/.*:/, "", $2); port["socket:[" $10 "]"] = decimal($2) }
+      function read_ports(file) {
+        while ((getline < file) > 0) if ($4 == "0A") { sub(/.*:/, "", $2); port["socket:[" $10 "]"] = decimal($2) }
+      }
       /^\/proc\// { split($0, path, "/") }
-      $NF in port { print "port", path[3], port[$NF] }'
+      $NF ~ /^socket:/ { socket[++count] = $NF; owner[count] = path[3] }
+      END {
+        # Reading these takes longer than all the rest of a look.
+        if (count) { read_ports("/proc/net/tcp"); read_ports("/proc/net/tcp6") }
+        for (i = 1; i <= count; i++) if (socket[i] in port) print "port", owner[i], port[socket[i]]
+      }'
   else
     lsof -nP -Fpn -a -p "$(echo "$@" | tr ' ' ,)" -iTCP -sTCP:LISTEN |
       awk '/^p/ { pid = substr($0, 2) } /^n/ { sub(/.*:/, ""); print "port", pid, $0 }'
@@ -84,9 +95,9 @@ details() {
 look() {
   found=$(members "")
   printf '%s\n' "$found"
-  pids=$(printf '%s\n' "$found" | awk '$1 == "member" { print $3 }')
+  case $found in *"${NEWLINE}pids "*) pids=${found##*pids} ;; *) return 0 ;; esac
   listeners $pids
-  [ "$1" != 1 ] || [ -z "$pids" ] || details $pids
+  [ "$1" != 1 ] || details $pids
 }
 
 holder() {
@@ -107,6 +118,12 @@ tick() {
   fi
 }
 
+send_signals() {
+  printf '%s\n' "$1" | while read -r word name pids; do
+    [ "$word" != signal ] || kill -"$name" $pids 2>/dev/null
+  done
+}
+
 end() {
   grace=$1 hold=$(($1 < 3000 ? $1 / 3 : 1000)) state= now=0 pause=0
   tick
@@ -118,14 +135,9 @@ end() {
     elif [ $elapsed -ge $hold ]; then phase=wrappers
     else phase=parents
     fi
-    state=$({ printf '%s\n' "$state" | grep -v '^member '; members "$state"; } |
-      awk -v linux="$linux" -v phase=$phase "$SIGNALS")
-    case $state in *"signal "*) pause=0 ;; esac
-    case $state in *"
-released"*) grace=$(($1 + hold)) ;; esac
-    printf '%s\n' "$state" | while read -r word name pids; do
-      [ "$word" != signal ] || kill -"$name" $pids 2>/dev/null
-    done
+    state=$(members "$state" | awk -v linux="$linux" -v phase=$phase "$SIGNALS")
+    case $state in *"${NEWLINE}released"*) grace=$(($1 + hold)) ;; esac
+    case $state in *"${NEWLINE}signal "*) pause=0; send_signals "$state" ;; esac
     case $state in "member "*) ;; *) break ;; esac
     [ $elapsed -lt $((grace + 2000)) ] || break
     pause=$((pause < 48 ? pause * 2 + 3 : 99))
