@@ -41,9 +41,11 @@ export function project(files: Record<string, string> = {}): string {
 
 /** For states that raise no event, such as a process being gone. */
 export async function until<T>(condition: () => T | Promise<T>, ms = 30_000): Promise<NonNullable<T>> {
-  for (const deadline = Date.now() + ms; Date.now() < deadline; await Bun.sleep(10)) {
+  const deadline = Date.now() + ms;
+  for (let pause = 10; Date.now() < deadline; pause = Math.min(100, pause * 1.3)) {
     const value = await condition();
     if (value) return value;
+    await Bun.sleep(pause);
   }
   throw new Error(`Never true: ${condition}`);
 }
