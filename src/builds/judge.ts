@@ -114,7 +114,9 @@ function doubtOf(build: Facts, strand: Strand, editAt: number): { until: number;
       doubt: "buffered",
     };
   }
-  return startedAt < editAt + CTIME_LAG_MS ? { until: completedAt + DOUBT_MS, doubt: "simultaneous" } : undefined;
+  if (startedAt >= editAt + CTIME_LAG_MS) return undefined;
+  const { followsMs } = strand.rules;
+  return followsMs ? { until: completedAt + followsMs } : { until: completedAt + DOUBT_MS, doubt: "simultaneous" };
 }
 
 /** One watcher's answer; "building" while it has none yet; undefined if it has not reacted. */

@@ -32,6 +32,12 @@ const vite = (...builds) => ({ rules: makeRules({ preset: "vite-dev" }), builds 
 // What the watchers did, and the verdict, from when it holds, and whether the tree must be idle.
 test.each([
   ["a pass waits for a second build of the same save", [tsc(build(true, 100, 200))], [true, 450, false]],
+  ["a start within the file clock's lag waits longer", [tsc(build(true, 8, 200))], [true, 800, true]],
+  [
+    "and longer still if the watcher may be slow to start again",
+    [{ ...tsc(build(true, 8, 8)), rules: makeRules({ preset: "esbuild" }) }],
+    [true, 2008, true],
+  ],
   ["a build from before the edit is no answer", [tsc(build(true, -100, 200))], undefined],
   ["nor is one with another open behind it", [tsc(build(true, 100, 200), open(250))], undefined],
   [
@@ -40,7 +46,6 @@ test.each([
     [false, -EDIT, false],
   ],
   ["one that never settles is too", [tsc(build(true, 100, 200), build(true, 2000, 2150))], [true, 2200, false]],
-  ["a start within the file clock's lag is in doubt", [tsc(build(true, 3, 200))], [true, 2200, true]],
   ["so is a start that came with its end", [{ ...tsc(build(true, 500, 500)), buffersMs: 2400 }], [true, 3500, true]],
   [
     "a program that is not in the tree may be one step",

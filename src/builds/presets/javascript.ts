@@ -18,6 +18,8 @@ function deno(job: string): Preset {
 
 export const TSC_START = /Starting compilation in watch mode|File change detected\. Starting incremental compilation/;
 const TSC_PROGRAM = /^(?:\S*node )?\S*\b(?:tsc|tsgo)(?:\.js)? .*(?:-w|--watch)\b/;
+// Version 7 starts again at once. Version 5 waits 250 ms, after as long again if it has to poll.
+const TSC_FOLLOWS_MS = 600;
 const CLOCK = String.raw`^\[?(?:\S{2,4} ?)?\d{1,2}[:.]\d\d[:.]\d\d[^\]\n-]{0,8}[\]-] `;
 const afterClock = (rest: string): RegExp => new RegExp(CLOCK + rest);
 // A word of "Starting compilation in watch mode" in each of tsc's other languages.
@@ -40,6 +42,7 @@ export const JAVASCRIPT: Record<string, Preset> = {
     end: /Found \d{1,9} errors?\. Watching for file changes/,
     fail: /Found [1-9]\d{0,8} errors?\. Watching/,
     pass: /Found 0 errors\. Watching/,
+    followsMs: TSC_FOLLOWS_MS,
     formats: formats.typescript,
   },
   "tsc-locale": {
@@ -50,6 +53,7 @@ export const JAVASCRIPT: Record<string, Preset> = {
     end: afterClock(String.raw`.{5,120}[^.\n][.。]\r?$`),
     fail: afterClock(String.raw`(?:[^\d\n]{0,40}[1-9]|[^\d\n]{5,120}[^.\d\n][.。]\r?$)`),
     pass: afterClock(String.raw`[^\d\n]{0,40}0(?!\d)`),
+    followsMs: TSC_FOLLOWS_MS,
     formats: formats.typescript,
   },
   vite: {

@@ -43,6 +43,8 @@ export interface Preset {
   part?: RegExp;
   /** How long a pass waits for a second build of the same save. */
   settleMs?: number;
+  /** An edit during a build is sure to start the next one this soon after it. */
+  followsMs?: number;
   /** It compiles a file only when that is requested. */
   onRequest?: true;
   /** It starts its program anew for each edit, so a new process that listens has started well. */
