@@ -17,8 +17,8 @@ export interface Assessment {
 const isError = ({ severity }: Diagnostic): boolean => severity === "error";
 const known = new WeakMap<Build, { state: string; assessment: Assessment }>();
 
-export function linesOf(build: Build): string[] {
-  return screenLines(build.output.text()).map((line) => withoutPrefix(build.channel, line));
+export function linesOf(build: Build, text: string = build.output.text()): string[] {
+  return screenLines(text).map((line) => withoutPrefix(build.channel, line));
 }
 
 function read(build: Build, places: Places): Assessment {

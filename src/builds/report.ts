@@ -1,6 +1,7 @@
 import { UserError } from "../errors.ts";
 import { clip, sliceWhole } from "../output/budget.ts";
 import { screenLines } from "../output/clean.ts";
+import { collect } from "../output/garbage.ts";
 import type { Findings } from "../tasks/host.ts";
 import type { Answer } from "./answer.ts";
 import { type Assessment, linesOf } from "./assess.ts";
@@ -105,13 +106,16 @@ const isFrame = (line: string): boolean => /^\s+(?:at |\d+: )/.test(line);
 /** A build as the tools return it. */
 export async function buildJson(tracker: Tracker, answer: Answer, view: View): Promise<Record<string, unknown>> {
   const { build, failing = [] } = answer;
+  const { dropped } = build.output;
+  // The lines of a long build take several times its size, which would come on top of the flood's dead buffers.
+  if (dropped > 0) collect();
   // Read before anything is awaited: an expired build's memory is used again.
   const raw = build.output.text();
-  const { dropped } = build.output;
   const format = view.format ?? defaultFormat(tracker);
   const text = (format === "summary" ? defaultFormat(tracker) : format) === "raw" ? raw : screenLines(raw).join("\n");
   const culprit = failing[0] ?? build;
-  const ending = culprit.output.size > 0 ? linesOf(culprit) : tracker.recentLines;
+  const culpritsText = culprit === build ? raw : culprit.output.text();
+  const ending = (): string[] => (culpritsText === "" ? tracker.recentLines : linesOf(culprit, culpritsText));
   const { ok, diagnostics } = await verdictOf(tracker, answer);
   const unexplained =
     ok === false && diagnostics[0]?.severity !== "error" && (format === "summary" || culprit !== build);
@@ -130,7 +134,7 @@ export async function buildJson(tracker: Tracker, answer: Answer, view: View): P
     outputLength: text.length,
     droppedBytes: dropped || undefined,
     ...(format === "summary" ? { truncated: false } : page(text, view)),
-    lastLines: unexplained || ok === null ? evidence(ending, ok) : undefined,
+    lastLines: unexplained || ok === null ? evidence(ending(), ok) : undefined,
     exitCode: build.exitCode,
   };
 }

@@ -1,6 +1,6 @@
 import { MIB } from "./capture.ts";
 
-const COLLECT_BYTES = 14 * MIB;
+const COLLECT_BYTES = 12 * MIB;
 let uncollected = 0;
 
 /**
@@ -9,7 +9,10 @@ let uncollected = 0;
  */
 export function spent(bytes: number): void {
   uncollected += bytes;
-  if (uncollected < COLLECT_BYTES) return;
+  if (uncollected >= COLLECT_BYTES) collect();
+}
+
+export function collect(): void {
   uncollected = 0;
   globalThis.gc?.();
 }
