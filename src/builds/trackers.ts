@@ -1,9 +1,10 @@
 import type { Task, TaskHost } from "../tasks/host.ts";
 import { type Markers, makeRules } from "./rules.ts";
-import { Tracker } from "./tracker.ts";
+import { Tracker, type TrackerOptions } from "./tracker.ts";
 
 const MAX_TRACKERS = 16;
-const MAX_SKIMMERS = 100;
+/** The key of a tracker that skims. */
+const SKIMS = "skims";
 
 interface Entry {
   id: number;
@@ -16,8 +17,8 @@ export class Trackers {
   readonly #host: TaskHost;
   /** Least recently used first. */
   #entries: Entry[] = [];
-  /** Those that began near the end of a long journal, for callers that need no version numbers. */
-  #skimmers: Entry[] = [];
+  /** For checks, which need no version numbers. A check reads all tasks at once, so each stays as long as its task. */
+  #forChecks: Entry[] = [];
 
   constructor(host: TaskHost) {
     this.#host = host;
@@ -32,30 +33,32 @@ export class Trackers {
         other === "{}" && !markers.end && !markers.fail && tracker.cutter.rules?.preset === rules?.preset;
       return id === task.id && (!rules || other === key || recognised);
     });
-    const entry = known ?? this.#attach(task, key, new Tracker(this.#host, { rules, wholeRuns: true }));
+    const entry = known ?? this.#attach(task, key, { rules });
     this.#entries = [...this.#entries.filter((other) => other !== entry), entry];
     if (this.#entries.length > MAX_TRACKERS) this.#entries.shift()?.tracker.close();
     return entry.tracker;
   }
 
-  /** The task's tracker if it has one, or else one that is quick to catch up. */
-  any(task: Task): Tracker {
-    const known = [...this.#skimmers, ...this.#entries].findLast(({ id }) => id === task.id);
+  /** The task's tracker if it has one, or else a new one. One that skims is quick to catch up. */
+  any(task: Task, { skims }: { skims: boolean }): Tracker {
+    const known = [...this.#forChecks, ...this.#entries].findLast(
+      ({ id, key }) => id === task.id && (skims || key !== SKIMS),
+    );
     if (known) return known.tracker;
-    const entry = this.#attach(task, "", new Tracker(this.#host, { wholeRuns: true, skims: true }));
-    if (this.#skimmers.push(entry) > MAX_SKIMMERS) this.#skimmers.shift()?.tracker.close();
+    const entry = this.#attach(task, skims ? SKIMS : "", { skims });
+    this.#forChecks.push(entry);
     return entry.tracker;
   }
 
   close(): void {
-    for (const { tracker } of [...this.#entries, ...this.#skimmers]) tracker.close();
+    for (const { tracker } of [...this.#entries, ...this.#forChecks]) tracker.close();
   }
 
-  #attach(task: Task, key: string, tracker: Tracker): Entry {
-    const entry = { id: task.id, key, tracker };
-    void tracker.attach(task).then(() => {
+  #attach(task: Task, key: string, options: TrackerOptions): Entry {
+    const entry = { id: task.id, key, tracker: new Tracker(this.#host, { ...options, wholeRuns: true }) };
+    void entry.tracker.attach(task).then(() => {
       this.#entries = this.#entries.filter((other) => other !== entry);
-      this.#skimmers = this.#skimmers.filter((other) => other !== entry);
+      this.#forChecks = this.#forChecks.filter((other) => other !== entry);
     });
     return entry;
   }

@@ -6,6 +6,7 @@ import { type Answer, standing } from "../builds/answer.ts";
 import { awaitBuild, catchUp, NoReaction } from "../builds/await.ts";
 import type { Diagnostic } from "../builds/diagnostics.ts";
 import { Edits } from "../builds/edits.ts";
+import type { Reader } from "../builds/reader.ts";
 import { recall } from "../builds/recall.ts";
 import { verdictOf } from "../builds/report.ts";
 import { GENERAL } from "../builds/rules.ts";
@@ -96,6 +97,14 @@ async function finding(
   };
 }
 
+/** Whether a skim has left out output from after the edit, or some of a known watcher's latest build. */
+function hasSkippedTooMuch({ skippedUntil, cutter }: Tracker, editAt = NEVER): boolean {
+  const lacksBuild = ({ rules, builds }: Reader): boolean =>
+    rules.kind === "server" ? builds.length === 0 : builds.length < 2 && builds[0]?.start !== "line";
+  const watchers = cutter.readers.filter(({ rules }) => rules !== GENERAL);
+  return skippedUntil >= editAt || (skippedUntil > 0 && watchers.some(lacksBuild));
+}
+
 /** How a task stands, without a wait. */
 async function asItStands(tracker: Tracker, task: Task, cwd: string, editAt?: number): Promise<Finding> {
   const { exit, cutter } = tracker;
@@ -157,10 +166,9 @@ export class Check {
   async #one(task: Task, edits: Edits | undefined, hasReacted: boolean, url: LocalUrl | undefined): Promise<Finding> {
     const { cwd, patienceMs, heedsStrangers } = this.#request;
     const editAt = edits?.time();
-    let tracker = this.#trackers.any(task);
+    let tracker = this.#trackers.any(task, { skims: true });
     await catchUp(tracker, this.#signal);
-    // Some of what it skipped came after the edit.
-    if (tracker.skippedUntil >= (editAt ?? NEVER)) tracker = this.#trackers.for(task, {});
+    if (hasSkippedTooMuch(tracker, editAt)) tracker = this.#trackers.any(task, { skims: false });
     await catchUp(tracker, this.#signal);
     await recall(tracker, editAt ?? NEVER);
     if (editAt === undefined && !url) return asItStands(tracker, task, cwd);

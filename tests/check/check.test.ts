@@ -68,6 +68,31 @@ eachHost("overseer_check", (open) => {
     await s.sh(script, { wait_for: "Found" });
     expect(await s.json("overseer_check")).toMatchObject({ ok: false, tasks: [{ diagnostics: [{ file: "a.ts" }] }] });
   });
+
+  const start = "echo 'Starting compilation in watch mode...'";
+  const error = "echo 'a.ts(1,1): error TS1: no'";
+  const end = "echo 'Found 1 error. Watching for file changes.'";
+  const log = `yes ${"x".repeat(200)} | head -n 3000`;
+
+  test.each([
+    ["in a long build", `${start}; ${error}; ${log}; ${end}`],
+    ["before a long log", `${start}; ${log}; ${error}; ${end}; ${log}`],
+  ])("a watcher's error %s outweighs another task's pass", async (_, script) => {
+    const s = await open(FILES);
+    await s.sh(`${start}; echo 'Found 0 errors. Watching for file changes.'; cat`, { wait_for: "Found" });
+    await s.sh(`${script}; echo END; cat`, { wait_for: "END" });
+    expect(await s.json("overseer_check")).toMatchObject({
+      ok: false,
+      tasks: [{ ok: false, diagnostics: [{ file: "a.ts" }] }, { ok: true }],
+    });
+  });
+});
+
+test("a check reads every task, however many there are", async () => {
+  const s = await openShared(FILES);
+  for (let index = 0; index < 110; index++)
+    await s.json("overseer_run", { cmd: ["false"], name: `t${index}`, ...DONE });
+  expect(await s.json("overseer_check")).toMatchObject({ ok: false, more_tasks: 90 });
 });
 
 eachHost("alert", (open) => {
