@@ -2,6 +2,8 @@
 
 import * as v from "valibot";
 
+// Parsing takes about 50 bytes for each.
+const MAX_BRACKETS = 1_000_000;
 const MAX_COMMAND = 100_000;
 const MAX_FILES = 200;
 const MAX_PATH = 4096;
@@ -44,6 +46,7 @@ const canBePath = (file: string): boolean =>
   file.length <= MAX_PATH && file.split("/").length <= MAX_DEPTH && !file.includes("\0");
 
 function parse(text: string): unknown {
+  if (text.split(/[[{]/, MAX_BRACKETS + 2).length > MAX_BRACKETS + 1) return undefined;
   try {
     return JSON.parse(text);
   } catch {

@@ -125,6 +125,11 @@ describe("each client's input", () => {
     }));
     expect(readEvent(JSON.stringify({ hook_event_name: "PostToolBatch", tool_calls })).files).toEqual(["b"]);
   });
+
+  test("input with over 1,000,000 opening brackets is not parsed", () => {
+    const event = (count) => readEvent(JSON.stringify({ hook_event_name: "Stop", more: "[".repeat(count - 1) }));
+    expect([event(1_000_000)?.kind, event(1_000_001)]).toEqual(["finish", undefined]);
+  });
 });
 
 describe.each([
