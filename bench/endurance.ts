@@ -7,6 +7,7 @@ import { hooks, rapid } from "./edits.ts";
 import { fuzz } from "./fuzz.ts";
 import { fuzzHook } from "./fuzz-hook.ts";
 import { fuzzProtocol } from "./fuzz-protocol.ts";
+import { limits } from "./limits.ts";
 import { runParts } from "./run.ts";
 import { departures, outages } from "./supervisors.ts";
 import { crowd, cycles, followers, kills, stalled } from "./trials.ts";
@@ -26,6 +27,7 @@ await runParts(
     outages,
     rapid,
     hooks,
+    limits,
     fuzz,
     "fuzz-protocol": fuzzProtocol,
     "fuzz-hook": fuzzHook,
