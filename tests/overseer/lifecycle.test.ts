@@ -192,4 +192,21 @@ eachHost("the end of the server", (open, { kind }) => {
       await until(() => ![s.pid, ...pids].some(alive));
     });
   }
+
+  test("it starts no shell for each finished task, and ends what one of them left behind", async () => {
+    const s = await open();
+    const done = { timeout_ms: 30_000 };
+    const { lines } = await s.sh("trap '' HUP; sleep 300 >/dev/null 2>&1 & echo $!", done);
+    const leftover = Number(lines[0]);
+    for (let index = 0; index < 25; index++) await s.sh("true", done);
+    expect(alive(leftover)).toBe(true);
+    process.kill(s.pid, "SIGTERM");
+    let mostChildren = 0;
+    while (alive(s.pid)) {
+      const parents = Bun.spawnSync(["ps", "-A", "-o", "ppid="]).stdout.toString().split("\n").map(Number);
+      mostChildren = Math.max(mostChildren, parents.filter((parent) => parent === s.pid).length);
+    }
+    expect(mostChildren).toBeLessThan(10);
+    expect(alive(leftover)).toBe(false);
+  });
 });

@@ -153,8 +153,20 @@ export class LocalHost implements TaskHost {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#tasks.values()].map((task) => task.stop("stopped", GRACE_MS)));
+    const stop = (tasks: LocalTask[]): Promise<unknown> =>
+      Promise.all(tasks.map((task) => task.stop("stopped", GRACE_MS)));
+    const tasks = [...this.#tasks.values()];
+    const finished = tasks.filter((task) => !task.running);
+    const running = tasks.filter((task) => task.running);
+    await Promise.all([stop(running), this.#markEmptyTrees(finished).then(() => stop(finished))]);
     this.#surroundings.watchdog.close();
+  }
+
+  /** One look serves for all. A shell for each of a hundred tasks would stall the machine for seconds. */
+  async #markEmptyTrees(tasks: LocalTask[]): Promise<void> {
+    const { trees, owners } = this.#trees(tasks.map(({ id }) => id));
+    const alive = await this.processes(owners);
+    for (const [index, tree] of trees.entries()) tree.isEmpty = !alive.has(owners[index] ?? 0);
   }
 
   #find(id: number): LocalTask {

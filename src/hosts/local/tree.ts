@@ -68,6 +68,8 @@ export class Tree {
   /** Eighteen digits, so that it can be the value of a resource limit. */
   readonly tag = `2${randomInt(1e8, 1e9)}${randomInt(1e7, 1e8)}`;
   ended = false;
+  /** A look has found no process in it, so ending it takes no shell. */
+  isEmpty = false;
 
   /** The watchdog knows the tag before any process carries it. */
   constructor(watchdog: Watchdog) {
@@ -98,7 +100,7 @@ export class Tree {
   }
 
   async end(graceMs: number): Promise<Ended> {
-    const output = await ask("end", [this], graceMs);
+    const output = this.isEmpty ? "" : await ask("end", [this], graceMs);
     this.discard();
     return readEnded(output);
   }
