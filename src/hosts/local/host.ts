@@ -164,9 +164,10 @@ export class LocalHost implements TaskHost {
 
   /** One look serves for all. A shell for each of a hundred tasks would stall the machine for seconds. */
   async #markEmptyTrees(tasks: LocalTask[]): Promise<void> {
-    const { trees, owners } = this.#trees(tasks.map(({ id }) => id));
-    const alive = await this.processes(owners);
-    for (const [index, tree] of trees.entries()) tree.isEmpty = !alive.has(owners[index] ?? 0);
+    // Taken before the look, during which a restart can give a task a new tree.
+    const trees = new Map(tasks.map(({ id, child }) => [id, child?.tree]));
+    const alive = await this.processes([...trees.keys()]);
+    for (const [id, tree] of trees) if (tree) tree.isEmpty = !alive.has(id);
   }
 
   #find(id: number): LocalTask {
