@@ -20,7 +20,8 @@ linux=
 # CPU is in hundredths of a second. A zombie counts as gone once its threads are.
 table() {
   if [ -n "$linux" ]; then
-    { grep -saoHE 'OVERSEER_MCP_TASK=[0-9:]+' /proc/[0-9]*/environ; cat /proc/[0-9]*/stat; } 2>/dev/null | awk '
+    # grep reads many small files faster than cat, which maps a new buffer for each.
+    { grep -saoHE 'OVERSEER_MCP_TASK=[0-9:]+' /proc/[0-9]*/environ; grep -sah '' /proc/[0-9]*/stat; } 2>/dev/null | awk '
       function has_term(mask) { return int(mask / 16384) % 2 }
       /^\/proc\/[0-9]+\/environ:/ { n = split($0, part, /[\/=]/); print "tag", part[3], part[n] }
       /^[0-9]+ \(/ {
