@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { edit } from "../support/edits.ts";
 import { eachHost } from "../support/hosts.ts";
 import { MARKERS, puppet } from "../support/puppet.ts";
-import { gate, until, worktree } from "../support/system.ts";
+import { gate, git, project, until, worktree } from "../support/system.ts";
 
 const FAILING = [...MARKERS, "--fail-marker", "BAD"];
 
@@ -89,6 +89,15 @@ eachHost("what once passed though it was broken", (open) => {
     const changed = [join(worktree(s.dir), "a.ts")];
     await s.sh("echo up; cat");
     expect(await s.fail("overseer_await_build", { changed })).toMatch(/worktree.*trees\/feature/);
+  });
+
+  test("a file in a submodule, which is no other worktree", async () => {
+    const s = await puppet(open, FAILING);
+    git(s.dir, "init");
+    git(s.dir, "-c", "protocol.file.allow=always", "submodule", "add", worktree(project({ "a.ts": "" })), "lib");
+    const changed = await edit(s, { "lib/a.ts": "broken" });
+    await s.say("START\nBAD\nEND\n");
+    expect(await summary(s, changed)).toMatchObject({ version: 1, ok: false });
   });
 
   test("one of webpack's unnamed configurations, until its file changes", async () => {

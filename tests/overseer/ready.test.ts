@@ -1,6 +1,18 @@
 import { expect, test } from "bun:test";
 import { eachHost, eachNeovim } from "../support/hosts.ts";
-import { cli, fixture, freePort, gate, holdPort, script, start, until, vscode, write } from "../support/system.ts";
+import {
+  cli,
+  defer,
+  fixture,
+  freePort,
+  gate,
+  holdPort,
+  script,
+  start,
+  until,
+  vscode,
+  write,
+} from "../support/system.ts";
 
 const careful = (port = 0) => ["node", fixture("careful.mjs"), "0", String(port)];
 const SHORT = { timeout_ms: 300 };
@@ -34,6 +46,22 @@ eachHost("ready conditions", (open) => {
     const { child } = start(careful(port));
     const started = await s.json("overseer_run", { cmd: ["cat"], wait_url: `localhost:${port}` });
     expect(started).toMatchObject({ id: 1, waited: "responding", note: expect.stringContaining(`pid ${child.pid}`) });
+  });
+
+  test("wait_url follows no redirect", async () => {
+    const s = await open();
+    const asked = new Set();
+    const server = Bun.serve({
+      hostname: "127.0.0.1",
+      port: 0,
+      fetch(request) {
+        asked.add(new URL(request.url).pathname);
+        return Response.redirect("/login");
+      },
+    });
+    defer(() => server.stop(true));
+    const { waited } = await s.json("overseer_run", { cmd: ["cat"], wait_url: `localhost:${server.port}/app` });
+    expect([waited, [...asked]]).toEqual(["responding", ["/app"]]);
   });
 
   test("every condition must hold, and a failure after the line still counts", async () => {
