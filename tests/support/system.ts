@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -53,8 +53,17 @@ export async function until<T>(condition: () => T | Promise<T>, ms = 30_000): Pr
 /** Shell code that waits until the test writes a file. */
 export const gate = (name: string): string => `until [ -e ${name} ]; do sleep 0.01; done`;
 
+/** A zombie is not. Tests ask this many times a second, and Linux's `ps` reads every process to answer for one. */
 export function alive(pid: number): boolean {
-  return /^\s*[^Z\s]/.test(Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)]).stdout.toString());
+  if (process.platform !== "linux") {
+    return /^\s*[^Z\s]/.test(Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)]).stdout.toString());
+  }
+  try {
+    return /^State:\s+[^Z\s]/m.test(readFileSync(`/proc/${pid}/status`, "utf8"));
+  } catch (error) {
+    if (["ENOENT", "ESRCH"].includes((error as NodeJS.ErrnoException).code ?? "")) return false;
+    throw error;
+  }
 }
 
 export function residentMb(pid: number): number {
