@@ -73,7 +73,8 @@ test("it installs from a git URL", async () => {
   await $`git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test`.cwd(
     repository,
   );
-  await $`npm install --prefer-offline --no-audit --prefix ${user} git+file://${repository}`.quiet();
+  const online = { ...process.env, NODE_EXTRA_CA_CERTS: process.env.TEST_EXTRA_CA_CERTS };
+  await $`npm install --prefer-offline --no-audit --prefix ${user} git+file://${repository}`.env(online).quiet();
   const s = await connect(["overseer", "--host", "local"], { command: [join(user, "node_modules/.bin/overseer-mcp")] });
   expect((await s.sh("echo hi")).lines).toEqual(["hi"]);
 }, 300_000);
