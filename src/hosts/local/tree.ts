@@ -4,6 +4,7 @@ import process from "node:process";
 import type { Ended } from "../../tasks/host.ts";
 import { readEnded, readKnown } from "../trees/report.ts";
 import { TREE_SCRIPT } from "../trees/script.ts";
+import { inTurn } from "./turns.ts";
 
 const TAG_VARIABLE = "OVERSEER_MCP_TASK";
 const PRLIMIT = "/usr/bin/prlimit";
@@ -17,8 +18,17 @@ function start(args: string[], input: "pipe" | "ignore"): ChildProcess {
   });
 }
 
+type Mode = "look" | "end" | "holder";
+
 /** Runs tree.sh, and returns what it printed. */
-export function ask(mode: "look" | "end" | "holder", trees: Tree[], argument = 0): Promise<string> {
+export function ask(mode: Mode, trees: Tree[], argument = 0): Promise<string> {
+  return inTurn(async () => {
+    const endedMeanwhile = mode === "look" && trees.every((tree) => tree.ended);
+    return endedMeanwhile ? "" : run(mode, trees, argument);
+  });
+}
+
+function run(mode: Mode, trees: Tree[], argument: number): Promise<string> {
   return new Promise((resolve, reject) => {
     const child = start([mode, String(process.pid), trees.join(";"), String(argument)], "ignore");
     let output = "";
