@@ -1,12 +1,12 @@
+import { type Diagnostic, diagnose, MAX_LINE, tidy } from "../diagnostics/diagnostics.ts";
+import { ERROR_AT_PLACE } from "../diagnostics/failure-lines.ts";
+import { GENERAL_FORMATS } from "../diagnostics/formats.ts";
+import { loosePlaces } from "../diagnostics/loose-places.ts";
+import { Places, type Whereabouts } from "../diagnostics/places.ts";
 import { screenLines } from "../output/clean.ts";
 import type { Build } from "./build.ts";
 import { withoutPrefix } from "./channels.ts";
-import { type Diagnostic, diagnose, MAX_LINE, tidy } from "./diagnostics.ts";
-import { GENERAL_FORMATS } from "./formats.ts";
-import { loosePlaces } from "./loose-places.ts";
-import { Places, type Whereabouts } from "./places.ts";
 import { GENERAL } from "./rules.ts";
-import { ERROR_AT_PLACE } from "./signs.ts";
 
 /** A build's verdict, with the places in its output weighed in. */
 export interface Assessment {

@@ -1,8 +1,8 @@
 import { lstatSync, type Stats, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { checkoutOf, repositoryOf } from "../checkout.ts";
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
-import { checkoutOf, repositoryOf } from "../tasks/checkout.ts";
 
 function stat(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
   try {

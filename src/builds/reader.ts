@@ -1,11 +1,12 @@
+import { MAX_LINE } from "../diagnostics/diagnostics.ts";
+import { ERROR_AT_PLACE } from "../diagnostics/failure-lines.ts";
 import type { Capture } from "../output/capture.ts";
 import type { Span } from "../output/pattern.ts";
 import { linesOf } from "./assess.ts";
 import { Build, SIGN, type Start } from "./build.ts";
 import type { Channel } from "./channels.ts";
-import { MAX_LINE } from "./diagnostics.ts";
 import { GENERAL, type Rules } from "./rules.ts";
-import { ERROR_AT_PLACE, generalSigns, MAY_HAVE_SIGN } from "./signs.ts";
+import { generalSigns, MAY_HAVE_SIGN } from "./signs.ts";
 import { PAUSE_MS, QUIET_MS, quietNeeded } from "./timing.ts";
 
 /** One line, or many that matter to no rule. */

@@ -1,3 +1,5 @@
+import { fromFindings, tidy } from "../diagnostics/diagnostics.ts";
+import { Places } from "../diagnostics/places.ts";
 import { UserError } from "../errors.ts";
 import { clip, sliceWhole } from "../output/budget.ts";
 import { screenLines } from "../output/clean.ts";
@@ -6,9 +8,7 @@ import type { Findings } from "../tasks/host.ts";
 import type { Answer } from "./answer.ts";
 import { type Assessment, linesOf } from "./assess.ts";
 import { type Build, SIGN } from "./build.ts";
-import { fromFindings, tidy } from "./diagnostics.ts";
 import { lastLines } from "./failures.ts";
-import { Places } from "./places.ts";
 import { generalSigns } from "./signs.ts";
 import type { Tracker } from "./tracker.ts";
 

@@ -3,11 +3,11 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { realPath } from "../checkout.ts";
+import { Places } from "../diagnostics/places.ts";
 import { quote } from "../output/budget.ts";
-import { realPath } from "../tasks/checkout.ts";
 import { LocalUrl } from "../tasks/http.ts";
 import { foreignPortNote } from "../tasks/port.ts";
-import { Places } from "./places.ts";
 import type { Reader } from "./reader.ts";
 import { GENERAL } from "./rules.ts";
 import type { Tracker } from "./tracker.ts";

@@ -4,7 +4,6 @@ import { isAbsolute, relative, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Answer, standing } from "../builds/answer.ts";
 import { awaitBuild, catchUp, NoReaction } from "../builds/await.ts";
-import type { Diagnostic } from "../builds/diagnostics.ts";
 import { Edits } from "../builds/edits.ts";
 import type { Reader } from "../builds/reader.ts";
 import { recall } from "../builds/recall.ts";
@@ -13,8 +12,9 @@ import { GENERAL } from "../builds/rules.ts";
 import { NEVER } from "../builds/timing.ts";
 import type { Tracker } from "../builds/tracker.ts";
 import type { Trackers } from "../builds/trackers.ts";
+import { checkoutOf, realPath } from "../checkout.ts";
+import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { BuildError } from "../errors.ts";
-import { checkoutOf, realPath } from "../tasks/checkout.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 import type { LocalUrl } from "../tasks/http.ts";
 

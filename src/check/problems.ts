@@ -4,9 +4,9 @@ import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Build } from "../builds/build.ts";
-import type { Diagnostic } from "../builds/diagnostics.ts";
 import { SETTLE_MS } from "../builds/timing.ts";
-import { realPath } from "../tasks/checkout.ts";
+import { realPath } from "../checkout.ts";
+import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import type { Task } from "../tasks/host.ts";
 import { belongsTo, type Finding } from "./check.ts";
 

@@ -1,4 +1,4 @@
-import type { Diagnostic } from "../builds/diagnostics.ts";
+import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { clip } from "../output/budget.ts";
 import { type Finding, overall } from "./check.ts";
 

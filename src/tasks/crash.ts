@@ -1,4 +1,4 @@
-import { isCrash } from "../output/crash.ts";
+import { isCrash } from "../diagnostics/failure-lines.ts";
 import type { Task, TaskHost } from "./host.ts";
 import { scan } from "./read.ts";
 

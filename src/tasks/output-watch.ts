@@ -1,4 +1,4 @@
-import { isCrash } from "../output/crash.ts";
+import { isCrash } from "../diagnostics/failure-lines.ts";
 import type { Pattern } from "../output/pattern.ts";
 import { Urls } from "../output/urls.ts";
 import type { Scope } from "../scope.ts";

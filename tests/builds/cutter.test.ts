@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { Cutter } from "../../src/builds/cutter.ts";
-import { diagnose } from "../../src/builds/diagnostics.ts";
-import { GENERAL_FORMATS } from "../../src/builds/formats.ts";
-import { Places } from "../../src/builds/places.ts";
 import { PRESETS } from "../../src/builds/presets/index.ts";
 import { makeRules } from "../../src/builds/rules.ts";
+import { diagnose } from "../../src/diagnostics/diagnostics.ts";
+import { GENERAL_FORMATS } from "../../src/diagnostics/formats.ts";
+import { Places } from "../../src/diagnostics/places.ts";
 import { cut, rechunk } from "../support/recordings.ts";
 
 const outputs = (text, markers) => cut([[0, Buffer.from(text)]], makeRules(markers)).builds.map(({ output }) => output);

@@ -1,6 +1,6 @@
 // Compilers, bundlers and test runners of JavaScript.
 
-import * as formats from "../formats.ts";
+import * as formats from "../../diagnostics/formats.ts";
 import type { Preset } from "./preset.ts";
 
 function deno(job: string): Preset {

@@ -1,6 +1,6 @@
 // Tools of other languages, and watchers that run any command.
 
-import * as formats from "../formats.ts";
+import * as formats from "../../diagnostics/formats.ts";
 import type { Preset } from "./preset.ts";
 
 export const OTHERS: Record<string, Preset> = {

@@ -1,4 +1,4 @@
-import type { Format } from "../formats.ts";
+import type { Format } from "../../diagnostics/formats.ts";
 
 /**
  * What only a watcher's preset can know: where its builds start and end, and its word for success. The general rules

@@ -1,6 +1,6 @@
 // Dev servers.
 
-import * as formats from "../formats.ts";
+import * as formats from "../../diagnostics/formats.ts";
 import { TSC_START } from "./javascript.ts";
 import type { Preset } from "./preset.ts";
 

@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import process from "node:process";
 import * as v from "valibot";
-import { checkoutOf } from "../../tasks/checkout.ts";
+import { checkoutOf } from "../../checkout.ts";
 
 /** Where the editor is. */
 export type Place = v.InferOutput<typeof Place>;

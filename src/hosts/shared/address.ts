@@ -4,9 +4,9 @@ import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import process from "node:process";
+import { checkoutOf, realPath } from "../../checkout.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
-import { checkoutOf, realPath } from "../../tasks/checkout.ts";
 
 // macOS takes 103 bytes for a socket's path, and the longest name in the directory has 26.
 const MAX_DIRECTORY_BYTES = 76;

@@ -1,5 +1,4 @@
 import { clip } from "../output/budget.ts";
-import type { Findings } from "../tasks/host.ts";
 import type { Format } from "./formats.ts";
 import type { Places } from "./places.ts";
 
@@ -108,8 +107,13 @@ export function diagnose(fullLines: string[], formats: Format[], places: Places)
   return { diagnostics: tidy(found), conclusive };
 }
 
+/** One finding of a problem matcher in the editor. */
+interface Finding extends Omit<Diagnostic, "severity"> {
+  type?: string;
+}
+
 /** The same for a problem matcher's findings. */
-export function fromFindings({ items }: Findings, places: Places): Diagnosis {
+export function fromFindings({ items }: { items: Finding[] }, places: Places): Diagnosis {
   const diagnostics = items.flatMap(({ file: printed, line, column, type = "E", code, message }): Diagnostic[] => {
     const file = places.own(printed);
     if (!file || /^[INH]/i.test(type)) return [];

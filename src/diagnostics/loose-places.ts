@@ -1,9 +1,8 @@
 // Places in a failed build's output that no known form of error has. One loose rule serves any tool.
 
-import { SIGN } from "./build.ts";
 import { type Diagnostic, MAX_LINE } from "./diagnostics.ts";
+import { lastDrawn, showsFailure } from "./failure-lines.ts";
 import type { Places } from "./places.ts";
-import { generalSigns } from "./signs.ts";
 
 const FILE = String.raw`(?<file>(?:file://)?[\w@.~/][\w@.~/[\]+-]{0,300}\.[A-Za-z]\w{0,9})`;
 const START = String.raw`(?<![\w@.~/\]+]|\w-|/\[)`;
@@ -25,7 +24,7 @@ function messageNear(lines: string[], index: number, rest: string): string {
   const around = Array.from({ length: REACH }, (_, step) => [lines[index - step], lines[index + step + 1]])
     .flat()
     .filter(tells);
-  return (around.find((line) => generalSigns(line, true) & SIGN.alarm) ?? around[0] ?? "error").trim();
+  return (around.find((line) => showsFailure(lastDrawn(line), true)) ?? around[0] ?? "error").trim();
 }
 
 export function loosePlaces(fullLines: string[], places: Places): Diagnostic[] {
