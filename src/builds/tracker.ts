@@ -5,14 +5,14 @@ import { spent } from "../output/garbage.ts";
 import { Bell, Scope } from "../scope.ts";
 import { follow } from "../tasks/follow.ts";
 import type { Ending, Task, TaskHost, Update } from "../tasks/host.ts";
-import { type Assessment, assess } from "./assess.ts";
-import type { Build } from "./build.ts";
-import { Cutter } from "./cutter.ts";
-import type { Strand } from "./judge.ts";
-import { GENERAL, makeRules, type Rules } from "./rules.ts";
-import { type Judged, strandsOf } from "./strands.ts";
-import { NEVER, PAUSE_MS, quietNeeded } from "./timing.ts";
-import { Witness } from "./witness.ts";
+import { ProcessTree } from "./evidence/processes.ts";
+import { type Assessment, assess } from "./parse/assess.ts";
+import type { Build } from "./parse/build.ts";
+import { Cutter } from "./parse/cutter.ts";
+import { GENERAL, makeRules, type Rules } from "./parse/rules.ts";
+import type { Strand } from "./verdict/judge.ts";
+import { type Judged, strandsOf } from "./verdict/strands.ts";
+import { NEVER, PAUSE_MS, quietNeeded } from "./verdict/timing.ts";
 
 const RECENT_BYTES = 16 * 1024;
 const HEAD_BYTES = 16 * 1024;
@@ -60,7 +60,7 @@ export class Tracker {
   readonly bell = new Bell();
   readonly recent = new Capture(0, RECENT_BYTES);
   cutter: Cutter;
-  witness: Witness | undefined;
+  tree: ProcessTree | undefined;
   task: Task | undefined;
   /** The bytes of output read so far. */
   offset = 0;
@@ -127,13 +127,13 @@ export class Tracker {
   }
 
   assess(build: Build): Assessment {
-    const cwds = [...new Set(this.witness?.members.flatMap(({ cwd }) => cwd ?? []))];
+    const cwds = [...new Set(this.tree?.members.flatMap(({ cwd }) => cwd ?? []))];
     return assess(build, this.cwd, { cwds, edited: this.edited });
   }
 
   /** Builds that ended before `since` are taken at their word. */
   strands(since: number): Strand<Judged>[] {
-    const commands = this.witness?.members.flatMap(({ command }) => command ?? []) ?? [];
+    const commands = this.tree?.members.flatMap(({ command }) => command ?? []) ?? [];
     return strandsOf(this.cutter.readers, { cwd: this.cwd, commands, assess: (build) => this.assess(build) }, since);
   }
 
@@ -142,7 +142,7 @@ export class Tracker {
     const watchers = [this.#run, ...this.cutter.readers.map(({ rules, address }) => `${rules.id} ${address}`)].join();
     if (watchers === this.#met || this.exit) return;
     this.#met = watchers;
-    await this.witness?.look().catch(() => {});
+    await this.tree?.look().catch(() => {});
   }
 
   /** Reads the task's current run from its start, and all that comes after. */
@@ -152,7 +152,7 @@ export class Tracker {
       const command = [task.cmd ?? []].flat().join(" ");
       this.task = task;
       this.pid = task.pid;
-      this.witness = new Witness(this.host, task.id);
+      this.tree = new ProcessTree(this.host, task.id);
       this.cutter = new Cutter({ chosen: this.#options.rules, fallback: matcherRules(task), command });
       const offset = this.#options.skims ? await this.#skip(task) : 0;
       for await (const update of follow(this.host, task.id, task.run, { offset }, this.#scope.signal)) {

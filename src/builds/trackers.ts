@@ -1,5 +1,5 @@
 import type { Task, TaskHost } from "../tasks/host.ts";
-import { type Markers, makeRules } from "./rules.ts";
+import { type Markers, makeRules } from "./parse/rules.ts";
 import { Tracker, type TrackerOptions } from "./tracker.ts";
 
 const MAX_TRACKERS = 16;

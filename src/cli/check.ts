@@ -1,8 +1,8 @@
 import process from "node:process";
-import { QUIET_MS } from "../builds/timing.ts";
 import { Trackers } from "../builds/trackers.ts";
-import { Check, type Finding, overall, tasksOf } from "../check/check.ts";
-import { checkJson, diagnosticLine, NO_VERDICT, noteOn, worthTelling } from "../check/report.ts";
+import { QUIET_MS } from "../builds/verdict/timing.ts";
+import { Check, type Finding, overall, tasksOf } from "../checker/check.ts";
+import { checkJson, diagnosticLine, NO_VERDICT, noteOn, worthTelling } from "../checker/report.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import { label } from "../tasks/select.ts";
 import { usersHost } from "./hosts.ts";

@@ -1,7 +1,7 @@
 import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { tasksOf } from "../check/check.ts";
-import { tell as news } from "../check/telling.ts";
+import { tasksOf } from "../checker/check.ts";
+import { tell as news } from "../checker/telling.ts";
 import { type HookEvent, readEvent } from "../hook/input.ts";
 import { endlessCommand } from "../hook/script.ts";
 import { hostKinds } from "../hosts/choose.ts";

@@ -1,7 +1,7 @@
 import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { belongsTo } from "../check/check.ts";
-import { changesOf, SHOWN, troubleBetween } from "../check/trouble.ts";
+import { changesOf, SHOWN, troubleBetween } from "../alerts/trouble.ts";
+import { belongsTo } from "../checker/check.ts";
 import { Scope } from "../scope.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 import { usersHost } from "./hosts.ts";

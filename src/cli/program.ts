@@ -1,7 +1,7 @@
 import process from "node:process";
 import { isatty } from "node:tty";
 import { Command, CommanderError, Option } from "commander";
-import { PRESET_NAMES } from "../builds/presets/index.ts";
+import { PRESET_NAMES } from "../builds/parse/presets/index.ts";
 import { explain } from "../errors.ts";
 import { GRACE_MS } from "../tasks/host.ts";
 import { VERSION } from "../version.ts";

@@ -1,6 +1,6 @@
+import type { Alerts } from "../alerts/alerts.ts";
+import type { Lookout } from "../alerts/lookout.ts";
 import type { Trackers } from "../builds/trackers.ts";
-import type { Alerts } from "../check/alerts.ts";
-import type { Lookout } from "../check/lookout.ts";
 import { toolDefiner } from "../mcp/definitions.ts";
 import type { TaskHost } from "../tasks/host.ts";
 

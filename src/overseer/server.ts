@@ -1,7 +1,7 @@
-import { errorJson } from "../builds/failures.ts";
+import { Alerts } from "../alerts/alerts.ts";
+import { Lookout } from "../alerts/lookout.ts";
 import { Trackers } from "../builds/trackers.ts";
-import { Alerts } from "../check/alerts.ts";
-import { Lookout } from "../check/lookout.ts";
+import { errorJson } from "../builds/verdict/failures.ts";
 import { BuildError, explain } from "../errors.ts";
 import type { ServerDefinition, Tool } from "../mcp/definitions.ts";
 import { clip } from "../output/budget.ts";

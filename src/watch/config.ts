@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import * as v from "valibot";
-import { makeRules, type Rules } from "../builds/rules.ts";
+import { makeRules, type Rules } from "../builds/parse/rules.ts";
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 

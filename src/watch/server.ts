@@ -1,4 +1,4 @@
-import { errorJson } from "../builds/failures.ts";
+import { errorJson } from "../builds/verdict/failures.ts";
 import type { ServerDefinition } from "../mcp/definitions.ts";
 import { TOOLS } from "./tools.ts";
 import type { Watcher } from "./watcher.ts";

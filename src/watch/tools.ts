@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { withStanding } from "../builds/answer.ts";
-import { awaitBuild, catchUp } from "../builds/await.ts";
-import { KEPT_BUILDS } from "../builds/cutter.ts";
-import { exitedError, exitFields, versions, type Wording } from "../builds/failures.ts";
-import { buildJson, FORMATS, iso, MAX_CHARS, outputLength } from "../builds/report.ts";
-import { baseline } from "../builds/wait.ts";
+import { KEPT_BUILDS } from "../builds/parse/cutter.ts";
+import { withStanding } from "../builds/verdict/answer.ts";
+import { awaitBuild, catchUp } from "../builds/verdict/await.ts";
+import { exitedError, exitFields, versions, type Wording } from "../builds/verdict/failures.ts";
+import { buildJson, FORMATS, iso, MAX_CHARS, outputLength } from "../builds/verdict/report.ts";
+import { baseline } from "../builds/verdict/wait.ts";
 import { BuildError } from "../errors.ts";
 import { type Tool, toolDefiner } from "../mcp/definitions.ts";
 import { choice, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";

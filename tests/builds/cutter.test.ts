@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { Cutter } from "../../src/builds/cutter.ts";
-import { PRESETS } from "../../src/builds/presets/index.ts";
-import { makeRules } from "../../src/builds/rules.ts";
+import { Cutter } from "../../src/builds/parse/cutter.ts";
+import { PRESETS } from "../../src/builds/parse/presets/index.ts";
+import { makeRules } from "../../src/builds/parse/rules.ts";
 import { diagnose } from "../../src/diagnostics/diagnostics.ts";
 import { GENERAL_FORMATS } from "../../src/diagnostics/formats.ts";
 import { Places } from "../../src/diagnostics/places.ts";

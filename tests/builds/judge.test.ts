@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { judge } from "../../src/builds/judge.ts";
-import { GENERAL, makeRules } from "../../src/builds/rules.ts";
+import { GENERAL, makeRules } from "../../src/builds/parse/rules.ts";
+import { judge } from "../../src/builds/verdict/judge.ts";
 
 const EDIT = 10_000;
 const TSC = makeRules({ preset: "tsc" });

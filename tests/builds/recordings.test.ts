@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { PRESET_NAMES } from "../../src/builds/presets/index.ts";
-import { makeRules } from "../../src/builds/rules.ts";
+import { PRESET_NAMES } from "../../src/builds/parse/presets/index.ts";
+import { makeRules } from "../../src/builds/parse/rules.ts";
 import { cut, EXPECTED, load, RECORDINGS, rechunk } from "../support/recordings.ts";
 import { corpus } from "../support/replay.ts";
 

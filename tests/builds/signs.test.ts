@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { SIGN } from "../../src/builds/build.ts";
-import { generalSigns } from "../../src/builds/signs.ts";
+import { SIGN } from "../../src/builds/parse/build.ts";
+import { generalSigns } from "../../src/builds/parse/signs.ts";
 
 test.each([
   ["TypeError: x is not a function", SIGN.alarm],

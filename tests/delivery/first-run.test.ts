@@ -5,7 +5,7 @@ import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { PAGES, regenerate } from "../../scripts/reference.ts";
 import { BINARY, ROOT } from "../../scripts/toolbox.ts";
-import { PRESET_NAMES } from "../../src/builds/presets/index.ts";
+import { PRESET_NAMES } from "../../src/builds/parse/presets/index.ts";
 import { startEditor } from "../support/editor.ts";
 import { withNeovim } from "../support/hosts.ts";
 import { defer, start, until } from "../support/system.ts";

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { assess } from "../../src/builds/assess.ts";
-import { Cutter } from "../../src/builds/cutter.ts";
+import { assess } from "../../src/builds/parse/assess.ts";
+import { Cutter } from "../../src/builds/parse/cutter.ts";
 
 const FOLDER = join(import.meta.dir, "../recordings");
 

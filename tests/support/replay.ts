@@ -3,11 +3,11 @@
 
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { assess } from "../../src/builds/assess.ts";
-import { Cutter, type CutterOptions } from "../../src/builds/cutter.ts";
-import { judge } from "../../src/builds/judge.ts";
-import { GENERAL } from "../../src/builds/rules.ts";
-import { strandsOf } from "../../src/builds/strands.ts";
+import { assess } from "../../src/builds/parse/assess.ts";
+import { Cutter, type CutterOptions } from "../../src/builds/parse/cutter.ts";
+import { GENERAL } from "../../src/builds/parse/rules.ts";
+import { judge } from "../../src/builds/verdict/judge.ts";
+import { strandsOf } from "../../src/builds/verdict/strands.ts";
 import { load } from "./recordings.ts";
 
 const STEP_MS = 50;

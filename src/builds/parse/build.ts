@@ -1,0 +1,138 @@
+import { Capture, MIB } from "../../output/capture.ts";
+import type { Channel } from "./channels.ts";
+import type { Rules } from "./rules.ts";
+
+/** What a line can show, as bits. The first three are a preset's or a marker's word, the others the general rules'. */
+export const SIGN = { fail: 1, pass: 2, served: 4, alarm: 8, success: 16, ready: 32 } as const;
+
+/**
+ * How a build's start is known: it is the start of the `run`, a start `line`, or worked out from a `duration`. With
+ * `output` it is not known, and the time is that of the first line.
+ */
+export type Start = "run" | "line" | "duration" | "output";
+
+/** Output that arrived together. */
+interface Burst {
+  time: number;
+  /** The bytes of the build before it. */
+  offset: number;
+  signs: number;
+}
+
+const BURST_MS = 20;
+const MAX_BURSTS = 1000;
+
+/** One build of one watcher. It can still fail after its end line, so it stays open to change. */
+export class Build {
+  #bursts: Burst[] = [];
+  /** Counted from 1 over all watchers of the task, and 0 until the build has first been complete. */
+  version = 0;
+  rules: Rules;
+  /** The runner's prefix, as it stands before each line. */
+  readonly channel: Channel;
+  readonly output: Capture;
+  start: Start;
+  /** In ms. */
+  startedAt: number;
+  completedAt: number;
+  lastOutputAt: number;
+  /** Its end line has come. A build without one is complete when its output goes quiet. */
+  ended = false;
+  /** It has had a last line that more output may follow. */
+  trailing = false;
+  /** A second start line cut it short. */
+  superseded = false;
+  /** A failure followed its end line, and the lines from there on are a part of it. */
+  late = false;
+  /** It began at an edit that came in the middle of another build, and may be the rest of that one. */
+  interrupts = false;
+  /** A good response has come since it failed, of which the output has no word. */
+  mended = false;
+  /** Of a build that is a whole run. */
+  exitCode: number | undefined;
+  signs = 0;
+  /** The task's bytes before it, and up to its end. */
+  startOffset = 0;
+  endOffset = 0;
+  /** Which parts of the project it built, for a tool that builds only those that changed, and whether each failed. */
+  readonly parts = new Map<string, boolean>();
+  /** A file of its errors has been seen to exist, so its absence means that it was deleted. */
+  sawFiles = false;
+  /** How many reports it holds, for such a tool whose parts have no names. */
+  reports = 0;
+
+  constructor(rules: Rules, channel: Channel, start: Start, time: number, output = new Capture(MIB, MIB)) {
+    this.rules = rules;
+    this.channel = channel;
+    this.output = output;
+    this.start = start;
+    this.startedAt = this.completedAt = this.lastOutputAt = time;
+  }
+
+  /** Notes what the output that is about to be added shows. */
+  note(time: number, signs: number): void {
+    const last = this.#bursts.at(-1);
+    if (last && time - last.time < BURST_MS) last.signs |= signs;
+    else this.#bursts.push({ time, offset: this.output.size, signs });
+    if (this.#bursts.length > MAX_BURSTS) {
+      const [first, ...merged] = this.#bursts.splice(0, MAX_BURSTS / 2);
+      if (first) this.#bursts.unshift({ ...first, signs: signsOf([first, ...merged]) });
+    }
+    this.signs |= signs;
+  }
+
+  has(signs: number): boolean {
+    return (this.signs & signs) !== 0;
+  }
+
+  get firstOutputAt(): number {
+    return this.#bursts[0]?.time ?? this.startedAt;
+  }
+
+  /** When it first showed anything. */
+  get spokeAt(): number | undefined {
+    return this.#bursts.find(({ signs }) => signs !== 0)?.time;
+  }
+
+  /** When it last spoke of success. */
+  get passedAt(): number | undefined {
+    return this.#bursts.findLast(({ signs }) => signs & (SIGN.pass | SIGN.success))?.time;
+  }
+
+  /** When it first showed a failure. */
+  get failedAt(): number | undefined {
+    return this.#bursts.find(({ signs }) => signs & (SIGN.fail | SIGN.alarm))?.time;
+  }
+
+  /** What its lines say, before any place in them is looked at. */
+  get said(): boolean | null {
+    const { kind, pass, served } = this.rules;
+    if (this.exitCode !== undefined) return this.exitCode === 0;
+    // A test may log an error and pass, so the word of a tool that has had its say counts for more.
+    const alarmCounts = kind === "server" || (!this.ended && (kind === "runner" || this.start === "output"));
+    if (this.has(SIGN.fail) || (alarmCounts && this.has(SIGN.alarm))) return false;
+    if (this.superseded) return null;
+    if (kind === "runner" && !this.ended) return this.has(SIGN.ready) || null;
+    if (!pass && (kind === "server" || this.rules.matcher)) return this.has(SIGN.success | SIGN.ready) || null;
+    return (this.has(SIGN.pass) && (!served || this.has(SIGN.served))) || null;
+  }
+
+  /** Moves what arrived from `time` on into a build of its own. Undefined unless there is output on both sides. */
+  splitAt(time: number): Build | undefined {
+    const index = this.#bursts.findIndex((burst) => burst.time >= time);
+    const first = this.#bursts[index];
+    if (index < 1 || !first) return undefined;
+    const later = new Build(this.rules, this.channel, "output", first.time, this.output.splitAt(first.offset));
+    later.#bursts = this.#bursts.splice(index).map((burst) => ({ ...burst, offset: burst.offset - first.offset }));
+    later.signs = signsOf(later.#bursts);
+    later.completedAt = later.lastOutputAt = this.lastOutputAt;
+    later.startOffset = later.endOffset = this.endOffset;
+    this.signs = signsOf(this.#bursts);
+    this.completedAt = this.lastOutputAt = this.#bursts.at(-1)?.time ?? this.startedAt;
+    return later;
+  }
+}
+
+function signsOf(bursts: Burst[]): number {
+  return bursts.reduce((all, { signs }) => all | signs, 0);
+}

@@ -1,0 +1,31 @@
+// The general rules: what a line of any tool shows. They were measured on the recordings under tests/.
+
+import { anyOf, lastDrawn, showsFailure } from "../../diagnostics/failure-lines.ts";
+import { SIGN } from "./build.ts";
+
+/** False only for text in which no line has a sign, which spares looking at each. */
+export const MAY_HAVE_SIGN =
+  /err|fail|fatal|critical|exce|panic|trace|fault|dump|unca|unha|crash|exit|not |succe|pass|ok\b|issue|problem|compil|built|finish|listen|runn|start|read|serv|chang|modif|cannot|:\d|\(\d| 5\d\d|\*\*\*|[✖✗✘⨯×❌🚨]/iu;
+
+const SUCCESS = anyOf(
+  "i",
+  /^\W*success\b|\b(?:compiled|built|completed?|finished|generated|bundled) successfully|\bsuccessfully (?:compiled|built)/,
+  /\b(?:build|compilation|command) (?:was )?succe(?:ss|eded)|\b(?:compiled|built|rebuilt) in \d|^\s*Finished `\w+`/,
+  /\b(?:0|no) (?:errors|issues|problems)\b|\b[1-9]\d* (?:tests? )?(?:passed|passing)\b|\b0 failures|^. fail 0$/,
+  /^ok(?:\s+\S+\s+[\d(]|$)|\bsyntax ok\b|\ball (?:checks|tests) passed|\bexit(?:ed with)? (?:code|status) 0\b/,
+);
+const READY =
+  /\blistening (?:on|at)\b|\b(?:server|app|application) (?:is |successfully )?(?:running|started|ready|listening)\b|\bstartup complete|\bready in \d/i;
+
+/** A watcher says that it has seen an edit. */
+export const SAW_CHANGE =
+  /\bchanges? detected|\bdetected (?:changes?|modified)|\bchanged, re|\bdue to changes|\bchange in \S+ re/i;
+
+/** The signs of a line. `hints` lets any word of failure count. */
+export function generalSigns(whole: string, hints: boolean): number {
+  const line = lastDrawn(whole);
+  if (!MAY_HAVE_SIGN.test(line)) return 0;
+  if (showsFailure(line, hints)) return SIGN.alarm;
+  if (/^\s*(?:ok \d|\(pass\)|# Subtest|[>$+] )/.test(line)) return 0;
+  return (SUCCESS.test(line) ? SIGN.success : 0) | (READY.test(line) ? SIGN.ready : 0);
+}

@@ -1,0 +1,68 @@
+// What the judge is told of a task's watchers.
+
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Assessment } from "../parse/assess.ts";
+import type { Build } from "../parse/build.ts";
+import type { Reader } from "../parse/reader.ts";
+import { GENERAL } from "../parse/rules.ts";
+import type { Facts, Strand } from "./judge.ts";
+
+export type Judged = Facts & { build: Build };
+
+export interface Surroundings {
+  cwd: string;
+  assess(build: Build): Assessment;
+  /** The command lines of the task's processes. */
+  commands: string[];
+}
+
+export function factsOf(build: Build, ok: boolean | null): Judged {
+  const { version, start, startedAt, completedAt, lastOutputAt, failedAt, ended, superseded, interrupts } = build;
+  return { build, ok, version, start, startedAt, completedAt, lastOutputAt, failedAt, ended, superseded, interrupts };
+}
+
+/** A part that is gone is never built again. Nor can a part without a name be told, but by the file that it failed in. */
+function stillStands(build: Build, { cwd, assess }: Surroundings): boolean {
+  const stats = assess(build)
+    .diagnostics.filter(({ severity }) => severity === "error")
+    .map(({ file }) => statSync(resolve(cwd, file), { throwIfNoEntry: false }));
+  const isHere = statSync(cwd, { throwIfNoEntry: false }) !== undefined;
+  const isOutdated = (stat: (typeof stats)[number]): boolean =>
+    stat ? build.parts.size === 0 && stat.ctimeMs > build.completedAt : isHere && build.sawFiles;
+  build.sawFiles ||= stats.some(Boolean);
+  return stats.length === 0 || !stats.every(isOutdated);
+}
+
+/** It has the lines that a runner prints itself, beside those of its watchers. */
+export function isRunnersOwn({ rules, channel }: Reader, all: Reader[]): boolean {
+  return rules === GENERAL && channel.prefix === "" && all.length > 1;
+}
+
+export function strandsOf(readers: Reader[], surroundings: Surroundings, since: number): Strand<Judged>[] {
+  const { assess, commands } = surroundings;
+  const shells = /^\S*\b(?:ba|da|z)?sh /;
+  return readers.map((reader) => {
+    const { rules, builds } = reader;
+    const last = builds.at(-1);
+    // Reading a build's places takes time. One that is under way or long past is taken at its word.
+    const isRead = (build: Build): boolean =>
+      (build === last || build.completedAt >= since) && (build.ended || build.rules.kind === "server");
+    const okOf = (build: Build): boolean | null =>
+      isRead(build) && build.said !== false ? assess(build).ok : build.said;
+    const facts = (build: Build): Judged => factsOf(build, build.mended ? null : okOf(build));
+    const inTree = commands.some((command) => !shells.test(command) && rules.program?.test(command));
+    return {
+      rules,
+      builds: builds.map(facts),
+      standing: reader.standing
+        .filter((build) => build === last || rules.jammed || stillStands(build, surroundings))
+        .map(facts),
+      trusted: inTree || rules.marked,
+      buffersMs: reader.flushes || inTree ? undefined : reader.shortestMs,
+      stirredAt: rules.startless === "any" ? reader.stirredAt : undefined,
+      silent: rules.duration !== undefined && last?.start !== "duration" && last?.said === false,
+      passing: isRunnersOwn(reader, readers),
+    };
+  });
+}
