@@ -1,7 +1,9 @@
-// Of several supervisors that start at once for one checkout, exactly one gets its socket.
+// Of several processes that start at once for one socket, exactly one gets it.
 
-import { linkSync, lstatSync, renameSync, rmSync } from "node:fs";
-import { connect } from "node:net";
+import { randomBytes } from "node:crypto";
+import { chmodSync, linkSync, lstatSync, renameSync, rmSync } from "node:fs";
+import { connect, createServer, type Server, type Socket } from "node:net";
+import { dirname, join } from "node:path";
 
 const ATTEMPTS = 20;
 
@@ -48,4 +50,22 @@ export async function claim(own: string, path: string): Promise<boolean> {
     rmSync(right);
   }
   return false;
+}
+
+/**
+ * Listens at `path`, unless a live socket has that name. It binds under a private name and links that into place, so a
+ * socket under the real name always answers.
+ */
+export async function listenAt(
+  path: string,
+  onConnection: (socket: Socket) => void,
+): Promise<{ server: Server; inode: number } | undefined> {
+  const own = join(dirname(path), `${randomBytes(8).toString("hex")}.new`);
+  const server = createServer(onConnection);
+  await new Promise<void>((resolve, reject) => server.on("error", reject).listen(own, resolve));
+  chmodSync(own, 0o600);
+  const inode = inodeOf(own) ?? 0;
+  if (await claim(own, path).finally(() => rmSync(own, { force: true }))) return { server, inode };
+  server.close();
+  return undefined;
 }

@@ -7,9 +7,24 @@ import { MIB } from "../../output/capture.ts";
 import { Bell, Scope } from "../../scope.ts";
 import { NOTIFICATION, REQUEST, RESPONSE } from "../remote/rpc.ts";
 import { frames } from "./frames.ts";
-import { type Arguments, type Method, REQUESTS } from "./protocol.ts";
 
-export type Handlers = { [M in Method]: (args: Arguments<M>, client: Client, signal: AbortSignal) => unknown };
+type Requests = Record<string, v.GenericSchema>;
+
+/** One function for each request of a protocol. */
+export type Handlers<R extends Requests, C = Client> = {
+  [M in keyof R]: (args: v.InferOutput<R[M]>, client: C, signal: AbortSignal) => unknown;
+};
+
+type Dispatch<C> = (method: string, args: unknown, client: C, signal: AbortSignal) => unknown;
+
+/** Checks a request against its schema, and hands it to its handler. */
+export function dispatcher<R extends Requests, C>(requests: R, handlers: Handlers<R, C>): Dispatch<C> {
+  return (method, args, client, signal) => {
+    const schema = Object.hasOwn(requests, method) ? requests[method] : undefined;
+    if (!schema) throw new Error(`there is no method ${clip(method, 100)}`);
+    return handlers[method as keyof R](v.parse(schema, args), client, signal);
+  };
+}
 
 const MAX_UNSENT = 4 * MIB;
 const MAX_OPEN_CALLS = 10_000;
@@ -19,38 +34,28 @@ const Message = v.union([
   v.tuple([v.literal(NOTIFICATION), v.literal("cancel"), v.tuple([v.number()])]),
 ]);
 
-const isMethod = (name: string): name is Method => Object.hasOwn(REQUESTS, name);
-
-/** The supervisor's end of one connection. Whatever the other end does, it costs only that connection. */
+/** The serving end of one connection. Whatever the other end does, it costs only that connection. */
 export class Client {
   readonly #socket: Socket;
-  readonly #handlers: Handlers;
   readonly #encoder = new Encoder({ ignoreUndefined: true });
   readonly #life = new Scope();
   readonly #calls = new Map<number, Scope>();
   readonly #flushed = new Bell();
   #unsent = 0;
-  /** Absent for the shell commands, which act for the user. */
-  agent: string | undefined;
-  /** Until it has said hello, it counts as one. */
-  visitor = true;
-  /** The tasks that end with it. */
-  readonly attached = new Set<number>();
 
-  constructor(socket: Socket, handlers: Handlers) {
+  constructor(socket: Socket) {
     this.#socket = socket;
-    this.#handlers = handlers;
     socket.on("error", () => {}).on("close", this.#life.close);
   }
 
   /** Resolves when the connection has ended. */
-  async serve(): Promise<void> {
+  async serve(dispatch: Dispatch<this>): Promise<void> {
     try {
       for await (const frame of frames(this.#socket)) {
         const message = v.parse(Message, decode(frame));
         if (message[0] === NOTIFICATION) this.#calls.get(message[2][0])?.close();
         else if (this.#calls.size >= MAX_OPEN_CALLS) break;
-        else void this.#answer(message[1], message[2], message[3][0]);
+        else void this.#answer(message[1], (signal) => dispatch(message[2], message[3][0], this, signal));
         // An answer that is ready at once is counted before the next request is taken.
         await new Promise((resolve) => setImmediate(resolve));
         while (this.#unsent > MAX_UNSENT) await this.#flushed.next(this.#life.signal);
@@ -66,12 +71,11 @@ export class Client {
     this.#socket.destroy();
   }
 
-  async #answer(id: number, method: string, args: unknown): Promise<void> {
+  async #answer(id: number, handle: (signal: AbortSignal) => unknown): Promise<void> {
     const scope = new Scope(this.#life.signal);
     this.#calls.set(id, scope);
     try {
-      if (!isMethod(method)) throw new Error(`there is no method ${clip(method, 100)}`);
-      this.#send([RESPONSE, id, null, { value: await this.#handle(method, args, scope.signal) }]);
+      this.#send([RESPONSE, id, null, { value: await handle(scope.signal) }]);
     } catch (error) {
       if (error instanceof UserError)
         this.#send([RESPONSE, id, null, { refusal: { code: error.code, message: error.message } }]);
@@ -80,10 +84,6 @@ export class Client {
       scope.close();
       this.#calls.delete(id);
     }
-  }
-
-  #handle<M extends Method>(method: M, args: unknown, signal: AbortSignal): unknown {
-    return this.#handlers[method](v.parse(REQUESTS[method], args), this, signal);
   }
 
   #send(message: unknown[]): void {

@@ -9,7 +9,7 @@ import type { Connection } from "../remote/host.ts";
 import { Rpc } from "../remote/rpc.ts";
 import { socketFor } from "./address.ts";
 import { launchSupervisor } from "./launch.ts";
-import { type Arguments, Greeting, PROTOCOL, Reply } from "./protocol.ts";
+import { type Arguments, Greeting, PROTOCOL, valueIn } from "./protocol.ts";
 
 const ANSWER_MS = 15_000;
 const HELLO_MS = 5000;
@@ -129,8 +129,6 @@ export class SupervisorConnection implements Connection {
   }
 
   async #request(method: string, args: object, signal: AbortSignal): Promise<unknown> {
-    const { value, refusal } = v.parse(Reply, await this.#rpc.request(method, [args], signal));
-    if (refusal) throw new UserError(refusal.message, refusal.code);
-    return value;
+    return valueIn(await this.#rpc.request(method, [args], signal));
   }
 }

@@ -6,7 +6,7 @@ import { clip } from "../../output/budget.ts";
 
 export const READY = "ready";
 const START_MS = 20_000;
-// What the runtimes need to find this program again. Nothing else of the first client's reaches the supervisor.
+// What the runtimes need to find this program again. Nothing else of the first client's reaches the new process.
 const KEPT = ["HOME", "DENO_DIR", "XDG_CACHE_HOME"];
 // In the background it is no child of the client, whose tree may be ended as a whole. Nor does it carry the tag of a
 // task that the client runs in.
@@ -19,13 +19,23 @@ function self(): string[] {
   return [process.execPath, ...(process.versions.deno ? ["run", "-A", "--no-lock"] : []), realpathSync(entry)];
 }
 
+/** Those of this process's variables that are set. */
+export function variables(names: string[]): Record<string, string> {
+  return Object.fromEntries(names.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
+}
+
 /** Starts a supervisor. It resolves once the checkout has one, which may be a rival's. */
 export function launchSupervisor(checkout: string, directory: string): Promise<void> {
-  const env = Object.fromEntries(KEPT.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
+  const env = { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}`, OVERSEER_MCP_DIR: directory };
+  return launch("supervisor", ["supervise", checkout], env);
+}
+
+/** Starts this program in the background, and resolves when that has printed `READY`. */
+export function launch(role: string, args: string[], env: Record<string, string>): Promise<void> {
   return new Promise((resolve, reject) => {
-    const child = spawn("/bin/sh", ["-c", DETACH, "sh", ...self(), "supervise", checkout], {
+    const child = spawn("/bin/sh", ["-c", DETACH, "sh", ...self(), ...args], {
       cwd: "/",
-      env: { ...env, PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}`, OVERSEER_MCP_DIR: directory },
+      env: { ...variables(KEPT), ...env },
       detached: true,
       stdio: ["ignore", "pipe", "ignore"],
     });
@@ -34,7 +44,7 @@ export function launchSupervisor(checkout: string, directory: string): Promise<v
       clearTimeout(timer);
       child.stdout.destroy();
       if (cause === undefined) resolve();
-      else reject(new UserError(`No supervisor could be started: ${clip(cause, 500)}`, "NO_EDITOR"));
+      else reject(new UserError(`No ${role} could be started: ${clip(cause, 500)}`, "NO_EDITOR"));
     };
     const timer = setTimeout(() => finish(`it did not answer in ${START_MS / 1000} s.`), START_MS);
     child.on("error", (error) => finish(messageOf(error)));

@@ -1,7 +1,7 @@
 // What a client may ask of a supervisor, over msgpack-RPC. Each request has one argument.
 
 import * as v from "valibot";
-import { ERROR_CODES } from "../../errors.ts";
+import { ERROR_CODES, UserError } from "../../errors.ts";
 import { MAX_GRACE_MS } from "../../tasks/host.ts";
 
 /** Raise it when a change would confuse another release. `hello`, `retire` and `down` never change. */
@@ -63,7 +63,14 @@ export const Greeting = v.object({
 });
 
 /** A caller's mistake travels as a result, so that it keeps its code. */
-export const Reply = v.object({
+const Reply = v.object({
   value: v.optional(v.unknown()),
   refusal: v.optional(v.object({ code: v.picklist(ERROR_CODES), message: v.string() })),
 });
+
+/** The value of a reply. A refusal is thrown. */
+export function valueIn(reply: unknown): unknown {
+  const { value, refusal } = v.parse(Reply, reply);
+  if (refusal) throw new UserError(refusal.message, refusal.code);
+  return value;
+}

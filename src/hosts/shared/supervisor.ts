@@ -1,7 +1,6 @@
-import { randomBytes } from "node:crypto";
-import { chmodSync, type FSWatcher, rmSync, statSync, watch } from "node:fs";
-import { createServer, type Server, type Socket } from "node:net";
-import { basename, dirname, join } from "node:path";
+import { type FSWatcher, rmSync, statSync, watch } from "node:fs";
+import type { Server, Socket } from "node:net";
+import { basename, dirname } from "node:path";
 import process from "node:process";
 import { UserError } from "../../errors.ts";
 import { Scope } from "../../scope.ts";
@@ -9,9 +8,9 @@ import { GRACE_MS, type Task } from "../../tasks/host.ts";
 import { VERSION } from "../../version.ts";
 import { LocalHost } from "../local/host.ts";
 import { socketFor } from "./address.ts";
-import { claim, inodeOf } from "./claim.ts";
-import { Client, type Handlers } from "./client.ts";
-import { PROTOCOL } from "./protocol.ts";
+import { inodeOf, listenAt } from "./claim.ts";
+import { Client, dispatcher, type Handlers } from "./client.ts";
+import { PROTOCOL, REQUESTS } from "./protocol.ts";
 
 export const IDLE_MS = 10 * 60_000;
 // For what raises no event, such as a move of a directory far above the checkout.
@@ -24,11 +23,20 @@ function identityOf(path: string): string | undefined {
   return stats && `${stats.dev} ${stats.ino}`;
 }
 
+class TaskClient extends Client {
+  /** Absent for the shell commands, which act for the user. */
+  agent: string | undefined;
+  /** Until it has said hello, it counts as one. */
+  visitor = true;
+  /** The tasks that end with it. */
+  readonly attached = new Set<number>();
+}
+
 /** The local host behind a socket, for all agents and shells of one checkout. */
 export class Supervisor {
   readonly #host = new LocalHost(undefined, () => this.#reconsider());
   readonly #life = new Scope();
-  readonly #clients = new Set<Client>();
+  readonly #clients = new Set<TaskClient>();
   /** The agent that started each task. The user's have none. */
   readonly #owners = new Map<number, string>();
   readonly #watchers: FSWatcher[] = [];
@@ -88,18 +96,13 @@ export class Supervisor {
     return this.#ending;
   }
 
-  /** Binds under a private name, and links that into place: so a socket under the real name always answers. */
   async #listen(): Promise<boolean> {
     const path = socketFor(this.#checkout);
-    const own = join(dirname(path), `${randomBytes(8).toString("hex")}.new`);
-    const server = createServer((socket) => void this.#serve(socket));
-    await new Promise<void>((resolve, reject) => server.on("error", reject).listen(own, resolve));
-    chmodSync(own, 0o600);
-    const inode = inodeOf(own) ?? 0;
-    const won = await claim(own, path).finally(() => rmSync(own, { force: true }));
-    (won ? this.#server : server)?.close();
-    if (won) [this.#server, this.#socket] = [server, { path, inode }];
-    return won;
+    const won = await listenAt(path, (socket) => void this.#serve(socket));
+    if (!won) return false;
+    this.#server?.close();
+    [this.#server, this.#socket] = [won.server, { path, inode: won.inode }];
+    return true;
   }
 
   /** Without its checkout it has no purpose, and without its socket nobody could stop its tasks. */
@@ -117,7 +120,7 @@ export class Supervisor {
     return this.#checking;
   }
 
-  async #isEmpty(except?: Client): Promise<boolean> {
+  async #isEmpty(except?: TaskClient): Promise<boolean> {
     const tasks = await this.#host.list();
     if (tasks.some(({ active }) => active) || (await this.#host.processes(tasks.map(({ id }) => id))).size > 0)
       return false;
@@ -135,16 +138,16 @@ export class Supervisor {
   }
 
   async #serve(socket: Socket): Promise<void> {
-    const client = new Client(socket, this.#handlers);
+    const client = new TaskClient(socket);
     this.#clients.add(client);
-    await client.serve();
+    await client.serve(dispatcher(REQUESTS, this.#handlers));
     this.#clients.delete(client);
     if (!client.visitor) this.#reconsider();
     await Promise.allSettled([...client.attached].map((id) => this.#host.stop(id, "disposed", GRACE_MS)));
   }
 
   /** A task as one client sees it. */
-  #seenBy({ agent }: Client, task: Task): Task {
+  #seenBy({ agent }: TaskClient, task: Task): Task {
     const owner = this.#owners.get(task.id);
     const isConnected = (): boolean => [...this.#clients].some((client) => client.agent === owner);
     return {
@@ -158,7 +161,7 @@ export class Supervisor {
       throw new UserError("The supervisor is shutting down. Try again, which starts a new one.", "NO_EDITOR");
   }
 
-  readonly #handlers: Handlers = {
+  readonly #handlers: Handlers<typeof REQUESTS, TaskClient> = {
     hello: ({ agent, visitor = false }, client) => {
       Object.assign(client, { agent, visitor });
       return { protocol: PROTOCOL, version: VERSION, pid: process.pid, checkout: this.#checkout };
