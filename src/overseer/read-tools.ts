@@ -16,10 +16,9 @@ import { withPresence } from "../tasks/processes.ts";
 import { observationText } from "../tasks/report.ts";
 import { STATUSES } from "../tasks/schemas.ts";
 import { nameHas, selectTask } from "../tasks/select.ts";
-import { missingNotice } from "../tasks/templates.ts";
 import { defineTool } from "./context.ts";
 import { conditions, waiting } from "./fields.ts";
-import { jsonList, taskList, templateJson } from "./lists.ts";
+import { taskList } from "./lists.ts";
 
 const WORDING: Wording = {
   afterVersion: "after_version",
@@ -45,25 +44,6 @@ export const listTasks = defineTool({
     const tasks = await host.list();
     const wanted = tasks.filter((task) => nameHas(task.name, filter) && (status ?? task.status) === task.status);
     return taskList(await withPresence(host, wanted));
-  },
-});
-
-export const listTemplates = defineTool({
-  name: "overseer_list_templates",
-  description:
-    "List the project's own tasks (npm, make, just, VS Code…) for overseer_run. running_task_id marks one that is already running. [] is normal: pass cmd instead.",
-  effect: "read",
-  input: {
-    cwd: v.optional(text("Where to look (default: as for overseer_run)")),
-    filter: v.optional(text("Part of the name or description")),
-  },
-  async handler({ cwd, filter = "" }, { host }) {
-    if (!host.editor) return "[]";
-    const catalogue = await host.editor.templates(cwd);
-    const templates = catalogue.templates
-      .filter(({ name, desc = "" }) => nameHas(name, filter) || nameHas(desc, filter))
-      .sort((a, b) => Number(!a.desc) - Number(!b.desc) || (a.name < b.name ? -1 : 1));
-    return jsonList(templates.map(templateJson), "templates", "Narrow the list with filter.", missingNotice(catalogue));
   },
 });
 

@@ -8,8 +8,9 @@ import { clip } from "../output/budget.ts";
 import type { TaskHost } from "../tasks/host.ts";
 import type { Context } from "./context.ts";
 import { disposeTask, restartTask, runTask, sendToTask, stopTask } from "./control-tools.ts";
+import { listTemplates } from "./list-templates.ts";
 import { prompts } from "./prompts.ts";
-import { awaitTaskBuild, checkTasks, listTasks, listTemplates, tailTask } from "./read-tools.ts";
+import { awaitTaskBuild, checkTasks, listTasks, tailTask } from "./read-tools.ts";
 import { resources } from "./resources.ts";
 
 export const TOOLS: Tool<Context>[] = [
