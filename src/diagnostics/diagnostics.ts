@@ -8,7 +8,12 @@ export interface Diagnostic {
   column?: number;
   severity: "error" | "warning";
   code?: string;
+  /** The sentence that says what is wrong. It is the same from one run to the next. */
   message: string;
+  /** The name of the test that failed. */
+  test?: string;
+  /** What else a fix needs, such as the expected and the found value. It may have several lines. */
+  detail?: string;
   /** The prefix of its watcher, where a runner has several. */
   source?: string;
 }
@@ -74,14 +79,14 @@ function readOne(lines: string[], index: number, head: Fields, format: Format, p
 export function tidy(found: Diagnostic[]): Diagnostic[] {
   const distinct = new Map<string, Diagnostic>();
   for (const item of found) {
-    distinct.set(`${item.file}:${item.line}:${item.column}:${item.message}`, {
+    distinct.set(`${item.file}:${item.line}:${item.column}:${item.test}:${item.message}`, {
       ...item,
       message: clip(item.message, MAX_MESSAGE),
     });
   }
   // The same error is sometimes printed both with and without its column.
   for (const item of found) {
-    if (item.column !== undefined) distinct.delete(`${item.file}:${item.line}:undefined:${item.message}`);
+    if (item.column !== undefined) distinct.delete(`${item.file}:${item.line}:undefined:${item.test}:${item.message}`);
   }
   return [...distinct.values()].sort((a, b) => Number(a.severity !== "error") - Number(b.severity !== "error"));
 }
