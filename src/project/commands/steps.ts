@@ -1,0 +1,108 @@
+import { shellWord } from "../../output/shell.ts";
+import type { Call, Ecosystem } from "../ecosystem.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
+import type { Folder } from "../folder.ts";
+import { shellCommands } from "./shell.ts";
+import { programName, wrapped } from "./wrappers.ts";
+
+export const MAX_COMMANDS = 5000;
+const MAX_NESTING = 50;
+
+/** A program that a command comes down to, once scripts and wrappers are looked through. */
+export interface Step {
+  /** The first is the program's bare name. */
+  words: string[];
+  folder: Folder;
+  /** It surely runs, and its failure is not thrown away. */
+  counts: boolean;
+}
+
+interface Place {
+  folder: Folder;
+  counts: boolean;
+  nesting: number;
+}
+
+const SHELL = /^(?:ba|z|da)?sh$/;
+
+class Walk {
+  readonly steps: Step[] = [];
+  isWhole = true;
+  readonly #seen = new Set<string>();
+  #commands = 0;
+
+  command([path = "", ...args]: string[], outer: Place): void {
+    const place = { ...outer, nesting: outer.nesting + 1 };
+    if (!this.#hasRoom(place)) return;
+    const words = [programName(path), ...args];
+    const inner = wrapped(words);
+    if (inner) this.command(inner, place);
+    else if (!this.#scripts(words, place) && !this.#shellFile([path, ...args], place)) {
+      this.steps.push({ words, folder: place.folder, counts: place.counts });
+    }
+  }
+
+  #hasRoom({ nesting }: Place): boolean {
+    this.isWhole &&= ++this.#commands <= MAX_COMMANDS && nesting <= MAX_NESTING;
+    return this.isWhole;
+  }
+
+  #isNew(...key: unknown[]): boolean {
+    const text = JSON.stringify(key);
+    return !this.#seen.has(text) && Boolean(this.#seen.add(text));
+  }
+
+  #shell(source: string, place: Place): void {
+    for (const { words, dir, muted } of shellCommands(source)) {
+      const folder = place.folder.at(dir) ?? place.folder;
+      this.command(words, { ...place, folder, counts: place.counts && !muted });
+    }
+  }
+
+  /** Whether the command runs scripts that are known. */
+  #scripts(words: string[], place: Place): boolean {
+    for (const ecosystem of ECOSYSTEMS) {
+      const calls = ecosystem.calls?.(words, place.folder) ?? [];
+      const known = calls.filter((call) => this.#call(ecosystem, call, place));
+      const others = ecosystem.launches?.(words, place.folder, known.length > 0) ?? [];
+      for (const { source, folder } of others) this.#shell(source, { ...place, folder });
+      if (known.length + others.length > 0) return true;
+    }
+    return false;
+  }
+
+  #call(ecosystem: Ecosystem, { folder, name, args = [], doubtful }: Call, outer: Place): boolean {
+    const script = ecosystem.scripts?.(folder).get(name);
+    if (!script) return false;
+    const place = { folder, counts: outer.counts && !doubtful, nesting: outer.nesting + 1 };
+    if (!this.#isNew(ecosystem.name, folder.dir, name, args, place.counts) || !this.#hasRoom(place)) return true;
+    for (const needed of script.needs()) this.#call(ecosystem, { folder, name: needed }, place);
+    for (const source of script.shell()) this.#shell([source, ...args.map(shellWord)].join(" "), place);
+    return true;
+  }
+
+  /** Whether the command runs a shell on source that can be read. */
+  #shellFile([path = "", ...args]: string[], place: Place): boolean {
+    const isShell = SHELL.test(programName(path));
+    const operand = isShell ? args.find((arg) => !/^[-+]|^pipefail$/.test(arg)) : path;
+    if (operand === undefined) return false;
+    if (isShell && args.some((arg) => /^-[a-z]*c$/.test(arg))) {
+      this.#shell(operand, place);
+      return true;
+    }
+    const isScript = isShell || operand.endsWith(".sh") || /^(?:\.\/)?scripts?\/[\w-]+$/.test(operand);
+    const source = isScript && place.folder.at(operand) ? place.folder.text(operand) : undefined;
+    if (source === undefined || /^#!(?!.*sh\b)/.test(source)) return false;
+    // Its arguments choose among its branches, so the call itself is the step that counts.
+    if (this.#isNew(place.folder.dir, operand))
+      this.#shell(source, { ...place, counts: place.counts && args.length <= Number(isShell) });
+    return args.length <= Number(isShell);
+  }
+}
+
+/** Undefined if there is too much to look through. */
+export function stepsOf(cmd: string[], folder: Folder): Step[] | undefined {
+  const walk = new Walk();
+  walk.command(cmd, { folder, counts: true, nesting: 0 });
+  return walk.isWhole ? walk.steps : undefined;
+}

@@ -1,0 +1,51 @@
+import { byName, type Ecosystem, type Script } from "../ecosystem.ts";
+import { type Folder, perFolder } from "../folder.ts";
+import { managerOf, membersOf, packageOf } from "../formats/package.ts";
+import { calls, launches } from "./node-runners.ts";
+
+function script(folder: Folder, name: string, source: string): Script {
+  const manager = managerOf(folder);
+  const { name: packageName, wireit } = packageOf(folder) ?? {};
+  const wired = source === "wireit" ? wireit?.[name] : undefined;
+  return {
+    name,
+    title: `${manager} ${name}${packageName ? ` (${packageName})` : ""}`,
+    desc: source,
+    cmd: [manager, "run", name],
+    folder,
+    shell: () => [wired ? (wired.command ?? "") : source],
+    needs: () => [`pre${name}`, `post${name}`, ...(wired?.dependencies ?? []).map(String)],
+  };
+}
+
+function usesBrowser(folder: Folder): boolean {
+  const configs = folder.names.filter((name) => /^(?:vite|vitest|jest)\.(?:config|workspace)\./.test(name));
+  const setting = /\bbrowser:\s*\{[^}]{0,500}\benabled:\s*true|jest-(?:puppeteer|playwright)/;
+  return configs.some((name) => setting.test(folder.text(name) ?? ""));
+}
+
+export const node: Ecosystem = {
+  name: "npm",
+  manifests: ["package.json"],
+  scripts: perFolder((folder) => {
+    // People keep comments among their scripts, under names such as "//".
+    const entries = Object.entries(packageOf(folder)?.scripts ?? {}).filter(([name]) => !name.startsWith("//"));
+    return byName(
+      entries.flatMap(([name, source]) => (typeof source === "string" ? script(folder, name, source) : [])),
+    );
+  }),
+  members: membersOf,
+  calls,
+  launches,
+  usualNames: {
+    types: [
+      ...["typecheck", "type-check", "type:check", "check-types", "check:types", "types:check", "test:types"],
+      ...["test:typecheck", "lint:types", "lint:tsc", "check:tsc", "ts:check", "types", "tsc"],
+    ],
+    lint: ["lint", "lint:check", "lint:ci", "check:lint", "test:lint", "lint:js", "lint:eslint", "eslint"],
+    test: ["test", "test:unit", "test:run", "test:ci", "test:node", "test-unit", "unit", "tests"],
+    check: ["check"],
+  },
+  hazard: ([program = ""], folder) =>
+    /^(?:vitest|jest)$/.test(program) && usesBrowser(folder) ? "drives a browser" : undefined,
+};

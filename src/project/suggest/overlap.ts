@@ -1,0 +1,54 @@
+import type { Step } from "../commands/steps.ts";
+import { operands, toolName, toolOf } from "../commands/tools.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
+import type { Folder } from "../folder.ts";
+import type { Candidate } from "./candidates.ts";
+
+const signature = (step: Step): string => JSON.stringify([step.folder.dir, toolName(step), operands(step)]);
+
+const isMember = (folder: Folder, root: Folder): boolean =>
+  folder.ancestors.includes(root) && ECOSYSTEMS.some(({ members }) => members?.(root).includes(folder));
+
+/** A test runner's configuration at the root may keep it from the members. */
+function staysAtRoot({ folder }: Step): boolean {
+  const configs = folder.names.filter((name) => /^(?:vitest|jest)\.config\./.test(name));
+  return configs.some((name) => !/\b(?:projects|workspace)\b/.test(folder.text(name) ?? ""));
+}
+
+function reachesDown(root: Step, step: Step): boolean {
+  const tool = toolOf(root);
+  if (!tool?.descends || toolName(root) !== toolName(step) || !isMember(step.folder, root.folder)) return false;
+  return operands(root).length === 0 && !(tool.kind === "test" && staysAtRoot(root));
+}
+
+/** The project's own way to run a tool makes the customary one needless, whatever its arguments. */
+function replacesCustom(own: Step, custom: Step): boolean {
+  const checksTypeScript = (step: Step): boolean => toolOf(step)?.kind === "types" && toolOf(step)?.only === "js";
+  if (!checksTypeScript(own) || !checksTypeScript(custom))
+    return own.folder === custom.folder && toolName(own) === toolName(custom);
+  return own.folder === custom.folder || isMember(custom.folder, own.folder);
+}
+
+/** Leaves out each candidate that runs nothing but what earlier ones do. */
+export function distinct(candidates: Candidate[]): Candidate[] {
+  const signatures = new Set<string>();
+  const ownSteps: Step[] = [];
+  const kept: Candidate[] = [];
+  for (const candidate of candidates) {
+    const isScript = candidate.origin === "script";
+    const isCovered = (step: Step): boolean =>
+      signatures.has(signature(step)) ||
+      ownSteps.some((own) => reachesDown(own, step) || (!isScript && replacesCustom(own, step)));
+    if (candidate.steps.every(isCovered)) continue;
+    kept.push(candidate);
+    for (const step of candidate.steps) signatures.add(signature(step));
+    // A compiler inside a test script usually builds one part, and is no check of the types.
+    const telling = candidate.steps.filter(
+      (step) =>
+        toolOf(step) &&
+        (candidate.name !== "test" || toolOf(step)?.kind !== "types" || step.words.includes("--noEmit")),
+    );
+    if (isScript) ownSteps.push(...telling);
+  }
+  return kept;
+}

@@ -1,0 +1,34 @@
+import { type Language, toolOf } from "../commands/tools.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
+import type { Candidate } from "./candidates.ts";
+
+const SOURCES: Record<Language, string[]> = { js: ["*.ts", "*.tsx", "*.js", "*.jsx"], python: ["*.py"] };
+
+function readsProse({ kind, steps }: Candidate): boolean {
+  return (
+    kind === "lint" ||
+    steps.some(
+      (step) =>
+        toolOf(step)?.prose ||
+        step.words.some((word) => /\bmd\b|^--doc$|^astro$/.test(word)) ||
+        (toolOf(step)?.kind === "test" && ECOSYSTEMS.some(({ testsProse }) => testsProse?.(step.folder))),
+    )
+  );
+}
+
+/** The one language whose source a check can read, if there is just one. */
+function onlyLanguage({ steps }: Candidate): Language | undefined {
+  const [first, ...others] = steps.map((step) => toolOf(step)?.only);
+  return others.every((other) => other === first) ? first : undefined;
+}
+
+/**
+ * What cannot change a check's result. It never lists what can: a package may import its siblings, and a test may read
+ * any file.
+ */
+export function pathsOf(candidate: Candidate, all: Candidate[]): string[] | undefined {
+  const own = onlyLanguage(candidate);
+  const others = new Set(own ? all.flatMap((other) => onlyLanguage(other) ?? []).filter((one) => one !== own) : []);
+  const idle = [...(readsProse(candidate) ? [] : ["*.md"]), ...[...others].flatMap((language) => SOURCES[language])];
+  return idle.length > 0 ? idle.map((glob) => `:(exclude)${glob}`) : undefined;
+}

@@ -1,0 +1,63 @@
+import { basename } from "node:path";
+import { realPath } from "../../checkout.ts";
+import { listSome } from "../../output/budget.ts";
+import { ECOSYSTEMS } from "../ecosystems/index.ts";
+import { type Folder, Tree } from "../folder.ts";
+import type { Suggestions } from "../suggestions.ts";
+import { type Candidate, customCandidates, KINDS, scriptCandidates } from "./candidates.ts";
+import { distinct } from "./overlap.ts";
+import { pathsOf } from "./paths.ts";
+import { searchedFolders } from "./search.ts";
+
+export const MAX_SUGGESTIONS = 32;
+const MAX_NOTES = 10;
+
+const slug = (text: string): string =>
+  text
+    .replace(/[^A-Za-z0-9_]+/g, "-")
+    .slice(-30)
+    .replace(/^-|-$/g, "");
+
+/** `test`, `web:test`, and with the tool where a folder has two of a kind: `test-pytest`. */
+function named(candidates: Candidate[]): [string, Candidate][] {
+  const prefix = ({ dir }: Folder): string => {
+    const isShared = candidates.some(({ folder }) => folder.dir !== dir && basename(folder.dir) === basename(dir));
+    return dir === "." ? "" : `${slug(isShared ? dir : basename(dir)) || "dir"}:`;
+  };
+  const names = new Map<string, Candidate>();
+  for (const candidate of candidates) {
+    const plain = prefix(candidate.folder) + candidate.name;
+    const long = `${plain}-${slug(candidate.label)}`;
+    let name = names.has(plain) ? long : plain;
+    for (let count = 2; names.has(name); count++) name = `${long}-${count}`;
+    names.set(name, candidate);
+  }
+  return [...names];
+}
+
+function some(notes: string[]): string[] {
+  return notes.length > MAX_NOTES ? [...notes.slice(0, MAX_NOTES), `And ${notes.length - MAX_NOTES} more.`] : notes;
+}
+
+export function suggest(checkout: string): Suggestions {
+  const tree = new Tree(realPath(checkout));
+  const refused: string[] = [];
+  const folders = searchedFolders(tree, (folder) => ECOSYSTEMS.flatMap(({ members }) => members?.(folder) ?? []));
+  // A script in any folder may make a custom needless, so all scripts go first.
+  const candidates = [scriptCandidates, customCandidates].flatMap((find) =>
+    folders.flatMap((folder) => folder.attempt(".", () => find(folder, refused)) ?? []),
+  );
+  const kept = distinct(candidates).sort((a, b) => folders.indexOf(a.folder) - folders.indexOf(b.folder));
+  const all = named(kept);
+  const left = all.slice(MAX_SUGGESTIONS).map(([name]) => name);
+  const suggestions = all
+    .slice(0, MAX_SUGGESTIONS)
+    .sort(([, a], [, b]) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind))
+    .map(([name, candidate]) => {
+      const paths = pathsOf(candidate, kept);
+      return { name, cmd: candidate.cmd, dir: candidate.folder.dir, ...(paths && { paths }) };
+    });
+  const overflow =
+    left.length > 0 ? [`At most ${MAX_SUGGESTIONS} checks are suggested. Left out: ${listSome(left)}.`] : [];
+  return { suggestions, problems: [...overflow, ...some([...tree.problems])], refused: some(refused) };
+}
