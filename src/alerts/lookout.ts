@@ -1,8 +1,4 @@
-import { recall } from "../builds/evidence/recall.ts";
-import { Tracker } from "../builds/tracker.ts";
-import { type Answer, standing } from "../builds/verdict/answer.ts";
-import { catchUp } from "../builds/verdict/await.ts";
-import { NEVER } from "../builds/verdict/timing.ts";
+import { catchUp, diagnosticsOf, standing, Tracker } from "../builds/index.ts";
 import { Scope } from "../scope.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 import { changesOf, troubleBetween } from "./trouble.ts";
@@ -10,10 +6,13 @@ import { changesOf, troubleBetween } from "./trouble.ts";
 // More than this since the last look is a flood, which has no verdict yet.
 const MAX_GROWTH = 1024 * 1024;
 
-async function standingOnceRead(tracker: Tracker, signal: AbortSignal): Promise<Answer | undefined> {
-  await catchUp(tracker, signal);
-  if (standing(tracker)?.ok === false) await recall(tracker, NEVER);
-  return standing(tracker);
+function stateOf(tracker: Tracker, since: number): "failing" | "well" | undefined {
+  const answer = standing(tracker);
+  if (answer.ok !== false) return answer.ok ? "well" : undefined;
+  // A request of the checker's may have shown since that an older failure is over.
+  const isRecent = answer.failing.some(({ lastOutputAt }) => lastOutputAt >= since);
+  // A word of failure in the log of an unknown program is too little to disturb the user with.
+  return isRecent && (tracker.cutter.rules || diagnosticsOf(tracker, answer).length > 0) ? "failing" : undefined;
 }
 
 /** Tells the editor when one of the agent's tasks crashes or starts to fail, also if nobody asks for a verdict. */
@@ -41,21 +40,29 @@ export class Lookout {
 
   async #follow(first: Task): Promise<void> {
     const host = this.#host;
-    for await (const [before, now] of changesOf(host, first, this.#scope.signal)) {
-      // The editor sees an exit for itself.
-      if (now.status !== "RUNNING" || now.end.offset - before.end.offset > MAX_GROWTH) continue;
-      const state = (await troubleBetween(host, before, now)) ? "crashed" : await this.#verdict(now);
-      if (state) await host.editor?.report(now.id, state).catch(() => {});
+    const { signal } = this.#scope;
+    let tracker: Tracker | undefined;
+    let reportedAt = 0;
+    try {
+      for await (const [before, now] of changesOf(host, first, signal)) {
+        // The editor sees an exit for itself.
+        if (now.status !== "RUNNING" || now.end.offset - before.end.offset > MAX_GROWTH) {
+          tracker?.close();
+          tracker = undefined;
+          continue;
+        }
+        if (!tracker) {
+          tracker = new Tracker(host, {});
+          void tracker.attach(now);
+        }
+        await catchUp(tracker, signal);
+        const state = (await troubleBetween(host, before, now)) ? "crashed" : stateOf(tracker, reportedAt);
+        if (!state) continue;
+        reportedAt = Date.now();
+        await host.editor?.report(now.id, state).catch(() => {});
+      }
+    } finally {
+      tracker?.close();
     }
-  }
-
-  async #verdict(task: Task): Promise<"failing" | "well" | undefined> {
-    const tracker = new Tracker(this.#host, { skims: true });
-    void tracker.attach(task);
-    const answer = await standingOnceRead(tracker, this.#scope.signal).finally(() => tracker.close());
-    if (!answer) return undefined;
-    const { ok, diagnostics } = tracker.assess(answer.failing?.[0] ?? answer.build);
-    // A word of failure in the log of an unknown program is too little to disturb the user with.
-    return ok ? "well" : ok === false && (tracker.cutter.rules || diagnostics.length > 0) ? "failing" : undefined;
   }
 }

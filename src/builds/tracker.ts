@@ -1,3 +1,5 @@
+import { fromFindings } from "../diagnostics/diagnostics.ts";
+import { Places } from "../diagnostics/places.ts";
 import { explain } from "../errors.ts";
 import { Capture, MIB } from "../output/capture.ts";
 import { screenLines } from "../output/clean.ts";
@@ -6,17 +8,17 @@ import { Bell, Scope } from "../scope.ts";
 import { follow } from "../tasks/follow.ts";
 import type { Ending, Task, TaskHost, Update } from "../tasks/host.ts";
 import { ProcessTree } from "./evidence/processes.ts";
+import { type SeenEdit, workersAt } from "./evidence/tree-facts.ts";
 import { type Assessment, assess } from "./parse/assess.ts";
 import type { Build } from "./parse/build.ts";
 import { Cutter } from "./parse/cutter.ts";
 import { GENERAL, makeRules, type Rules } from "./parse/rules.ts";
-import type { Strand } from "./verdict/judge.ts";
+import type { Strand } from "./verdict/output.ts";
 import { type Judged, strandsOf } from "./verdict/strands.ts";
 import { NEVER, PAUSE_MS, quietNeeded } from "./verdict/timing.ts";
 
 const RECENT_BYTES = 16 * 1024;
-const HEAD_BYTES = 16 * 1024;
-const TAIL_BYTES = 128 * 1024;
+const KEPT_EDITS = 20;
 
 export type State = "starting" | "running" | "idle" | "exited";
 
@@ -30,8 +32,6 @@ export interface TrackerOptions {
   rules?: Rules;
   /** A run that exits with no build of a known watcher is one build. */
   wholeRuns?: boolean;
-  /** Of a long run, read only the start, which names the watcher, and the end. */
-  skims?: boolean;
   onOutput?(bytes: Buffer): void;
 }
 
@@ -56,6 +56,8 @@ export class Tracker {
   #met = "";
   /** More output is waiting to be read, so the time since the last line is no silence. */
   #behind = false;
+  /** The files of the latest edit, which help to tell what a path in the output means. */
+  #edited: string[] = [];
   readonly host: TaskHost;
   readonly bell = new Bell();
   readonly recent = new Capture(0, RECENT_BYTES);
@@ -77,10 +79,8 @@ export class Tracker {
   caughtUp = false;
   /** Bytes that left the journal before they were read. */
   missedBytes = 0;
-  /** What a skim has left unread came no later than this. */
-  skippedUntil = 0;
-  /** The files of the latest edit, which help to tell what a path in the output means. */
-  edited: string[] = [];
+  /** The latest edits that it has been told of, oldest first. */
+  readonly edits: SeenEdit[] = [];
 
   constructor(host: TaskHost, options: TrackerOptions) {
     this.host = host;
@@ -128,7 +128,36 @@ export class Tracker {
 
   assess(build: Build): Assessment {
     const cwds = [...new Set(this.tree?.members.flatMap(({ cwd }) => cwd ?? []))];
-    return assess(build, this.cwd, { cwds, edited: this.edited });
+    const own = assess(build, this.cwd, { cwds, edited: this.#edited });
+    const { findings } = build;
+    return findings ? { ok: findings.conclusive ? false : own.ok, diagnostics: findings.diagnostics } : own;
+  }
+
+  /** Takes note of an edit, and of what an unknown watcher is doing at that moment. */
+  async noteEdit(time: number, paths: string[]): Promise<void> {
+    this.#edited = paths;
+    this.settle(time);
+    if (this.edits.some((edit) => edit.time === time)) return;
+    const edit: SeenEdit = { time };
+    if (this.edits.push(edit) > KEPT_EDITS) this.edits.shift();
+    const isSilent = (): boolean => this.cutter.readers.every(({ builds }) => (builds.at(-1)?.passedAt ?? 0) < time);
+    if (this.cutter.rules || this.exit || !isSilent()) return;
+    if ((await this.tree?.look().catch(() => false)) && isSilent()) edit.workers = workersAt(this, time);
+  }
+
+  /**
+   * A problem matcher keeps only its latest result, which is this build's if it was set before the next one began.
+   * True if the build did not have that yet.
+   */
+  async readFindings(build: Build): Promise<boolean> {
+    const found = this.task && (await this.host.editor?.findings(this.task.id).catch(() => undefined));
+    const next =
+      this.builds.find(({ version }) => build.version > 0 && version > build.version)?.startOffset ??
+      this.cutter.open?.offset;
+    if (!found?.items.length || found.offset < build.endOffset || found.offset > (next ?? this.offset)) return false;
+    const isNews = build.findings === undefined;
+    build.findings = fromFindings(found, new Places(this.cwd));
+    return isNews;
   }
 
   /** Builds that ended before `since` are taken at their word. */
@@ -154,11 +183,8 @@ export class Tracker {
       this.pid = task.pid;
       this.tree = new ProcessTree(this.host, task.id);
       this.cutter = new Cutter({ chosen: this.#options.rules, fallback: matcherRules(task), command });
-      const offset = this.#options.skims ? await this.#skip(task) : 0;
-      for await (const update of follow(this.host, task.id, task.run, { offset }, this.#scope.signal)) {
-        if (offset > 0 && this.skippedUntil === 0) this.skippedUntil = update.times[1] ?? 0;
+      for await (const update of follow(this.host, task.id, task.run, { offset: 0 }, this.#scope.signal))
         this.#take(update);
-      }
       this.exit = { ...this.exit, outcome: "disposed" };
     } catch (error) {
       this.exit = { error: this.#scope.signal.aborted ? "This watcher is no longer followed." : explain(error) };
@@ -170,17 +196,6 @@ export class Tracker {
 
   close(): void {
     this.#scope.close();
-  }
-
-  /** Reads the start of a long run, and returns the offset at which to go on. */
-  async #skip({ id, run, end }: Task): Promise<number> {
-    if (end.offset <= HEAD_BYTES + TAIL_BYTES) return 0;
-    const head = await this.host.next(id, { run, from: { offset: 0 }, revision: -1 }, this.#scope.signal);
-    const offset = end.offset - TAIL_BYTES;
-    if (head.run !== run || offset <= head.offset + HEAD_BYTES) return 0;
-    const bytes = head.bytes.subarray(0, HEAD_BYTES);
-    this.#take({ ...head, bytes, times: [bytes.length, head.runTime], more: true, ending: undefined });
-    return offset;
   }
 
   #take(update: Update): void {

@@ -3,8 +3,6 @@ import { type Markers, makeRules } from "./parse/rules.ts";
 import { Tracker, type TrackerOptions } from "./tracker.ts";
 
 const MAX_TRACKERS = 16;
-/** The key of a tracker that skims. */
-const SKIMS = "skims";
 
 interface Entry {
   id: number;
@@ -17,15 +15,13 @@ export class Trackers {
   readonly #host: TaskHost;
   /** Least recently used first. */
   #entries: Entry[] = [];
-  /** For checks, which need no version numbers. A check reads all tasks at once, so each stays as long as its task. */
-  #forChecks: Entry[] = [];
 
   constructor(host: TaskHost) {
     this.#host = host;
   }
 
   /** A call without markers goes on with those last given for the task. */
-  for(task: Task, markers: Markers): Tracker {
+  for(task: Task, markers: Markers, max = MAX_TRACKERS): Tracker {
     const rules = makeRules(markers);
     const key = JSON.stringify(markers);
     const known = this.#entries.findLast(({ id, key: other, tracker }) => {
@@ -35,30 +31,18 @@ export class Trackers {
     });
     const entry = known ?? this.#attach(task, key, { rules });
     this.#entries = [...this.#entries.filter((other) => other !== entry), entry];
-    if (this.#entries.length > MAX_TRACKERS) this.#entries.shift()?.tracker.close();
-    return entry.tracker;
-  }
-
-  /** The task's tracker if it has one, or else a new one. One that skims is quick to catch up. */
-  any(task: Task, { skims }: { skims: boolean }): Tracker {
-    const known = [...this.#forChecks, ...this.#entries].findLast(
-      ({ id, key }) => id === task.id && (skims || key !== SKIMS),
-    );
-    if (known) return known.tracker;
-    const entry = this.#attach(task, skims ? SKIMS : "", { skims });
-    this.#forChecks.push(entry);
+    if (this.#entries.length > max) this.#entries.shift()?.tracker.close();
     return entry.tracker;
   }
 
   close(): void {
-    for (const { tracker } of [...this.#entries, ...this.#forChecks]) tracker.close();
+    for (const { tracker } of this.#entries) tracker.close();
   }
 
   #attach(task: Task, key: string, options: TrackerOptions): Entry {
     const entry = { id: task.id, key, tracker: new Tracker(this.#host, { ...options, wholeRuns: true }) };
     void entry.tracker.attach(task).then(() => {
       this.#entries = this.#entries.filter((other) => other !== entry);
-      this.#forChecks = this.#forChecks.filter((other) => other !== entry);
     });
     return entry;
   }

@@ -2,19 +2,22 @@
 
 import { isAbsolute, relative, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { recall } from "../builds/evidence/recall.ts";
-import type { Reader } from "../builds/parse/reader.ts";
-import { GENERAL } from "../builds/parse/rules.ts";
-import type { Tracker } from "../builds/tracker.ts";
+import {
+  type Answer,
+  catchUp,
+  diagnosticsOf,
+  GENERAL,
+  NEVER,
+  noteListeners,
+  standing,
+  type Tracker,
+  tellEditor,
+  waitForRuling,
+} from "../builds/index.ts";
 import type { Trackers } from "../builds/trackers.ts";
-import { type Answer, standing } from "../builds/verdict/answer.ts";
-import { awaitBuild, catchUp, NoReaction } from "../builds/verdict/await.ts";
-import { verdictOf } from "../builds/verdict/report.ts";
-import { NEVER } from "../builds/verdict/timing.ts";
 import { checkoutOf, realPath } from "../checkout.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { NamedFiles } from "../edits/named-files.ts";
-import { BuildError } from "../errors.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 import type { LocalUrl } from "../tasks/http.ts";
 
@@ -48,7 +51,6 @@ const REACTING = "reacting";
 // A task that is not known to watch gets this long to show that it does.
 const GLANCE_MS = 400;
 const MISSED = "No build has begun since the edit. The watcher may have missed it: write the file again.";
-const NO_ADVICE = { afterVersion: "after_version", unrecognised: "" };
 
 /** From now on, checks and hooks wait for these tasks as they do for a known watcher. */
 export async function rememberReacting(host: TaskHost, findings: Finding[]): Promise<void> {
@@ -83,7 +85,9 @@ async function finding(
   state: Finding["state"],
   answer?: Answer,
 ): Promise<Finding> {
-  const { ok, diagnostics } = answer ? await verdictOf(tracker, answer) : { ok: null, diagnostics: [] };
+  const ok = answer?.ok ?? null;
+  const diagnostics = answer ? diagnosticsOf(tracker, answer) : [];
+  if (answer) await tellEditor(tracker, answer);
   const fromCaller = (file: string): string => relative(realPath(cwd), realPath(resolve(task.cwd, file)));
   const placed = diagnostics.map((diagnostic) => ({ ...diagnostic, file: fromCaller(diagnostic.file) }));
   return {
@@ -93,29 +97,14 @@ async function finding(
     ok,
     diagnostics: placed,
     note: answer?.notes?.join(" ") || undefined,
-    isProof: answer?.isProof,
+    isProof: answer?.probe !== undefined && answer.probe === answer.build,
   };
 }
 
-/** Whether a skim has left out output from after the edit, or some of a known watcher's latest build. */
-function hasSkippedTooMuch({ skippedUntil, cutter }: Tracker, editAt = NEVER): boolean {
-  const lacksBuild = ({ rules, builds }: Reader): boolean =>
-    rules.kind === "server" ? builds.length === 0 : builds.length < 2 && builds[0]?.start !== "line";
-  const watchers = cutter.readers.filter(({ rules }) => rules !== GENERAL);
-  return skippedUntil >= editAt || (skippedUntil > 0 && watchers.some(lacksBuild));
-}
-
 /** How a task stands, without a wait. */
-async function asItStands(tracker: Tracker, task: Task, cwd: string, editAt?: number): Promise<Finding> {
-  const { exit, cutter } = tracker;
-  if (exit && editAt !== undefined && (exit.time ?? 0) < editAt) return finding(tracker, task, cwd, "exited");
-  // A server that has failed has had its say, though more lines may follow.
-  const hasFailed = cutter.readers.some(({ isUp, open }) => isUp && open?.said === false);
-  const isBuilding = !exit && ((cutter.open !== undefined && !hasFailed) || !tracker.caughtUp);
-  const found = await finding(tracker, task, cwd, isBuilding ? "building" : "standing", standing(tracker));
-  if (exit?.exitCode) return { ...found, ok: false };
-  // A pass from before the edit says nothing of it.
-  return found.ok && (isBuilding || editAt !== undefined) ? { ...found, ok: null, diagnostics: [] } : found;
+function asItStands(tracker: Tracker, task: Task, cwd: string, editAt?: number): Promise<Finding> {
+  const { state, ...answer } = standing(tracker, editAt);
+  return finding(tracker, task, cwd, state === "settled" ? "standing" : state, answer.ok === null ? undefined : answer);
 }
 
 export class Check {
@@ -171,11 +160,9 @@ export class Check {
   ): Promise<Finding> {
     const { cwd, patienceMs, heedsStrangers } = this.#request;
     const editAt = edits?.time();
-    let tracker = this.#trackers.any(task, { skims: true });
+    const tracker = this.#trackers.for(task, {}, NEVER);
     await catchUp(tracker, this.#signal);
-    if (hasSkippedTooMuch(tracker, editAt)) tracker = this.#trackers.any(task, { skims: false });
-    await catchUp(tracker, this.#signal);
-    await recall(tracker, editAt ?? NEVER);
+    await noteListeners(tracker, editAt ?? NEVER);
     if (editAt === undefined && !url) return asItStands(tracker, task, cwd);
     const isKnown =
       hasReacted || url !== undefined || tracker.cutter.rules !== undefined || task.restartsOnSave === true;
@@ -183,27 +170,17 @@ export class Check {
       await sleep(Math.max(0, Math.min((editAt ?? 0) + GLANCE_MS, this.#deadline) - Date.now()));
     const isReacting = Math.max(tracker.cutter.time, tracker.exit?.time ?? 0) >= (editAt ?? 0);
     if (!isKnown && !isReacting) return asItStands(tracker, task, cwd, editAt);
-    const timeoutMs = isKnown || heedsStrangers ? Math.max(0, this.#deadline - Date.now()) : 0;
-    try {
-      const answer = await awaitBuild(
-        tracker,
-        { changed: edits?.paths, url, timeoutMs, patienceMs },
-        NO_ADVICE,
-        this.#signal,
-      );
-      const found = await finding(tracker, task, cwd, "fresh", answer);
-      return tracker.exit?.exitCode ? { ...found, ok: false } : found;
-    } catch (error) {
-      if (!(error instanceof BuildError || error instanceof NoReaction)) throw error;
-      const found = await asItStands(tracker, task, cwd, editAt);
-      // A log that merely goes on is no build.
-      const isWatcher = hasReacted || tracker.cutter.readers.some(({ rules }) => rules !== GENERAL);
-      const timedOut = error instanceof BuildError && error.code === "TIMEOUT" && (isWatcher || url !== undefined);
-      if (!timedOut) return found;
-      const { open, readers } = tracker.cutter;
-      const isMissed = !url && !open && readers.every(({ lastStartedAt }) => lastStartedAt < (editAt ?? 0));
-      return { ...found, state: "building", ok: null, diagnostics: [], note: isMissed ? MISSED : undefined };
-    }
+    const deadline = isKnown || heedsStrangers ? this.#deadline : 0;
+    const wait = { edit: edits, url, patienceMs, deadline, askedAt: Date.now(), afterVersion: 0 };
+    const outcome = await waitForRuling(tracker, wait, this.#signal);
+    if (outcome.state === "verdict") return finding(tracker, task, cwd, "fresh", outcome.answer);
+    const found = await asItStands(tracker, task, cwd, editAt);
+    // A log that merely goes on is no build.
+    const isWatcher = hasReacted || tracker.cutter.readers.some(({ rules }) => rules !== GENERAL);
+    if (outcome.state !== "timeout" || !(isWatcher || url !== undefined)) return found;
+    const { open, readers } = tracker.cutter;
+    const isMissed = !url && !open && readers.every(({ lastStartedAt }) => lastStartedAt < (editAt ?? 0));
+    return { ...found, state: "building", ok: null, diagnostics: [], note: isMissed ? MISSED : undefined };
   }
 }
 

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { PRESET_NAMES } from "../builds/parse/presets/index.ts";
 import { awaitBuild } from "../builds/verdict/await.ts";
 import type { Wording } from "../builds/verdict/failures.ts";
-import { buildJson, FORMATS } from "../builds/verdict/report.ts";
+import { FORMATS, reportBuild } from "../builds/verdict/report.ts";
 import { QUIET_MS } from "../builds/verdict/timing.ts";
 import { Check, tasksOf } from "../checker/check.ts";
 import { checkJson, worthTelling } from "../checker/report.ts";
@@ -113,7 +113,7 @@ export const awaitTaskBuild = defineTool({
       timeoutMs: args.timeout_ms,
     };
     const answer = await awaitBuild(tracker, wanted, WORDING, signal);
-    const build = await buildJson(tracker, answer, { format: args.format, advice: "; overseer_tail has them" });
+    const build = await reportBuild(tracker, answer, { format: args.format, advice: "; overseer_tail has them" });
     return JSON.stringify({ ...build, alert: await alerts.after(tracker.task ?? task) });
   },
 });

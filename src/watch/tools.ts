@@ -1,10 +1,10 @@
 import * as v from "valibot";
 import { KEPT_BUILDS } from "../builds/parse/cutter.ts";
-import { withStanding } from "../builds/verdict/answer.ts";
-import { awaitBuild, catchUp } from "../builds/verdict/await.ts";
+import { answerFor } from "../builds/verdict/answer.ts";
+import { awaitBuild, baseline } from "../builds/verdict/await.ts";
 import { exitedError, exitFields, versions, type Wording } from "../builds/verdict/failures.ts";
-import { buildJson, FORMATS, iso, MAX_CHARS, outputLength } from "../builds/verdict/report.ts";
-import { baseline } from "../builds/verdict/wait.ts";
+import { FORMATS, iso, MAX_CHARS, outputLength, reportBuild } from "../builds/verdict/report.ts";
+import { catchUp } from "../builds/verdict/wait.ts";
 import { BuildError } from "../errors.ts";
 import { type Tool, toolDefiner } from "../mcp/definitions.ts";
 import { choice, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";
@@ -87,7 +87,7 @@ const getBuild = defineTool({
   async handler({ version, ...view }, { tracker }, signal) {
     await catchUp(tracker, signal);
     const build = version === undefined ? tracker.latest : tracker.builds.find((kept) => kept.version === version);
-    if (build) return JSON.stringify(await buildJson(tracker, withStanding(tracker, build), { ...view, advice }));
+    if (build) return JSON.stringify(await reportBuild(tracker, await answerFor(tracker, build), { ...view, advice }));
     if (!tracker.latest && tracker.exit?.error) throw exitedError(tracker);
     const problem =
       version === undefined ? "No build has completed yet" : `Version ${version} has expired, or has not completed`;
@@ -115,7 +115,7 @@ const awaitNextBuild = defineTool({
   async handler(given, { tracker }, signal) {
     const args = { ...given, url: optionalUrl(given.url, "url") };
     return JSON.stringify(
-      await buildJson(tracker, await awaitBuild(tracker, args, WORDING, signal), { ...args, advice }),
+      await reportBuild(tracker, await awaitBuild(tracker, args, WORDING, signal), { ...args, advice }),
     );
   },
 });
@@ -136,7 +136,7 @@ const startBuildWait = defineTool({
     await catchUp(tracker, signal);
     const after = baseline(tracker, args);
     const wait = waits.start(after, async (life) =>
-      buildJson(tracker, await awaitBuild(tracker, { ...args, afterVersion: after }, WORDING, life), { advice }),
+      reportBuild(tracker, await awaitBuild(tracker, { ...args, afterVersion: after }, WORDING, life), { advice }),
     );
     return waitJson(wait);
   },

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { assess } from "../../src/builds/parse/assess.ts";
 import { Cutter, type CutterOptions } from "../../src/builds/parse/cutter.ts";
 import { GENERAL } from "../../src/builds/parse/rules.ts";
-import { judge } from "../../src/builds/verdict/judge.ts";
+import { readOutput } from "../../src/builds/verdict/output.ts";
 import { strandsOf } from "../../src/builds/verdict/strands.ts";
 import { load } from "./recordings.ts";
 
@@ -59,7 +59,7 @@ export function replay(name: string, options: CutterOptions = {}, cwd = "/srv/ap
       cutter.settle(now);
       cutter.cutAt(editAt, now);
       const question = { editAt: editAt - (index === 0 ? 100 : 0), afterVersion: 0, askedAt: editAt };
-      const ruling = judge(strandsOf(cutter.readers, surroundings, editAt), question);
+      const ruling = readOutput(strandsOf(cutter.readers, surroundings, editAt), question);
       if (!ruling || ruling.at > now) continue;
       if (ruling.build) cutter.complete(ruling.build.build);
       const diagnostics = ruling.failing.flatMap(({ build }) => assess(build, cwd).diagnostics);

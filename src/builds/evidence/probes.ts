@@ -4,7 +4,8 @@ import { type Build, SIGN } from "../parse/build.ts";
 import type { Reader } from "../parse/reader.ts";
 import { GENERAL } from "../parse/rules.ts";
 import type { Tracker } from "../tracker.ts";
-import type { Strand } from "../verdict/judge.ts";
+import type { Evidence } from "../verdict/judge.ts";
+import type { Strand } from "../verdict/output.ts";
 import { factsOf, isRunnersOwn, type Judged } from "../verdict/strands.ts";
 import { DOUBT_MS, NEVER, SETTLE_MS } from "../verdict/timing.ts";
 import type { ProcessTree } from "./processes.ts";
@@ -17,7 +18,7 @@ const RETRY_MS = 250;
 export const LISTENING_MS = 600;
 
 /** Gathers, for one wait, the evidence that no output gives: a response, or a new process that listens. */
-export class Proof {
+export class Probes {
   readonly #tracker: Tracker;
   readonly #url: LocalUrl | undefined;
   readonly #edited: string[];
@@ -26,7 +27,7 @@ export class Proof {
   #build: Build | undefined;
   #failure: unknown;
   /** A request is under way. */
-  pending = false;
+  #pending = false;
   notes: string[] = [];
 
   constructor(tracker: Tracker, url: LocalUrl | undefined, edited: string[], signal: AbortSignal) {
@@ -44,9 +45,18 @@ export class Proof {
       : [];
   }
 
+  /** The latest result. */
+  get build(): Build | undefined {
+    return this.#build;
+  }
+
   /** The caller's URL has not answered since the last build began. */
-  get unanswered(): boolean {
+  get isUrlSilent(): boolean {
     return this.#url !== undefined && this.#build === undefined;
+  }
+
+  get state(): Evidence["probe"] {
+    return this.#pending ? "pending" : this.isUrlSilent ? "unanswered" : undefined;
   }
 
   /** Begins to gather what is due by now, and returns when something will next be. */
@@ -59,14 +69,14 @@ export class Proof {
       ),
     );
     if (this.#build && this.#build.startedAt < Math.max(since, restartedAt)) this.#build = undefined;
-    if (this.#build || this.pending) return NEVER;
+    if (this.#build || this.#pending) return NEVER;
     const asks = this.#url !== undefined || viteModules(this.#tracker, this.#edited).length > 0;
     const dueAt = Math.max(
       this.#triedAt + RETRY_MS,
       asks ? requestTime(readers, since) : listenTime(this.#tracker, since),
     );
     if (now < dueAt) return dueAt;
-    this.pending = true;
+    this.#pending = true;
     (asks
       ? request(this.#tracker, this.#url, { paths: this.#edited, time: since }, this.#scope.signal)
       : this.#findListener(Math.max(since, restartedAt - NOTICE_MS))
@@ -76,7 +86,7 @@ export class Proof {
         this.#failure = error;
       })
       .finally(() => {
-        this.pending = false;
+        this.#pending = false;
         this.#triedAt = Date.now();
         this.#tracker.bell.ring();
       });
@@ -101,6 +111,8 @@ export class Proof {
     build.ended = true;
     this.#build = build;
     this.notes = notes;
+    // A server may print no word of its recovery.
+    for (const reader of ok ? this.#tracker.cutter.readers : []) if (reader.rules.onRequest) reader.mendBefore(askedAt);
   }
 }
 

@@ -14,6 +14,7 @@ const SCRIPT_OF_STEPS = /^\S*sh -c .*(?:;|&&)/;
 // A shell's command line, the banner of npm, yarn or bun, or the argument of a watcher.
 const NAMES_STEPS = /^(?:\S*sh -c|[>$]) .*(?:;|&&)| && /;
 const WAITS = /^(?:sleep|cat|tail|head|stat|find|inotifywait|fswatch|entr|(?:ba|da|z)?sh)$/;
+const STARTS_OTHERS = /^(?:sleep|inotifywait|fswatch|entr|xargs|make|(?:ba|da|z)?sh)$/;
 const SHORT_SLEEP = /^\S*sleep \d(?:\.\d+)?$/;
 
 interface Sample {
@@ -99,6 +100,16 @@ export class ProcessTree {
   /** Processes that do some work, and do not only wait for an edit. */
   get workers(): Member[] {
     return this.members.filter(({ name, ports }) => !WAITS.test(name) && ports.length === 0);
+  }
+
+  runs(program: RegExp | undefined): boolean {
+    return this.members.some(({ command = "" }) => program?.test(command));
+  }
+
+  /** Whether a process from before `time` does more than start others, so that the output may be its own. */
+  hasPrinterFrom(time: number): boolean {
+    const later = this.startedSince(time);
+    return this.members.some((member) => !later.includes(member) && !STARTS_OTHERS.test(member.name));
   }
 
   /** A port of a process that started after `time`. */

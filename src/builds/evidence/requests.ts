@@ -1,6 +1,6 @@
 // Asks a dev server for a page or a module, so that it compiles what was edited.
 
-import { spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { realPath } from "../../checkout.ts";
@@ -64,10 +64,14 @@ export function viteModules(tracker: Tracker, edited: string[]): { file: string;
 }
 
 /** Vite serves plain JavaScript without parsing it, so that is left to Node, which Vite runs on. */
-function syntaxProblem(file: string, code: Buffer): string | null | undefined {
-  const { status, stderr } = spawnSync("node", ["--check", "--input-type=module"], { input: code, timeout: 5000 });
-  const [, line, message] = SYNTAX_ERROR.exec(stderr?.toString() ?? "") ?? [];
-  return status === 0 ? undefined : message ? `${file}:${line}: error: ${message}` : null;
+function syntaxProblem(file: string, code: Buffer): Promise<string | null | undefined> {
+  return new Promise((resolve) => {
+    const child = execFile("node", ["--check", "--input-type=module"], { timeout: 5000 }, (error, _, stderr) => {
+      const [, line, message] = SYNTAX_ERROR.exec(stderr) ?? [];
+      resolve(!error ? undefined : message ? `${file}:${line}: error: ${message}` : null);
+    });
+    child.stdin?.on("error", () => {}).end(code);
+  });
 }
 
 async function requestModules(tracker: Tracker, edited: string[], signal: AbortSignal): Promise<Outcome[]> {
@@ -76,7 +80,7 @@ async function requestModules(tracker: Tracker, edited: string[], signal: AbortS
     const isPlain = /\.m?js$/.test(file);
     const { status, body } = (await url.get(signal, { accept: "*/*", body: isPlain })) ?? {};
     if (status === undefined) return [];
-    const problem = status === 200 && isPlain ? (body ? syntaxProblem(file, body) : null) : undefined;
+    const problem = status === 200 && isPlain ? (body ? await syntaxProblem(file, body) : null) : undefined;
     const ok = status >= 500 || problem ? false : status === 200 && problem !== null ? true : null;
     if (ok === false) reader.suspects.add(file);
     const notes =

@@ -1,3 +1,4 @@
+import type { Diagnosis } from "../../diagnostics/diagnostics.ts";
 import { Capture, MIB } from "../../output/capture.ts";
 import type { Channel } from "./channels.ts";
 import type { Rules } from "./rules.ts";
@@ -50,6 +51,8 @@ export class Build {
   mended = false;
   /** Of a build that is a whole run. */
   exitCode: number | undefined;
+  /** What a problem matcher in the editor has found in it. */
+  findings: Diagnosis | undefined;
   signs = 0;
   /** The task's bytes before it, and up to its end. */
   startOffset = 0;

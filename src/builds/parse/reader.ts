@@ -7,7 +7,7 @@ import { linesOf } from "./assess.ts";
 import { Build, SIGN, type Start } from "./build.ts";
 import type { Channel } from "./channels.ts";
 import { GENERAL, type Rules } from "./rules.ts";
-import { generalSigns, MAY_HAVE_SIGN } from "./signs.ts";
+import { generalSigns, isRequestLog, MAY_HAVE_SIGN } from "./signs.ts";
 
 /** One line, or many that matter to no rule. */
 export interface Line {
@@ -68,6 +68,8 @@ export class Reader {
   address: string | undefined;
   /** Files that a dev server has failed to compile, and is asked for again. */
   readonly suspects = new Set<string>();
+  /** When it last printed anything but a repaint, or a line of a log of requests. */
+  newsAt = 0;
   readonly bornAt: number;
   rules: Rules;
 
@@ -339,9 +341,10 @@ export class Reader {
     build.note(line.time, signs);
     line.write(build.output);
     // Some tools repaint their last line while they are idle.
-    const isNews = signs !== 0 || (line.text !== this.#lastText && line.text.trim() !== "");
+    const isRepaint = line.text === this.#lastText || line.text.trim() === "";
+    const isNews = signs !== 0 || !(isRepaint || isRequestLog(line.text));
     this.#lastText = line.text;
-    if (isNews) build.lastOutputAt = line.time;
+    if (isNews) build.lastOutputAt = this.newsAt = line.time;
     if (build.ended) return;
     build.completedAt = line.time;
     build.endOffset = line.to;

@@ -29,3 +29,11 @@ export function generalSigns(whole: string, hints: boolean): number {
   if (/^\s*(?:ok \d|\(pass\)|# Subtest|[>$+] )/.test(line)) return 0;
   return (SUCCESS.test(line) ? SIGN.success : 0) | (READY.test(line) ? SIGN.ready : 0);
 }
+
+const REQUEST =
+  /\b(?:GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\b.{0,300}\b[1-4]\d\d\b|\b[1-4]\d\d\b.{0,80}\b(?:GET|HEAD|POST)\b/;
+
+/** Whether a line only says that a request was answered. */
+export function isRequestLog(line: string): boolean {
+  return REQUEST.test(line.slice(0, 600));
+}

@@ -1,42 +1,74 @@
+// Hands a tracker's evidence to the judge, and turns its verdict back into builds.
+
+import { type Diagnostic, tidy } from "../../diagnostics/diagnostics.ts";
 import type { Build } from "../parse/build.ts";
 import type { Tracker } from "../tracker.ts";
-import { type Strand, standingFailures } from "./judge.ts";
-import type { Judged } from "./strands.ts";
+import type { Evidence, Verdict } from "./judge.ts";
+import { judgeNewest, judgeStanding, type Standing } from "./standing.ts";
+import { factsOf, type Judged } from "./strands.ts";
 import { NEVER } from "./timing.ts";
 
+// In the editor's quickfix list.
+const MAX_LISTED = 1000;
+
 export interface Answer {
-  build: Build;
-  /** The verdict on the whole task, where that is more than this build. */
-  ok?: boolean | null;
+  /** The verdict on the whole task. */
+  ok: boolean | null;
+  build?: Build;
   /** Every build whose failure stands. */
-  failing?: Build[];
-  notes?: string[];
-  /** The build is a request of ours, or the like, and no part of the output. */
-  isProof?: boolean;
+  failing: Build[];
+  notes: string[];
+  /** What a request of ours, or the like, has shown. It is no part of the output. */
+  probe?: Build;
   skipped?: number;
   deleted?: string[];
 }
 
-function failingBuilds(strands: Strand<Judged>[]): Build[] {
-  return strands.flatMap(standingFailures).map(({ build }) => build);
+export function answerOf({ ok, build, failing, notes }: Verdict<Judged>): Answer {
+  return { ok, build: build?.build, failing: failing.map((one) => one.build), notes };
 }
 
-/** A build as things stand: the task fails while any of its watchers does. */
-export function withStanding(tracker: Tracker, build: Build): Answer {
-  if (build !== tracker.latest || build === tracker.wholeRun) return { build };
-  const failing = failingBuilds(tracker.strands(NEVER));
-  return failing.length > 0 ? { build, ok: false, failing } : { build };
+/** What the task's output and state say. Builds that ended before `since` are taken at their word. */
+export function evidenceOf(tracker: Tracker, since = NEVER): Evidence<Judged> {
+  const { wholeRun, exit, cutter } = tracker;
+  // A server that has failed has had its say, though more lines may follow.
+  const hasFailed = cutter.readers.some(({ isUp, open }) => isUp && open?.said === false);
+  return {
+    strands: tracker.strands(since),
+    wholeRun: wholeRun && factsOf(wholeRun, tracker.assess(wholeRun).ok),
+    exit: exit && { code: exit.exitCode, time: exit.time ?? 0 },
+    restartsOnSave: tracker.task?.restartsOnSave,
+    isBehind: !tracker.caughtUp,
+    isBuilding: cutter.open !== undefined && !hasFailed,
+  };
 }
 
-/** The task's verdict as things stand, if it has had a build in this run. */
-export function standing(tracker: Tracker): Answer | undefined {
-  if (tracker.wholeRun) return { build: tracker.wholeRun };
-  const strands = tracker.strands(NEVER);
-  const failing = failingBuilds(strands);
-  if (failing[0]) return { build: failing[0], ok: false, failing };
-  const latest = strands.flatMap(
-    ({ builds }) => builds.findLast(({ version, superseded }) => version > 0 && !superseded) ?? [],
-  );
-  const best = latest.find(({ ok }) => ok) ?? latest.find(({ build }) => !build.mended);
-  return best && { build: best.build };
+/** The verdict of one build. That of the newest takes in the failures that still stand. */
+export async function answerFor(tracker: Tracker, build: Build): Promise<Answer & { build: Build }> {
+  await tracker.readFindings(build);
+  const facts = factsOf(build, tracker.assess(build).ok);
+  const isNewest = build === tracker.latest && build !== tracker.wholeRun;
+  return { ...answerOf(judgeNewest(facts, isNewest ? evidenceOf(tracker) : { strands: [] })), build };
+}
+
+/** How the task stands, for an edit at `editAt` if there has been one. */
+export function standing(tracker: Tracker, editAt?: number): Answer & Pick<Standing, "state"> {
+  const ruling = judgeStanding(evidenceOf(tracker), editAt);
+  return { ...answerOf(ruling), state: ruling.state };
+}
+
+/** Those of the answer's build, and of every other failure that stands. */
+export function diagnosticsOf(tracker: Tracker, { build, failing }: Pick<Answer, "build" | "failing">): Diagnostic[] {
+  const builds = [...new Set([...(build ? [build] : []), ...failing])];
+  return tidy(builds.flatMap((one) => tracker.assess(one).diagnostics));
+}
+
+/** Gives the editor a verdict that is the task's latest, for its notice and its list of errors. */
+export async function tellEditor(tracker: Tracker, answer: Answer): Promise<void> {
+  const { host, task, latest, cutter } = tracker;
+  const { ok, build } = answer;
+  const isCurrent = build === latest || cutter.readers.some(({ builds }) => builds.at(-1) === build);
+  if (!host.editor || !task || !build || !isCurrent) return;
+  const state = ok === null ? "untold" : ok ? "well" : "failing";
+  await host.editor.report(task.id, state, diagnosticsOf(tracker, answer).slice(0, MAX_LISTED)).catch(() => {});
 }

@@ -1,20 +1,79 @@
-import { rememberProof } from "../evidence/recall.ts";
+// The wait of the tools that number builds.
+
+import { relative } from "node:path";
+import { NamedFiles } from "../../edits/named-files.ts";
+import { listSome, quote } from "../../output/budget.ts";
+import type { LocalUrl } from "../../tasks/http.ts";
+import type { Build } from "../parse/build.ts";
 import type { Tracker } from "../tracker.ts";
-import type { Answer } from "./answer.ts";
+import { type Answer, answerFor } from "./answer.ts";
 import { exitedError, timeoutError, type Wording } from "./failures.ts";
-import { DOUBT_MS, NEVER } from "./timing.ts";
-import { Wait, type Wanted } from "./wait.ts";
+import { isRunnersOwn } from "./strands.ts";
+import { DOUBT_MS, NEVER, QUIET_MS, SETTLE_MS } from "./timing.ts";
+import { catchUp, type Wait, waitForRuling } from "./wait.ts";
 
-export class NoReaction extends Error {}
+export interface Wanted {
+  afterVersion?: number;
+  changed?: string[];
+  url?: LocalUrl;
+  timeoutMs: number;
+}
 
-const CATCH_UP_MS = 2500;
+export type Numbered = Answer & { build: Build };
 
-/** Resolves once the tracker's view of the task is current, or the editor has been given its time. */
-export async function catchUp(tracker: Tracker, signal: AbortSignal): Promise<void> {
-  for (const deadline = Date.now() + CATCH_UP_MS; !tracker.caughtUp && Date.now() < deadline; ) {
-    await tracker.bell.next(signal, deadline - Date.now());
+/** The version that the answer must be later than. */
+export function baseline(tracker: Tracker, { afterVersion, changed, url }: Wanted): number {
+  // No build will follow a command that has run to its end.
+  return afterVersion ?? (changed?.length || url || tracker.wholeRun ? 0 : (tracker.latest?.version ?? 0));
+}
+
+/** A pass covers only the files that the watcher reads. One whose own save set off no build may not be among them. */
+function coverageNotes({ cutter, cwd }: Tracker, paths: string[]): string[] {
+  const watchers = cutter.readers.filter((reader) => !isRunnersOwn(reader, cutter.readers));
+  const wasIgnored = (time: number): boolean =>
+    watchers.every(
+      ({ builds }) =>
+        builds.some(({ completedAt }) => completedAt < time) &&
+        builds.every(({ startedAt, completedAt }) => completedAt < time - SETTLE_MS || startedAt > time + QUIET_MS),
+    );
+  if (watchers.length === 0 || watchers.some(({ rules }) => rules.startless === "any")) return [];
+  const ignored = paths.filter((path) => wasIgnored(new NamedFiles([path], cwd).time()));
+  const names = listSome(
+    ignored.map((path) => quote(relative(cwd, path))),
+    3,
+  );
+  return names ? [`No build followed the save of ${names} itself, so this pass may not cover it.`] : [];
+}
+
+/** The first build after a version. Undefined if none comes. */
+async function nextBuild(tracker: Tracker, wait: Wait, signal: AbortSignal): Promise<Numbered | undefined> {
+  const { afterVersion, askedAt, deadline } = wait;
+  for (;;) {
+    tracker.settle();
+    const { builds, wholeRun, exit, task, cutter } = tracker;
+    const build = (wholeRun ? [wholeRun] : builds).find(
+      ({ version, superseded }) => version > afterVersion && !superseded,
+    );
+    if (build) {
+      const skipped = Math.max(0, (builds[0]?.version ?? 0) - afterVersion - 1) || undefined;
+      // An error may still follow the end line of the newest.
+      const mayChange = build === tracker.latest && build.said !== false && !exit && !cutter.open;
+      if (mayChange) await settleBuild(tracker, build, wait, signal);
+      return { ...(await answerFor(tracker, build)), skipped: wholeRun ? undefined : skipped };
+    }
+    // overseer starts such a task again half a second after a save.
+    const restartBy = task?.restartsOnSave ? Math.max(askedAt, exit?.time ?? 0) + DOUBT_MS : 0;
+    const giveUpAt = Math.min(deadline, exit ? restartBy : NEVER);
+    if (Date.now() >= giveUpAt) return undefined;
+    await tracker.bell.next(signal, Math.min(giveUpAt, tracker.undecidedUntil) - Date.now());
+    await tracker.meetProcesses();
   }
-  tracker.settle();
+}
+
+/** Resolves when the judge has no more to wait for in the newest build, or another has begun. */
+async function settleBuild(tracker: Tracker, build: Build, wait: Wait, signal: AbortSignal): Promise<void> {
+  const isOver = (): boolean => build !== tracker.latest || build.said === false || tracker.cutter.open !== undefined;
+  await waitForRuling(tracker, { ...wait, afterVersion: build.version - 1, isOver }, signal);
 }
 
 /** The first build after a version; or, with `changed`, the verdict of the builds that began after those files were written. */
@@ -23,37 +82,29 @@ export async function awaitBuild(
   wanted: Wanted,
   wording: Wording,
   signal: AbortSignal,
-): Promise<Answer> {
+): Promise<Numbered> {
+  const { changed, url, timeoutMs } = wanted;
   const askedAt = Date.now();
-  const deadline = askedAt + wanted.timeoutMs;
   await catchUp(tracker, signal);
   await tracker.meetProcesses();
-  const wait = new Wait(tracker, wanted, askedAt, signal);
-  try {
-    await wait.begin();
-    for (;;) {
-      const last = Date.now() >= deadline;
-      const { revision } = tracker;
-      const answer = await wait.look(last, signal);
-      if (answer) await rememberProof(tracker, answer);
-      if (answer) return answer;
-      if (!tracker.exit && (await wait.isUnmoved(signal))) throw new NoReaction();
-      if (revision !== tracker.revision && !last) continue;
-      // overseer starts such a task again half a second after a save.
-      const restartBy = tracker.task?.restartsOnSave
-        ? Math.max(askedAt, tracker.latest?.completedAt ?? 0) + DOUBT_MS
-        : 0;
-      if (tracker.exit && (last || Date.now() >= restartBy)) throw exitedError(tracker);
-      const refused =
-        wait.proof.unanswered && !tracker.cutter.open
-          ? "The url gave no answer. Check it against the task's ports."
-          : undefined;
-      if (last) throw await timeoutError(tracker, wanted.timeoutMs, wording, wait.edits, refused);
-      const wakeAt = Math.min(deadline, wait.wakeAt, tracker.exit ? restartBy : NEVER);
-      await tracker.bell.next(signal, wakeAt - Date.now());
-      await tracker.meetProcesses();
-    }
-  } finally {
-    wait.proof.close();
+  const edit = changed?.length ? new NamedFiles(changed, tracker.cwd) : undefined;
+  const wait = { edit, url, askedAt, deadline: askedAt + timeoutMs, afterVersion: baseline(tracker, wanted) };
+  if (!edit && !url) {
+    const answer = await nextBuild(tracker, wait, signal);
+    if (answer) return answer;
+    throw tracker.exit ? exitedError(tracker) : await timeoutError(tracker, timeoutMs, wording);
   }
+
+  const outcome = await waitForRuling(tracker, { ...wait, misspelt: Boolean(edit?.deleted.length) }, signal);
+  if (outcome.state === "exited") throw exitedError(tracker);
+  if (outcome.state !== "verdict") {
+    const isRefused = outcome.state === "timeout" && outcome.isUrlSilent && !tracker.cutter.open;
+    const cause = isRefused ? "The url gave no answer. Check it against the task's ports." : undefined;
+    throw await timeoutError(tracker, timeoutMs, wording, edit, cause);
+  }
+  const { answer } = outcome;
+  const build = answer.build ?? tracker.cutter.draft(askedAt);
+  tracker.cutter.complete(build);
+  const coverage = answer.ok && !tracker.wholeRun ? coverageNotes(tracker, edit?.paths ?? []) : [];
+  return { ...answer, build, notes: [...answer.notes, ...coverage], deleted: edit?.deleted };
 }

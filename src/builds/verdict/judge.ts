@@ -1,226 +1,178 @@
-// Decides what the builds of a task say about an edit. It is a pure function of what it is given.
+// Decides a task's verdict. It is a pure function of the evidence and the time, and nothing after it changes `ok`.
 
-import type { Start } from "../parse/build.ts";
-import type { Rules } from "../parse/rules.ts";
-import {
-  CHASE_MS,
-  CTIME_LAG_MS,
-  DOUBT_MS,
-  MAX_DOUBT_MS,
-  NEVER,
-  QUIET_MS,
-  quietNeeded,
-  REACT_MS,
-  SETTLE_MS,
-} from "./timing.ts";
+import { type Facts, type Question, type Reading, readOutput, type Strand } from "./output.ts";
+import { DOUBT_MS, NEVER, PAUSE_MS } from "./timing.ts";
 
-/** What the judge knows of a build. */
-export interface Facts {
-  ok: boolean | null;
-  version: number;
-  start: Start;
-  startedAt: number;
-  completedAt: number;
-  lastOutputAt: number;
-  failedAt?: number;
-  ended: boolean;
-  superseded?: boolean;
-  interrupts?: boolean;
+/** All that is known of a task. */
+export interface Evidence<B extends Facts = Facts> {
+  /** Its watchers, and any probe of ours. */
+  strands: Strand<B>[];
+  /** The one build of a command that has run to its end. */
+  wholeRun?: B;
+  exit?: { code?: number; time: number };
+  /** overseer starts it again when a file is saved. */
+  restartsOnSave?: boolean;
+  /** Output from before the question has yet to be read. */
+  isBehind?: boolean;
+  /** A build has begun, and has not had its say. */
+  isBuilding?: boolean;
+  /** `pending` while a request of ours is under way, `unanswered` until the caller's URL has answered. */
+  probe?: "pending" | "unanswered";
+  /** Until then its output suggests that it is reacting to the edit. */
+  stirsUntil?: number;
+  /** Only from a look that was just taken. */
+  tree?: TreeFacts;
 }
 
-/** One watcher of the task. */
-export interface Strand<B extends Facts = Facts> {
-  rules: Rules;
-  /** Oldest first. */
-  builds: B[];
-  /** Earlier failures of parts that its later builds did not cover. */
-  standing?: B[];
-  /** Its program is in the task's tree, so its end line is the end of the work. */
-  trusted?: boolean;
-  /** It may hold output back, and no build of it takes longer than this. */
-  buffersMs?: number;
-  /** It has printed outside any build then. */
-  stirredAt?: number;
-  /** It may print nothing for a good edit. */
-  silent?: boolean;
-  /** A runner's own lines, or a request of ours: they count only for the edit that they follow. */
-  passing?: boolean;
-  /** Our own evidence that a server is up: a response, or a new process that listens. */
-  proof?: boolean;
+/** What the task's processes say of a build. */
+export interface TreeFacts {
+  isIdle: boolean;
+  /** A watcher's program said that it was ready, and is gone. */
+  programExited?: boolean;
+  /** The build may be the end of a run that began before the edit. */
+  mayBeEarlierRun?: boolean;
+  /** A further step of a script has been running since this pass. */
+  stepSince?: number;
+  /** When such a step was first seen to be gone. */
+  stepEndedAt?: number;
 }
 
-export interface Question {
-  /** When the last of the files changed. Without it, the answer is the first build after `afterVersion`. */
-  editAt?: number;
-  afterVersion: number;
-  /** When the caller began to wait. */
-  askedAt: number;
-  /** A path does not exist, and may be a misspelling of the file whose build has yet to start. */
-  misspelt?: boolean;
+export interface Inquiry extends Question {
+  deadline: number;
+  /** Without it, a task that does not react is waited for until the deadline. */
+  patienceMs?: number;
 }
 
-/** An answer that holds once `at` has come with no more output, and if `needsIdle`, the tree is idle. */
-export interface Ruling<B extends Facts = Facts> {
+export interface Verdict<B extends Facts = Facts> {
   ok: boolean | null;
   /** Absent where the task has not reacted, and need not. */
   build?: B;
   /** Every build whose failure stands. */
   failing: B[];
-  at: number;
-  needsIdle: boolean;
-  /** Why the build may be older than the edit. */
-  doubt?: "buffered" | "simultaneous" | "no start";
+  notes: string[];
 }
 
-type Own<B extends Facts> = Omit<Ruling<B>, "failing"> & { build: B };
+export type Ruling<B extends Facts = Facts> =
+  | ({ state: "verdict" } & Verdict<B>)
+  /** Ask again at that time, or at the next news. */
+  | { state: "wait"; until: number }
+  /** Ask again with `tree`. */
+  | { state: "look"; build?: B }
+  | { state: "exited" | "unmoved" | "timeout" };
 
-function isFresh(build: Facts, { editAt, afterVersion }: Question): boolean {
-  if (build.superseded || (build.version > 0 && build.version <= afterVersion)) return false;
-  if (editAt === undefined) return build.version > 0;
-  return (build.start === "output" && build.ended ? build.completedAt : build.startedAt) >= editAt;
+// A further step that neither ends nor listens in this time may well be meant to run on.
+const STEP_MS = 10_000;
+// The task's exit, or its next line, reaches us a moment after a step has left the tree.
+const AFTER_STEP_MS = 500;
+
+const DOUBTS: Record<NonNullable<Reading["doubt"]>, string | undefined> = {
+  buffered: undefined,
+  simultaneous:
+    "The build began within milliseconds of the edit, and no other followed. To be sure, write the file again.",
+  "no start": "The watcher was already printing when the edit came, and does not say when a build begins.",
+};
+const PROGRAM_EXITED = "The program said that it was ready, and has exited since. Read lastLines.";
+const EARLIER_RUN =
+  "This may be the end of a run that began before the edit, so the pass may be of the old files. Write the file again.";
+const LATER_STEP = "A step passed, and a later one is still running. Wait again.";
+
+const wait = (until = NEVER): Ruling<never> => ({ state: "wait", until });
+
+function verdict<B extends Facts>(reading: Reading<B>, ok = reading.ok, caveat?: string): Ruling<B> {
+  const { build, failing, doubt } = reading;
+  const notes = [caveat, doubt && DOUBTS[doubt]].filter((note) => note !== undefined);
+  return { state: "verdict", ok, build, failing, notes };
 }
 
-/** Bursts of a watcher with no lines of its own are one build until a start line or an edit comes between. */
-function telling<B extends Facts>(builds: B[], { kind }: Rules): B | undefined {
-  const first = kind === "server" ? builds.findLastIndex(({ start }) => start !== "output") : builds.length - 1;
-  const group = builds.slice(Math.max(0, first));
-  return group.find(({ ok }) => ok === false) ?? group.findLast(({ ok }) => ok) ?? group.at(-1);
+function onWholeRun<B extends Facts>(
+  build: B,
+  evidence: Evidence<B>,
+  { editAt = 0, afterVersion }: Inquiry,
+): Ruling<B> {
+  if (build.version <= afterVersion || build.completedAt < editAt) return wait();
+  if (build.startedAt >= editAt) return { state: "verdict", ok: build.ok, build, failing: [], notes: [] };
+  if (evidence.restartsOnSave) return wait();
+  const notes = ["This run began before the edit. Restart the task for a verdict on it."];
+  return { state: "verdict", ok: build.ok === false ? false : null, build, failing: [], notes };
 }
 
-/** The failures of a watcher that no later build has cleared. */
-export function standingFailures<B extends Facts>({ builds, standing = [], rules, passing }: Strand<B>): B[] {
-  const said = builds.filter(
-    ({ superseded, version, ended, ok }) => !superseded && (ended || version > 0 || ok === false),
+/** No further line will come. */
+function afterExit<B extends Facts>(reading: Reading<B>, code: number | undefined): Ruling<B> {
+  if (reading.ok === false) return verdict(reading);
+  if (!reading.build?.ended) return wait();
+  return code ? verdict(reading, false, `The task exited with code ${code} after this build.`) : verdict(reading);
+}
+
+/** What speaks against a pass that the output alone would give. */
+function secondLook<B extends Facts>(reading: Reading<B>, tree: TreeFacts, now: number): Ruling<B> {
+  const { programExited, mayBeEarlierRun, stepSince, stepEndedAt = -NEVER } = tree;
+  if (programExited) return verdict(reading, null, PROGRAM_EXITED);
+  if (mayBeEarlierRun) return verdict(reading, null, EARLIER_RUN);
+  if (stepSince !== undefined && now >= stepSince + STEP_MS) return verdict(reading, null, LATER_STEP);
+  const isStepToCome = stepSince !== undefined || now < stepEndedAt + AFTER_STEP_MS;
+  return isStepToCome ? wait(now + PAUSE_MS) : verdict(reading);
+}
+
+/** The verdict, once its time has come and the process tree has nothing more to wait for. */
+function confirm<B extends Facts>(reading: Reading<B>, tree: TreeFacts | undefined, now: number): Ruling<B> {
+  if (now < reading.at) return wait(reading.at);
+  if (!reading.needsIdle) return verdict(reading);
+  if (!tree) return { state: "look", build: reading.build };
+  if (!tree.isIdle) return wait(now + PAUSE_MS);
+  return reading.ok ? secondLook(reading, tree, now) : verdict(reading);
+}
+
+/** The time is up. A build that has ended is the best that there is, and one that has not is still open. */
+function unconfirmed<B extends Facts>(reading: Reading<B>, awaitsProbe: boolean, now: number): Ruling<B> {
+  const { ok, build, at, doubt } = reading;
+  if (!build || !(build.ended || ok === false)) return wait();
+  if (ok !== true) return verdict(reading);
+  const passedBut = (cause: string): string => `The time ran out: the build passed, but ${cause}. Wait again.`;
+  if (awaitsProbe) return verdict(reading, null, passedBut("the server has not answered"));
+  if (at <= now) return verdict(reading, null, passedBut("the task is still at work"));
+  return verdict(reading, true, doubt && passedBut("a later build may still follow"));
+}
+
+function onEvidence<B extends Facts>(evidence: Evidence<B>, inquiry: Inquiry, now: number): Ruling<B> {
+  const { strands, wholeRun, exit, probe, tree } = evidence;
+  if (wholeRun) return onWholeRun(wholeRun, evidence, inquiry);
+  const reading = evidence.isBehind ? undefined : readOutput(strands, inquiry);
+  if (!reading) return wait();
+  if (exit) return afterExit(reading, exit.code);
+  const isOnRequest = strands.some(
+    ({ rules, builds }) => rules.onRequest && builds.some((one) => one === reading.build),
   );
-  const last =
-    rules.kind === "server" && !rules.onRequest
-      ? said.findLast(({ ok, start }) => ok !== null || start === "line")
-      : said.at(-1);
-  return passing ? [] : [...new Set([...standing, ...(last?.ok === false ? [last] : [])])];
+  // A request that is left behind would have its failure logged after the next edit.
+  const awaitsProbe = reading.ok === false ? probe === "pending" && isOnRequest : probe !== undefined;
+  const ruling = awaitsProbe ? wait() : confirm(reading, tree, now);
+  return ruling.state === "wait" && now >= inquiry.deadline ? unconfirmed(reading, awaitsProbe, now) : ruling;
 }
 
-/** How long after its end a build waits for another that would show it to be stale. */
-function doubtOf(build: Facts, strand: Strand, editAt: number): { until: number; doubt?: Ruling["doubt"] } | undefined {
-  const { start, startedAt, completedAt } = build;
-  if (start === "output") {
-    const spansEdit = startedAt < editAt || build.interrupts;
-    if (spansEdit) return { until: completedAt + DOUBT_MS, doubt: "no start" };
-    return strand.rules.kind === "server" ? undefined : { until: editAt + REACT_MS };
+/** Whether the task has let the edit pass: no output, nothing to request, and no work in its tree. */
+function onSilence(evidence: Evidence, { editAt, patienceMs }: Inquiry, now: number): Ruling<never> {
+  const { strands, probe, stirsUntil = 0, tree } = evidence;
+  const isProbed = probe !== undefined || strands.some(({ proof }) => proof);
+  if (patienceMs === undefined || editAt === undefined || isProbed || evidence.isBehind) return wait();
+  const givenUntil = Math.max(editAt + patienceMs, stirsUntil);
+  if (now < givenUntil) return wait(givenUntil);
+  // Only a watcher with no start line can be building in silence.
+  const maySilentlyBuild = strands.some(({ rules }) => rules.startless === "any" && !rules.onRequest);
+  if (!maySilentlyBuild || tree?.isIdle) return { state: "unmoved" };
+  return tree ? wait(now + PAUSE_MS) : { state: "look" };
+}
+
+/** What the evidence says of an edit, or without `editAt` of the builds after a version. */
+export function judge<B extends Facts>(evidence: Evidence<B>, inquiry: Inquiry, now: number): Ruling<B> {
+  const ruling = onEvidence(evidence, inquiry, now);
+  if (ruling.state !== "wait") return ruling;
+  const { exit, restartsOnSave } = evidence;
+  const { askedAt, deadline } = inquiry;
+  if (exit) {
+    // overseer starts such a task again half a second after a save.
+    const restartBy = Math.min(deadline, restartsOnSave ? Math.max(askedAt, exit.time) + DOUBT_MS : 0);
+    return now >= restartBy ? { state: "exited" } : wait(restartBy);
   }
-  if (start === "run") return undefined;
-  if (build.ok && start === "line" && strand.buffersMs !== undefined && completedAt - startedAt <= 1) {
-    return {
-      until: completedAt + Math.min(MAX_DOUBT_MS, Math.max(DOUBT_MS, strand.buffersMs * 1.25)),
-      doubt: "buffered",
-    };
-  }
-  if (startedAt >= editAt + CTIME_LAG_MS) return undefined;
-  const { followsMs } = strand.rules;
-  return followsMs ? { until: completedAt + followsMs } : { until: completedAt + DOUBT_MS, doubt: "simultaneous" };
-}
-
-/** One watcher's answer; "building" while it has none yet; undefined if it has not reacted. */
-function ruleOn<B extends Facts>(
-  strand: Strand<B>,
-  question: Question,
-  proved: boolean,
-): Own<B> | "building" | undefined {
-  const { rules, builds } = strand;
-  const { editAt, askedAt } = question;
-  const fresh = builds.filter((build) => isFresh(build, question));
-  const last = builds.at(-1);
-  const open = last && !last.ended && !last.superseded ? last : undefined;
-  const settleMs = rules.settleMs ?? SETTLE_MS;
-  const chaseEnd = Math.max(askedAt, fresh.find(({ ended }) => ended)?.completedAt ?? NEVER) + CHASE_MS;
-
-  if (
-    open &&
-    !(fresh.includes(open) && proved && open.ok === null) &&
-    quietNeeded({ rules, start: open.start }, open.ok) === NEVER
-  ) {
-    const chased = fresh.findLast(({ ended, completedAt }) => ended && completedAt > chaseEnd);
-    return chased ? { ok: chased.ok, build: chased, at: 0, needsIdle: false } : "building";
-  }
-  const build = telling(fresh, rules);
-  if (!build) return undefined;
-  const { ok } = build;
-  const latest = fresh.at(-1) ?? build;
-  const doubt = editAt === undefined ? undefined : doubtOf(build, strand, editAt);
-  let at = Math.min(latest.completedAt + settleMs, chaseEnd);
-  let needsIdle = doubt !== undefined || (ok === true && !strand.trusted);
-  if (!latest.ended) {
-    const quietMs = proved && ok !== false ? SETTLE_MS : quietNeeded({ rules, start: latest.start }, ok);
-    // A server's log may never pause, which must not hold back a failure or a proof for ever.
-    const regardless = ok === false ? (build.failedAt ?? NEVER) : proved ? latest.startedAt : NEVER;
-    at = Math.min(
-      latest.lastOutputAt + quietMs,
-      rules.kind === "server" || ok !== false ? regardless + DOUBT_MS : NEVER,
-    );
-    needsIdle ||= ok !== false || rules.kind !== "server";
-  } else if (ok === false) at = Math.max(at, Math.min(build.lastOutputAt + settleMs, chaseEnd));
-  if (question.misspelt && build.startedAt < askedAt) at = Math.max(at, askedAt + DOUBT_MS);
-  return { ok, build, at: Math.max(at, doubt?.until ?? 0), needsIdle, doubt: doubt?.doubt };
-}
-
-/** How long a watcher that has not reacted to the edit is given to do so. */
-function patienceWith(strand: Strand, editAt: number): number {
-  if (strand.passing || strand.builds.length === 0) return 0;
-  if (strand.rules.beside || (strand.stirredAt ?? 0) >= editAt)
-    return Math.max(editAt, strand.stirredAt ?? 0) + QUIET_MS;
-  return editAt + (standingFailures(strand).length > 0 ? DOUBT_MS : REACT_MS);
-}
-
-/** The answer where no watcher has begun a build since the edit. */
-function withoutReaction<B extends Facts>(strands: Strand<B>[], editAt: number): Ruling<B> | undefined {
-  const failing = strands.flatMap(standingFailures);
-  // A server that fails a request has no start line for that.
-  const build = failing.find(({ failedAt = 0, completedAt }) => failedAt >= editAt && failedAt > completedAt);
-  if (build) return { ok: false, build, failing, at: build.lastOutputAt + DOUBT_MS, needsIdle: true };
-  const mayBeSilent = strands.some(({ rules, silent }) => rules.onRequest || silent);
-  return mayBeSilent ? { ok: null, failing: [], at: editAt + QUIET_MS, needsIdle: true } : undefined;
-}
-
-/** Undefined while a watcher is building, or where none has reacted. */
-export function judge<B extends Facts>(strands: Strand<B>[], question: Question): Ruling<B> | undefined {
-  const { editAt } = question;
-  const proved = strands.some(
-    ({ proof, builds }) => proof && builds.some((build) => build.ok && isFresh(build, question)),
-  );
-  const all = strands.map((strand) => ({ strand, own: ruleOn(strand, question, proved) }));
-  const answers = all.flatMap(({ own }) => (typeof own === "object" ? own : []));
-  const failing = all.flatMap(({ strand, own }) => {
-    if (typeof own === "object")
-      return [...new Set([...(own.ok === false ? [own.build] : []), ...(strand.standing ?? [])])];
-    // A good response clears what a server that compiles on request had failed to compile.
-    const cleared = proved && (strand.rules.onRequest || strands.filter(({ passing }) => !passing).length === 1);
-    return own === "building" || cleared ? [] : standingFailures(strand);
-  });
-
-  const failures = answers.filter(({ ok }) => ok === false);
-  const [failure] = failures;
-  if (failure) {
-    // The watcher's own words come just after a failed request, and tell the most.
-    const latest = answers.some(({ needsIdle }) => needsIdle) ? Math.min : Math.max;
-    return {
-      ...failure,
-      failing,
-      at: latest(...failures.map(({ at }) => at)),
-      needsIdle: failures.every(({ needsIdle }) => needsIdle),
-    };
-  }
-  if (all.some(({ own }) => own === "building")) return undefined;
-  const best = answers.findLast(({ ok }) => ok) ?? answers.at(-1);
-  if (!best) return editAt === undefined ? undefined : withoutReaction(strands, editAt);
-
-  const waitsFor = all.filter(({ own, strand }) => !own && !(proved && strand.rules.onRequest));
-  const patience =
-    editAt === undefined ? [] : waitsFor.map(({ strand }) => patienceWith(strand, editAt)).filter(Boolean);
-  return {
-    ok: failing.length > 0 ? false : best.ok,
-    build: best.build,
-    failing,
-    at: Math.max(...answers.map(({ at }) => at), ...patience),
-    needsIdle: patience.length > 0 || answers.some(({ needsIdle }) => needsIdle),
-    doubt: best.doubt,
-  };
+  const silence = onSilence(evidence, inquiry, now);
+  if (silence.state !== "wait") return silence;
+  return now >= deadline ? { state: "timeout" } : wait(Math.min(deadline, ruling.until, silence.until));
 }

@@ -1,22 +1,18 @@
-import { fromFindings, tidy } from "../../diagnostics/diagnostics.ts";
-import { Places } from "../../diagnostics/places.ts";
 import { UserError } from "../../errors.ts";
 import { clip, sliceWhole } from "../../output/budget.ts";
 import { screenLines } from "../../output/clean.ts";
 import { collect } from "../../output/garbage.ts";
-import type { Findings } from "../../tasks/host.ts";
-import { type Assessment, linesOf } from "../parse/assess.ts";
+import { linesOf } from "../parse/assess.ts";
 import { type Build, SIGN } from "../parse/build.ts";
 import { generalSigns } from "../parse/signs.ts";
 import type { Tracker } from "../tracker.ts";
-import type { Answer } from "./answer.ts";
+import { diagnosticsOf, tellEditor } from "./answer.ts";
+import type { Numbered } from "./await.ts";
 import { lastLines } from "./failures.ts";
 
 export const FORMATS = ["raw", "text", "summary"] as const;
 export const MAX_CHARS = 20_000;
 const MAX_DIAGNOSTICS = 20;
-// In the editor's quickfix list.
-const MAX_LISTED = 1000;
 
 export interface View {
   format?: (typeof FORMATS)[number];
@@ -38,37 +34,12 @@ export function outputLength(tracker: Tracker, build: Build): number {
   return (defaultFormat(tracker) === "raw" ? raw : screenLines(raw).join("\n")).length;
 }
 
-/** A problem matcher keeps only its latest result, which is this build's if it was set before the next one began. */
-async function findingsFor(tracker: Tracker, build: Build): Promise<Findings | undefined> {
-  const findings = tracker.task && (await tracker.host.editor?.findings(tracker.task.id).catch(() => undefined));
-  const next =
-    tracker.builds.find(({ version }) => version > build.version)?.startOffset ?? tracker.cutter.open?.offset;
-  if (!findings?.items.length || findings.offset < build.endOffset) return undefined;
-  return findings.offset <= (next ?? tracker.offset) ? findings : undefined;
-}
-
 function page(text: string, { maxChars = MAX_CHARS, offset, advice = "" }: View): Record<string, unknown> {
   if (offset === undefined) return { output: clip(text, maxChars, advice), truncated: text.length > maxChars };
   if (offset > text.length) throw new UserError(`offset ${offset} is past the end of the output, at ${text.length}.`);
   const output = sliceWhole(text, offset, offset + maxChars) || sliceWhole(text, offset, offset + 2);
   const end = offset + output.length;
   return { output, truncated: output.length < text.length, nextOffset: end < text.length ? end : undefined };
-}
-
-/** The verdict on the whole task, with the diagnostics of every failure that stands. The editor hears of the latest. */
-export async function verdictOf(tracker: Tracker, { build, ok, failing = [] }: Answer): Promise<Assessment> {
-  const own = tracker.assess(build);
-  const others = failing.filter((other) => other !== build).flatMap((other) => tracker.assess(other).diagnostics);
-  const findings = await findingsFor(tracker, build);
-  const found = findings && fromFindings(findings, new Places(tracker.cwd));
-  const diagnostics = tidy([...(found ?? own).diagnostics, ...others]);
-  const verdict = found?.conclusive || own.ok === false ? false : ok === undefined ? own.ok : ok;
-  const isCurrent = build === tracker.latest || tracker.cutter.readers.some(({ builds }) => builds.at(-1) === build);
-  if (isCurrent && tracker.task) {
-    const state = verdict === null ? "untold" : verdict ? "well" : "failing";
-    await tracker.host.editor?.report(tracker.task.id, state, diagnostics.slice(0, MAX_LISTED)).catch(() => {});
-  }
-  return { ok: verdict, diagnostics };
 }
 
 /** What to do about a build that tells nothing. */
@@ -82,11 +53,7 @@ function nextStep({ rules }: Build, { cutter }: Tracker): string {
   return "Nothing in the output tells whether it passed. For a server, pass url; else give an end marker and a fail marker.";
 }
 
-function notesOn(
-  tracker: Tracker,
-  { build, deleted, notes = [], failing = [] }: Answer,
-  ok: boolean | null,
-): string | undefined {
+function notesOn(tracker: Tracker, { ok, build, deleted, notes, failing }: Numbered): string | undefined {
   const earlier = failing.filter((other) => other !== build && other.version > 0 && other.version < build.version);
   const versions = earlier.map(({ version }) => version).join(", ");
   return (
@@ -104,19 +71,18 @@ function notesOn(
 const isFrame = (line: string): boolean => /^\s+(?:at |\d+: )/.test(line);
 
 /** A build as the tools return it. */
-export async function buildJson(tracker: Tracker, answer: Answer, view: View): Promise<Record<string, unknown>> {
-  const { build, failing = [] } = answer;
+function buildJson(tracker: Tracker, answer: Numbered, view: View): Record<string, unknown> {
+  const { ok, build, failing } = answer;
   const { dropped } = build.output;
   // The lines of a long build take several times its size, which would come on top of the flood's dead buffers.
   if (dropped > 0) collect();
-  // Read before anything is awaited: an expired build's memory is used again.
   const raw = build.output.text();
   const format = view.format ?? defaultFormat(tracker);
   const text = (format === "summary" ? defaultFormat(tracker) : format) === "raw" ? raw : screenLines(raw).join("\n");
   const culprit = failing[0] ?? build;
   const culpritsText = culprit === build ? raw : culprit.output.text();
   const ending = (): string[] => (culpritsText === "" ? tracker.recentLines : linesOf(culprit, culpritsText));
-  const { ok, diagnostics } = await verdictOf(tracker, answer);
+  const diagnostics = diagnosticsOf(tracker, answer);
   const unexplained =
     ok === false && diagnostics[0]?.severity !== "error" && (format === "summary" || culprit !== build);
   return {
@@ -128,7 +94,7 @@ export async function buildJson(tracker: Tracker, answer: Answer, view: View): P
     superseded: build.superseded || undefined,
     skipped: answer.skipped,
     assumedDeleted: answer.deleted?.length ? answer.deleted.slice(0, 10).map((path) => clip(path, 200)) : undefined,
-    note: notesOn(tracker, answer, ok),
+    note: notesOn(tracker, answer),
     diagnostics: diagnostics.slice(0, MAX_DIAGNOSTICS),
     diagnosticCount: diagnostics.length,
     outputLength: text.length,
@@ -148,4 +114,12 @@ function evidence(lines: string[], ok: boolean | null): string {
     10,
     500,
   );
+}
+
+/** The reply for a build. The editor hears of the verdict too. */
+export async function reportBuild(tracker: Tracker, answer: Numbered, view: View): Promise<Record<string, unknown>> {
+  // Read before anything is awaited: an expired build's memory is used again.
+  const json = buildJson(tracker, answer, view);
+  await tellEditor(tracker, answer);
+  return json;
 }

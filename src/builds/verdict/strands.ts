@@ -6,7 +6,7 @@ import type { Assessment } from "../parse/assess.ts";
 import type { Build } from "../parse/build.ts";
 import type { Reader } from "../parse/reader.ts";
 import { GENERAL } from "../parse/rules.ts";
-import type { Facts, Strand } from "./judge.ts";
+import type { Facts, Strand } from "./output.ts";
 
 export type Judged = Facts & { build: Build };
 
@@ -47,7 +47,8 @@ export function strandsOf(readers: Reader[], surroundings: Surroundings, since: 
     const last = builds.at(-1);
     // Reading a build's places takes time. One that is under way or long past is taken at its word.
     const isRead = (build: Build): boolean =>
-      (build === last || build.completedAt >= since) && (build.ended || build.rules.kind === "server");
+      (build === last || build.completedAt >= since) &&
+      (build.ended || build.rules.kind === "server" || build.said === true || build.findings !== undefined);
     const okOf = (build: Build): boolean | null =>
       isRead(build) && build.said !== false ? assess(build).ok : build.said;
     const facts = (build: Build): Judged => factsOf(build, build.mended ? null : okOf(build));

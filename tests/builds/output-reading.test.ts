@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { GENERAL, makeRules } from "../../src/builds/parse/rules.ts";
-import { judge } from "../../src/builds/verdict/judge.ts";
+import { readOutput } from "../../src/builds/verdict/output.ts";
 
 const EDIT = 10_000;
 const TSC = makeRules({ preset: "tsc" });
@@ -80,6 +80,6 @@ test.each([
   ],
   ["but not another watcher's", [vite(), tsc(build(false, -900, -800)), response(true, 600)], [false, 2000, true]],
 ])("%s", (_, strands, wanted) => {
-  const ruling = judge(strands, { editAt: EDIT, afterVersion: 0, askedAt: EDIT });
+  const ruling = readOutput(strands, { editAt: EDIT, afterVersion: 0, askedAt: EDIT });
   expect(ruling && [ruling.ok, ruling.at - EDIT, ruling.needsIdle]).toEqual(wanted);
 });

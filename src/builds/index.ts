@@ -1,0 +1,9 @@
+// What the checker and the alerts use of builds/.
+
+export { noteListeners } from "./evidence/listeners.ts";
+export type { Build } from "./parse/build.ts";
+export { GENERAL, type Markers, makeRules } from "./parse/rules.ts";
+export { Tracker } from "./tracker.ts";
+export { type Answer, diagnosticsOf, standing, tellEditor } from "./verdict/answer.ts";
+export { NEVER, QUIET_MS } from "./verdict/timing.ts";
+export { catchUp, waitForRuling } from "./verdict/wait.ts";
