@@ -8,10 +8,17 @@ export function realPath(path: string): string {
   return parent === path ? path : join(realPath(parent), path.slice(parent.length));
 }
 
+/** While a command runs, Codex's sandbox puts an empty `.git` in its directory and in /tmp. Git ignores that too. */
+function holdsGit(folder: string): boolean {
+  const dotGit = join(folder, ".git");
+  const stats = existsSync(dotGit) ? statSync(dotGit, { throwIfNoEntry: false }) : undefined;
+  return stats?.isFile() ? stats.size > 0 : existsSync(join(dotGit, "HEAD"));
+}
+
 /** The top level of the git checkout that a path is in. */
 export function checkoutOf(path: string): string | undefined {
   for (let folder = realPath(resolve(path)); ; folder = dirname(folder)) {
-    if (existsSync(join(folder, ".git"))) return folder;
+    if (holdsGit(folder)) return folder;
     if (dirname(folder) === folder) return undefined;
   }
 }
