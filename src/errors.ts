@@ -51,6 +51,8 @@ export function messageOf(error: unknown): string {
 }
 
 export function explain(error: unknown): string {
+  if (error instanceof Error && "syscall" in error && error.syscall === "uv_cwd")
+    return "The current directory has been deleted. Change to another. If its whole checkout is gone, the supervisor has ended the shared tasks by itself.";
   return error instanceof UserError ? error.message : `Internal error in overseer-mcp: ${messageOf(error)}`;
 }
 

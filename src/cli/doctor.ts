@@ -102,7 +102,7 @@ async function* supervisorChecks(): AsyncGenerator<Check> {
 async function* checks(flags: ShellFlags): AsyncGenerator<Check> {
   yield { name: "overseer-mcp", status: "ok", detail: VERSION };
   const kinds =
-    flags.host === undefined ? await shellKinds(flags).catch((): HostKind[] => ["nvim"]) : hostKinds(flags.host);
+    flags.host === undefined ? await shellKinds(flags).catch((): HostKind[] => ["shared"]) : hostKinds(flags.host);
   for (const [index, kind] of kinds.entries()) {
     if (kind === "local") yield { name: kind, status: "ok", detail: "tasks run as children of the server" };
     let works = true;

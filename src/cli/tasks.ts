@@ -49,13 +49,14 @@ async function listAll({ json }: ShellFlags): Promise<number> {
   const heading = ({ checkout, pid, tasks }: Survey): string =>
     `${oneLine(checkout)} (supervisor ${pid})${tasks.length === 0 ? ": no tasks" : ""}`;
   if (json) await print([JSON.stringify(rows)]);
-  else if (surveys.length === 0) await tell("No supervisor is running.");
+  else if (surveys.length + problems.length === 0) await tell("No supervisor is running.");
   else
     await print(
       surveys.flatMap((survey, index) => [...(index > 0 ? [""] : []), heading(survey), ...table(survey.tasks)]),
     );
-  for (const problem of [...problems, ...surveys.flatMap(({ problem }) => problem ?? [])]) await complain(problem);
-  return EXIT.ok;
+  const gaps = [...problems, ...surveys.flatMap(({ problem }) => problem ?? [])];
+  for (const gap of gaps) await complain(gap);
+  return gaps.length > 0 ? EXIT.error : EXIT.ok;
 }
 
 export async function listCommand(flags: ShellFlags & { all?: boolean }): Promise<number> {

@@ -5,6 +5,7 @@ import { LocalHost } from "./local/host.ts";
 import { NO_ADDRESS } from "./nvim/address.ts";
 import { NvimHost } from "./nvim/host.ts";
 import type { Actor } from "./remote/host.ts";
+import { Unreachable } from "./remote/unreachable.ts";
 import { SharedHost } from "./shared/host.ts";
 
 const KINDS = ["nvim", "shared", "local"] as const;
@@ -63,6 +64,8 @@ export async function chooseHost(kinds: HostKind[], means: Means): Promise<Choic
       // An editor that stands at a prompt is there all the same.
       if (error instanceof EditorBusy && error.prompting) return { host, passedOver };
       await host?.close();
+      // A shell command that went on to the next host would say that there are no tasks.
+      if (means.actor === "user" && error instanceof Unreachable && error.reason === "forbidden") throw error;
       passedOver.push(`Host ${kind} is not used: ${explain(error)}`);
     }
   }

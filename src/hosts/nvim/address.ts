@@ -1,6 +1,7 @@
 import type { NetConnectOpts } from "node:net";
 import process from "node:process";
 import type { Peer } from "../remote/rpc.ts";
+import { inSandbox, USE_THE_TOOLS } from "../sandbox.ts";
 
 // What a client passes on when it does not expand its configuration.
 const UNEXPANDED = /^(?:\$NVIM|\$\{(?:env:)?NVIM(?::?-)?\}|\{env:NVIM\})$/;
@@ -25,7 +26,7 @@ export function neovimAt(address: string): Peer {
   return {
     address: connectOptions(address),
     unreachable: (cause) =>
-      `Cannot connect to Neovim at ${address} (${cause}). It may have quit: start again from a terminal buffer of a running Neovim. ${CODEX_DAEMON}`,
+      `Cannot connect to Neovim at ${address} (${cause}). It may have quit: start again from a terminal buffer of a running Neovim. ${inSandbox() ? USE_THE_TOOLS : CODEX_DAEMON}`,
     lost: (cause) =>
       `The connection to Neovim at ${address} was lost${cause}. If it has quit, start again inside a running one.`,
   };

@@ -1,6 +1,7 @@
 import { connect, type NetConnectOpts, type Socket } from "node:net";
 import { decodeMultiStream, Encoder } from "@msgpack/msgpack";
 import { messageOf, UserError } from "../../errors.ts";
+import { Unreachable } from "./unreachable.ts";
 
 export const REQUEST = 0;
 export const RESPONSE = 1;
@@ -63,14 +64,17 @@ export class Rpc {
     );
   }
 
+  /** It fails with `Unreachable`. */
   static open(peer: Peer, events: RpcEvents): Promise<Rpc> {
     return new Promise((resolve, reject) => {
       const fail = (error: unknown): void => {
-        reject(new UserError(peer.unreachable(messageOf(error)), "NO_EDITOR"));
+        reject(new Unreachable(error, peer.address, peer.unreachable));
       };
       try {
         const socket = connect(peer.address);
-        const timer = setTimeout(() => socket.destroy(new Error("timed out")), CONNECT_MS);
+        const giveUp = (): void => void socket.destroy(new Error("timed out"));
+        // A Unix socket answers at once. On a busy machine, a timer could still fire before this process hears of it.
+        const timer = "path" in peer.address ? undefined : setTimeout(giveUp, CONNECT_MS);
         socket.on("error", fail).on("close", () => clearTimeout(timer));
         socket.on("connect", () => {
           clearTimeout(timer);

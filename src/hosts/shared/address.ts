@@ -7,6 +7,7 @@ import process from "node:process";
 import { checkoutOf, realPath } from "../../checkout.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
+import { withSandboxAdvice } from "../sandbox.ts";
 
 // macOS takes 103 bytes for a socket's path, and the longest name in the directory has 26.
 const MAX_DIRECTORY_BYTES = 76;
@@ -24,7 +25,7 @@ function directoryPath(): string {
 
 function refusal(path: string, problem: string): UserError {
   return new UserError(
-    `The supervisors' directory ${quote(path)} ${problem}, or set OVERSEER_MCP_DIR to another.`,
+    withSandboxAdvice(`The supervisors' directory ${quote(path)} ${problem}, or set OVERSEER_MCP_DIR to another.`),
     "NO_EDITOR",
   );
 }

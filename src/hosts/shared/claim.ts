@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, linkSync, lstatSync, renameSync, rmSync } from "node:fs";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { dirname, join } from "node:path";
+import { reasonFor } from "../remote/unreachable.ts";
 
 const ATTEMPTS = 20;
 
@@ -17,9 +18,7 @@ export function isAlive(path: string): Promise<boolean> {
       socket.destroy();
       resolve(true);
     });
-    socket.on("error", ({ code }: NodeJS.ErrnoException) =>
-      resolve(!["ECONNREFUSED", "ENOENT", "ENOTSOCK"].includes(code ?? "")),
-    );
+    socket.on("error", (error) => resolve(reasonFor(error, { path }) !== "absent"));
   });
 }
 

@@ -3,6 +3,7 @@ import { realpathSync } from "node:fs";
 import process from "node:process";
 import { messageOf, UserError } from "../../errors.ts";
 import { clip } from "../../output/budget.ts";
+import { withSandboxAdvice } from "../sandbox.ts";
 
 export const READY = "ready";
 const START_MS = 20_000;
@@ -44,7 +45,7 @@ export function launch(role: string, args: string[], env: Record<string, string>
       clearTimeout(timer);
       child.stdout.destroy();
       if (cause === undefined) resolve();
-      else reject(new UserError(`No ${role} could be started: ${clip(cause, 500)}`, "NO_EDITOR"));
+      else reject(new UserError(withSandboxAdvice(`No ${role} could be started: ${clip(cause, 500)}`), "NO_EDITOR"));
     };
     const timer = setTimeout(() => finish(`it did not answer in ${START_MS / 1000} s.`), START_MS);
     child.on("error", (error) => finish(messageOf(error)));
