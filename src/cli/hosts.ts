@@ -5,10 +5,12 @@ import { UserError } from "../errors.ts";
 import { chooseHost, type HostKind, hostKinds } from "../hosts/choose.ts";
 import { LocalHost } from "../hosts/local/host.ts";
 import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
-import { runningSupervisor, SharedHost } from "../hosts/shared/host.ts";
+import { runningSupervisor, SharedHost, wasKilled } from "../hosts/shared/host.ts";
 import type { TaskHost } from "../tasks/host.ts";
 import type { ShellFlags } from "./options.ts";
 import { complain } from "./terminal.ts";
+
+const KILLED = "This checkout's supervisor was killed, and its tasks ended with it.";
 
 export interface Need {
   /** It starts a task, and so a supervisor if there is none. */
@@ -31,11 +33,20 @@ export async function shellKinds({ host, socket }: ShellFlags): Promise<HostKind
   return kinds;
 }
 
+function whyNoHost({ host }: ShellFlags): string {
+  const noEditor = `${NO_ADDRESS} Without Neovim, use --host shared.`;
+  if (host !== undefined) return noEditor;
+  return wasKilled(process.cwd())
+    ? `${KILLED} Start them again with run --host shared.`
+    : `This checkout has no supervisor running. ${noEditor}`;
+}
+
 /** The shell commands act for the user. */
 export async function usersHost(flags: ShellFlags, { starts, visits = false, quiet }: Need = {}): Promise<TaskHost> {
   const shared = async (): Promise<TaskHost> => {
     if (starts) return new SharedHost("user");
     const supervisor = await runningSupervisor(process.cwd(), visits);
+    if (!supervisor && !quiet && wasKilled(process.cwd())) await complain(KILLED);
     // With no supervisor there are no tasks, as in a local host that has just been made.
     return supervisor ? new SharedHost("user", supervisor) : new LocalHost();
   };
@@ -45,6 +56,6 @@ export async function usersHost(flags: ShellFlags, { starts, visits = false, qui
     shared,
   });
   for (const cause of quiet ? [] : passedOver) await complain(cause);
-  if (!host) throw new UserError(`${NO_ADDRESS} Without Neovim, use --host shared.`, "NO_EDITOR");
+  if (!host) throw new UserError(whyNoHost(flags), "NO_EDITOR");
   return host;
 }

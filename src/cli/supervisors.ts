@@ -53,7 +53,7 @@ export async function downCommand({ json }: ShellFlags): Promise<number> {
 export async function superviseCommand(checkout: string): Promise<number> {
   const supervisor = new Supervisor(checkout, IDLE_MS);
   const isFirst = await supervisor.open();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => void supervisor.end());
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => supervisor.quit());
   // Its starter stops listening after this line, or may be gone already.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   await print([READY]);

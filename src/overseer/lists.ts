@@ -23,8 +23,8 @@ export function jsonList(items: unknown[], noun: string, advice: string, notice?
   return note ? [`[${shown.join(",")}]`, note] : [`[${shown.join(",")}]`];
 }
 
-export function taskList(tasks: Task[]): string[] {
-  return jsonList(tasks.map(taskJson), "tasks", "Narrow the list with status or filter.");
+export function taskList(tasks: Task[], notice?: string): string[] {
+  return jsonList(tasks.map(taskJson), "tasks", "Narrow the list with status or filter.", notice);
 }
 
 function short(value: unknown): unknown {

@@ -43,7 +43,8 @@ export const listTasks = defineTool({
   async handler({ status, filter = "" }, { host }) {
     const tasks = await host.list();
     const wanted = tasks.filter((task) => nameHas(task.name, filter) && (status ?? task.status) === task.status);
-    return taskList(await withPresence(host, wanted));
+    const hasMovedOn = tasks.some(({ owner }) => owner === "self");
+    return taskList(await withPresence(host, wanted), hasMovedOn ? undefined : host.loss);
   },
 });
 

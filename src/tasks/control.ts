@@ -44,6 +44,10 @@ const URL_GRACE_MS: Partial<Record<Waited["waited"], number>> = { listening: 200
 const PIPE_NOTE = "This runtime has no terminal to give, so the task runs on a pipe. The standalone binary has one";
 const BACKGROUND_NOTE = "The command has exited, and left processes running. Stopping the task ends them";
 
+function joinNotes(...notes: (string | undefined)[]): string | undefined {
+  return notes.filter(Boolean).join(". ") || undefined;
+}
+
 function checkText(request: RunRequest): void {
   const env = Object.entries(request.env ?? {});
   const texts = [...(request.cmd ?? []), ...env.flat(), request.cwd ?? "", request.name ?? ""];
@@ -122,7 +126,11 @@ export async function run(
   const policy = name === undefined ? "reuse" : "start";
   const inherited = callersEnvironment(host);
   const lingering = await lingeringServers(host);
-  const { started, duplicate } = await host.start({
+  const {
+    started,
+    duplicate,
+    notes = [],
+  } = await host.start({
     source,
     name,
     cwd,
@@ -139,7 +147,8 @@ export async function run(
       awaitReady(host, started, readiness, signal),
     );
     const lacksTerminal = !host.editor && !started.terminal && (terminal ?? host.kind === "shared");
-    return { ...ready, duplicateOf: duplicate?.id, note: ready.note ?? (lacksTerminal ? PIPE_NOTE : undefined) };
+    const note = joinNotes(ready.note ?? (lacksTerminal ? PIPE_NOTE : undefined), ...notes);
+    return { ...ready, duplicateOf: duplicate?.id, note };
   }
   if (!duplicate) throw await portTaken(host, port ?? 0, "so nothing was started");
   await checkPort(host, duplicate, port);

@@ -61,6 +61,8 @@ export interface Editor {
 export interface TaskHost {
   readonly kind: "nvim" | "shared" | "local";
   readonly editor?: Editor;
+  /** Says why tasks that a caller knew of may be missing, as when an earlier supervisor was killed. */
+  readonly loss?: string;
   /** How long a follower lets a flood gather before it asks for more. */
   readonly gatherMs: number;
   /** Newest first. */

@@ -91,7 +91,12 @@ export const Update = v.object({
 });
 
 export type Launched = v.InferOutput<typeof Launched>;
-export const Launched = v.object({ started: v.optional(Task), duplicate: v.optional(Task) });
+export const Launched = v.object({
+  started: v.optional(Task),
+  duplicate: v.optional(Task),
+  /** How the task differs from what its caller would expect. */
+  notes: v.optional(v.array(text)),
+});
 
 export type Member = v.InferOutput<typeof Member>;
 const Member = v.object({

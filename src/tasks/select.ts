@@ -33,8 +33,10 @@ export async function selectTask(host: TaskHost, selector: string | undefined): 
   const byId = text && /^\d{1,9}$/.test(text) ? await findTask(host, Number(text)) : undefined;
   if (byId) return byId;
   const tasks = await host.list();
+  const notFound = (message: string): UserError =>
+    new UserError(host.loss ? `${message} ${host.loss}` : message, "NOT_FOUND");
   if (text === undefined) {
-    if (!tasks[0]) throw new UserError("There are no tasks. Start one first.", "NOT_FOUND");
+    if (!tasks[0]) throw notFound("There are no tasks. Start one first.");
     return tasks[0];
   }
   if (text === "") throw new UserError("The task is empty. Pass an id or a part of a name.");
@@ -46,7 +48,7 @@ export async function selectTask(host: TaskHost, selector: string | undefined): 
   }
   if (matches[0]) return matches[0];
   const known = tasks.length > 0 ? `The tasks are ${listSome(tasks.map(label))}.` : "There are no tasks.";
-  throw new UserError(`No task matches ${quote(text)}. ${known}`, "NOT_FOUND");
+  throw notFound(`No task matches ${quote(text)}. ${known}`);
 }
 
 /** Selects a task in order to change it, and refuses one that someone else is using. */

@@ -69,6 +69,11 @@ export class LocalHost implements TaskHost {
     return this.#lastId;
   }
 
+  /** The next task gets the id after this one. */
+  skipIds(last: number): void {
+    this.#lastId = last;
+  }
+
   async nextList(revision: number, signal: AbortSignal): Promise<number> {
     while (revision === this.#listRevision) await this.#listBell.next(signal);
     return this.#listRevision;

@@ -1,27 +1,17 @@
-import { type FSWatcher, rmSync, statSync, watch } from "node:fs";
-import type { Server, Socket } from "node:net";
-import { basename, dirname } from "node:path";
+import type { Socket } from "node:net";
 import process from "node:process";
 import { UserError } from "../../errors.ts";
 import { Scope } from "../../scope.ts";
 import { GRACE_MS, type Task } from "../../tasks/host.ts";
 import { VERSION } from "../../version.ts";
 import { LocalHost } from "../local/host.ts";
-import { socketFor } from "./address.ts";
-import { inodeOf, listenAt } from "./claim.ts";
 import { Client, dispatcher, type Handlers } from "./client.ts";
+import { keepLastId, readLastId } from "./last-id.ts";
+import { Post } from "./post.ts";
 import { PROTOCOL, REQUESTS } from "./protocol.ts";
 
 export const IDLE_MS = 10 * 60_000;
-// For what raises no event, such as a move of a directory far above the checkout.
-const CHECK_MS = 60_000;
 const LAST_REPLIES_MS = 50;
-
-/** A directory that is deleted and made again is another one. */
-function identityOf(path: string): string | undefined {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats && `${stats.dev} ${stats.ino}`;
-}
 
 class TaskClient extends Client {
   /** Absent for the shell commands, which act for the user. */
@@ -39,14 +29,13 @@ export class Supervisor {
   readonly #clients = new Set<TaskClient>();
   /** The agent that started each task. The user's have none. */
   readonly #owners = new Map<number, string>();
-  readonly #watchers: FSWatcher[] = [];
   readonly #checkout: string;
-  readonly #identity: string | undefined;
+  readonly #post: Post;
   readonly #idleMs: number;
-  #server: Server | undefined;
-  #socket = { path: "", inode: 0 };
+  /** An earlier supervisor gave out the ids up to this one, and its agents may come back. */
+  #lostIds = 0;
+  #lastId = 0;
   #cancelIdle: (() => void) | undefined;
-  #checking: Promise<void> | undefined;
   #ending: Promise<void> | undefined;
   #ended = (): void => {};
   /** Resolves once it has no task and no socket left. */
@@ -56,26 +45,19 @@ export class Supervisor {
 
   constructor(checkout: string, idleMs: number) {
     this.#checkout = checkout;
-    this.#identity = identityOf(checkout);
     this.#idleMs = idleMs;
+    this.#post = new Post(checkout, {
+      connection: (socket) => void this.#serve(socket),
+      restored: () => keepLastId(this.#post.path, this.#lastId),
+      lost: () => this.quit(),
+    });
   }
 
   /** False if the checkout has a supervisor already. */
   async open(): Promise<boolean> {
-    if (!(await this.#listen())) return false;
-    // Tasks hold the checkout open as their directory, so only its parent hears of its deletion.
-    for (const path of [this.#checkout, this.#socket.path, dirname(this.#socket.path)]) {
-      try {
-        const isOurs = (name: string | null): boolean => name === null || name === basename(path);
-        this.#watchers.push(
-          watch(dirname(path), (_, name) => isOurs(name) && void this.#check()).on("error", () => {}),
-        );
-      } catch {
-        // The system is out of watches, and the regular check has to do.
-      }
-    }
-    const checkAgain = (): void => void this.#life.after(CHECK_MS, () => void this.#check().then(checkAgain));
-    checkAgain();
+    if (!(await this.#post.take())) return false;
+    this.#lastId = this.#lostIds = readLastId(this.#post.path);
+    this.#host.skipIds(this.#lostIds);
     this.#reconsider();
     return true;
   }
@@ -84,40 +66,22 @@ export class Supervisor {
   end(): Promise<void> {
     this.#ending ??= (async () => {
       this.#life.close();
-      for (const watcher of this.#watchers) watcher.close();
-      if (inodeOf(this.#socket.path) === this.#socket.inode) rmSync(this.#socket.path);
-      this.#server?.close();
+      const idsAreInUse = this.#lostIds > 0 || [...this.#clients].some(({ agent }) => agent !== undefined);
+      if (!idsAreInUse && this.#post.isHeld) keepLastId(this.#post.path, 0);
+      this.#post.leave();
       await this.#host.close();
+    })().finally(() => {
       setTimeout(() => {
         for (const client of this.#clients) client.close();
         this.#ended();
       }, LAST_REPLIES_MS);
-    })();
+    });
     return this.#ending;
   }
 
-  async #listen(): Promise<boolean> {
-    const path = socketFor(this.#checkout);
-    const won = await listenAt(path, (socket) => void this.#serve(socket));
-    if (!won) return false;
-    this.#server?.close();
-    [this.#server, this.#socket] = [won.server, { path, inode: won.inode }];
-    return true;
-  }
-
-  /** Without its checkout it has no purpose, and without its socket nobody could stop its tasks. */
-  #check(): Promise<void> {
-    this.#checking ??= (async () => {
-      const isGone = identityOf(this.#checkout) !== this.#identity;
-      const isReachable = async (): Promise<boolean> =>
-        inodeOf(this.#socket.path) === this.#socket.inode || this.#listen();
-      if (!this.#ending && (isGone || !(await isReachable()))) await this.end();
-    })()
-      .catch(() => this.end())
-      .finally(() => {
-        this.#checking = undefined;
-      });
-    return this.#checking;
+  /** The same, with nobody to tell of a failure. The watchdog then tries once more. */
+  quit(): void {
+    this.end().catch(() => {});
   }
 
   async #isEmpty(except?: TaskClient): Promise<boolean> {
@@ -132,7 +96,7 @@ export class Supervisor {
     this.#cancelIdle?.();
     this.#cancelIdle = this.#life.after(this.#idleMs, async () => {
       const timer = this.#cancelIdle;
-      if ((await this.#isEmpty()) && timer === this.#cancelIdle) await this.end();
+      if ((await this.#isEmpty().catch(() => false)) && timer === this.#cancelIdle) this.quit();
       else this.#reconsider();
     });
   }
@@ -185,6 +149,10 @@ export class Supervisor {
     start: async ({ cmd, ...launch }, client) => {
       this.#refuseIfEnding();
       const { started, duplicate } = await this.#host.start({ ...launch, source: { cmd } });
+      if (started) {
+        this.#lastId = started.id;
+        keepLastId(this.#post.path, started.id);
+      }
       if (started && client.agent) this.#owners.set(started.id, client.agent);
       if (started && launch.attached) {
         client.attached.add(started.id);
