@@ -67,7 +67,7 @@ eachHost("a real watcher, with no markers", (open) => {
     const verdict = () => s.json("await_build", { changed: ["a.test.js", "b.test.js"], format: "summary" });
     await verdict();
     write(s.dir, { "b.test.js": `${source(false)}// harmless` });
-    expect(await verdict()).toMatchObject({ version: 2, ok: false });
+    expect(await verdict()).toMatchObject({ version: 2, ok: false, diagnostics: [{ file: "a.test.js", line: 2 }] });
   });
 
   test("a deleted file gets its verdict", async () => {

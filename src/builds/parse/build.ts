@@ -63,6 +63,10 @@ export class Build {
   sawFiles = false;
   /** How many reports it holds, for such a tool whose parts have no names. */
   reports = 0;
+  /** The earlier failures of its watcher that still stood when it ended, each with only the parts that did. */
+  standing: Build[] = [];
+  /** It is what stands of the build that has its version. */
+  isExcerpt = false;
 
   constructor(rules: Rules, channel: Channel, start: Start, time: number, output = new Capture(MIB, MIB)) {
     this.rules = rules;
@@ -118,6 +122,19 @@ export class Build {
     if (kind === "runner" && !this.ended) return this.has(SIGN.ready) || null;
     if (!pass && (kind === "server" || this.rules.matcher)) return this.has(SIGN.success | SIGN.ready) || null;
     return (this.has(SIGN.pass) && (!served || this.has(SIGN.served))) || null;
+  }
+
+  /** A copy that outlasts this build, and stays as it is. With `parts`, it has only those, which failed in `lines`. */
+  excerpt(parts: string[] = [], lines?: string[]): Build {
+    if (this.isExcerpt && !lines) return this;
+    const { version, completedAt, lastOutputAt, signs, startOffset, endOffset, sawFiles } = this;
+    const copy = new Build(this.rules, this.channel, this.start, this.startedAt);
+    Object.assign(copy, { version, completedAt, lastOutputAt, signs, startOffset, endOffset, sawFiles });
+    copy.ended = copy.isExcerpt = true;
+    copy.#bursts = [...this.#bursts];
+    copy.output.append(Buffer.from(lines?.join("\n") ?? this.output.text()));
+    for (const name of parts) copy.parts.set(name, true);
+    return copy;
   }
 
   /** Moves what arrived from `time` on into a build of its own. Undefined unless there is output on both sides. */

@@ -130,9 +130,12 @@ export class Cutter implements Shelf {
     if (!build.superseded) this.latest = build;
     if (this.builds.push(build) <= KEPT_BUILDS) return;
     const [expired] = this.builds.splice(this.builds[0] === this.latest ? 1 : 0, 1);
-    const inUse = this.readers.some(({ builds, standing }) =>
-      [...builds, ...standing].some((other) => other === expired),
-    );
+    const inUse = [
+      ...this.readers.map(({ builds }) => builds),
+      ...[...this.readers, ...this.builds].map(({ standing }) => standing),
+    ]
+      .flat()
+      .some((other) => other === expired);
     if (expired && !inUse && this.#spare.length < 2) this.#spare.push(expired.output);
   }
 

@@ -6,6 +6,7 @@ import { PAUSE_MS, QUIET_MS, quietNeeded } from "../verdict/timing.ts";
 import { linesOf } from "./assess.ts";
 import { Build, SIGN, type Start } from "./build.ts";
 import type { Channel } from "./channels.ts";
+import { Parts } from "./parts.ts";
 import { GENERAL, type Rules } from "./rules.ts";
 import { generalSigns, isRequestLog, MAY_HAVE_SIGN } from "./signs.ts";
 
@@ -51,15 +52,13 @@ export class Reader {
   /** The start of the run, until its first build has begun. */
   #runTime: number | undefined;
   #durationMs: number | undefined;
-  #part: string | undefined;
+  readonly #parts = new Parts();
   #lastText = "";
   readonly channel: Channel;
   /** The latest of this run, oldest first. Only the last can be open. */
   readonly builds: Build[] = [];
   /** Failed builds whose parts no later build has covered. */
   standing: Build[] = [];
-  /** The most reports that a build has had. */
-  reports = 0;
   /** A start line and its end line have come apart, so the watcher holds no output back. */
   flushes = false;
   /** The shortest time from one build's end to the next, which no build has taken longer than. */
@@ -277,29 +276,14 @@ export class Reader {
   #end(build: Build): void {
     const before = this.builds.at(-2)?.completedAt ?? this.bornAt;
     build.ended = true;
-    this.#part = undefined;
     if (build.start !== "line" && this.#durationMs !== undefined) {
       build.start = "duration";
       build.startedAt = Math.min(build.completedAt, Math.max(before, Math.floor(build.completedAt - this.#durationMs)));
     }
     this.flushes ||= build.start === "line" && build.completedAt > build.startedAt + 1;
     this.shortestMs = Math.min(this.shortestMs, build.completedAt - before);
-    this.#keepStanding(build);
+    if (this.rules.part) this.standing = this.#parts.after(build, this.standing);
     this.#shelf.complete(build);
-  }
-
-  #keepStanding(build: Build): void {
-    if (!this.rules.part) return;
-    this.reports = Math.max(this.reports, build.reports);
-    const failedParts = (other: Build): string[] => [...other.parts].flatMap(([name, failed]) => (failed ? name : []));
-    for (const old of this.standing) {
-      for (const name of build.parts.keys()) if (old.parts.has(name)) old.parts.set(name, false);
-    }
-    const stands = (other: Build): boolean =>
-      other.parts.size > 0
-        ? failedParts(other).length > 0
-        : this.reports > 1 && (other === build || build.reports < this.reports);
-    this.standing = [...this.standing, ...(build.said === false ? [build] : [])].filter(stands).slice(-KEPT);
   }
 
   #add(line: Line, text: string): Build {
@@ -316,6 +300,7 @@ export class Reader {
     this.#put(build, line, build.late ? (failsLate ? SIGN.fail : 0) : signs | this.#readOwn(build, text, own));
     if (rules.jammed?.from.test(text)) this.standing = [build];
     if (rules.jammed?.until.test(text)) this.standing = [];
+    if (rules.jammed) build.standing = this.standing.filter((other) => other !== build);
     return build;
   }
 
@@ -325,15 +310,9 @@ export class Reader {
 
   /** Notes what a line says in the watcher's own words, and returns its signs. */
   #readOwn(build: Build, text: string, signs = this.#ownSigns(text)): number {
-    const { duration, part, end, trailer } = this.rules;
-    const took = duration?.exec(text)?.groups;
+    const took = this.rules.duration?.exec(text)?.groups;
     if (took) this.#durationMs = Math.max(this.#durationMs ?? 0, took.ms ? Number(took.ms) : Number(took.s) * 1000);
-    if (!part) return signs;
-    this.#part = part.exec(text)?.[1]?.trim() ?? this.#part;
-    // An end line speaks of all parts, unless the build had only one.
-    const isOfPart = !end?.(text) || build.parts.size === 1;
-    if (this.#part && isOfPart) build.parts.set(this.#part, build.parts.get(this.#part) || (signs & SIGN.fail) !== 0);
-    if (trailer?.(text)) build.reports++;
+    this.#parts.read(build, this.rules, text, signs);
     return signs;
   }
 

@@ -59,7 +59,13 @@ const compiled = new Map<string, Rules>();
 function presetRules(id: string, preset: Preset): Rules {
   const known = compiled.get(id);
   if (known) return known;
-  const any = anyOf([...FOUND.map((role) => preset[role]), preset.duration, preset.part, preset.jammed?.until]);
+  const any = anyOf([
+    ...FOUND.map((role) => preset[role]),
+    preset.duration,
+    preset.part,
+    preset.reminder,
+    preset.jammed?.until,
+  ]);
   const finders: Finders = {};
   for (const role of FOUND) finders[role] = preset[role] && finder(preset[role]);
   const multiline = (pattern?: RegExp): RegExp | undefined => pattern && new RegExp(pattern.source, "m");
@@ -73,6 +79,7 @@ function presetRules(id: string, preset: Preset): Rules {
     startless: preset.startless ?? (start ? undefined : "any"),
     duration: multiline(preset.duration),
     part: multiline(preset.part),
+    reminder: multiline(preset.reminder),
     concerns: (block) => any.test(block),
   };
   compiled.set(id, rules);

@@ -67,7 +67,8 @@ export function diagnosticsOf(tracker: Tracker, { build, failing }: Pick<Answer,
 export async function tellEditor(tracker: Tracker, answer: Answer): Promise<void> {
   const { host, task, latest, cutter } = tracker;
   const { ok, build } = answer;
-  const isCurrent = build === latest || cutter.readers.some(({ builds }) => builds.at(-1) === build);
+  const isCurrent =
+    build === latest || cutter.readers.some(({ builds, standing }) => [builds.at(-1), ...standing].includes(build));
   if (!host.editor || !task || !build || !isCurrent) return;
   const state = ok === null ? "untold" : ok ? "well" : "failing";
   await host.editor.report(task.id, state, diagnosticsOf(tracker, answer).slice(0, MAX_LISTED)).catch(() => {});

@@ -11,7 +11,7 @@ function deno(job: string): Preset {
     end: new RegExp(`^Watcher ${job} (?:finished|failed)\\.`),
     fail: /^Watcher \w+ failed\.| \.\.\. FAILED \(/,
     pass: /^Watcher \w+ finished\./,
-    part: /^running \d+ tests? from ([^#\s]+)/,
+    part: /^running \d+ tests? from ([^#\s]+)|^.{1,500} => (\.[^#\s]+):\d+:\d+\r?$|^ FAILURES /,
     formats: [...formats.deno, ...formats.stack],
   };
 }
@@ -75,8 +75,10 @@ export const JAVASCRIPT: Record<string, Preset> = {
     end: /^ ?(?:PASS +Waiting for file changes|FAIL +Tests failed\. Watching|CANCELLED +Test run cancelled)/,
     nothing: /^No test files found|^Test removed\.\.\./,
     // The last line speaks only of the files that were run again; the summary has the others too.
-    fail: /^ ?FAIL +Tests failed\. Watching|^ *Test Files +\d+ failed|^ *Errors +\d+ errors?|^ERROR: .{0,200}threshold/,
+    fail: /^ ?FAIL +Tests failed\. Watching|^ FAIL {2}.{1,500} [>[] |^ *Test Files +\d+ failed|^ *Errors +\d+ errors?|^ERROR: .{0,200}threshold/,
     pass: /^ ?PASS +Waiting for file changes/,
+    part: /^ FAIL {2}(.{1,500}?) [>[] |^Test removed\.\.\. \[ (.{1,500}) \]|^⎯{3}/,
+    reminder: /^ ❯ (.{1,500}?) \(\d+ tests?\b/,
     formats: [formats.vitest],
   },
   jest: {
@@ -104,6 +106,7 @@ export const JAVASCRIPT: Record<string, Preset> = {
     fail: webpack("with \\d+ errors?"),
     pass: webpack("successfully|with \\d+ warnings?"),
     part: /^ *(?:[\d-]{10} [\d:]{8}: )?([^(\n]{1,80}) \(webpack[ )]/,
+    partNamedLast: true,
     formats: formats.webpack,
   },
   "fork-ts-checker": {

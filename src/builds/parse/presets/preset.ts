@@ -39,8 +39,15 @@ export interface Preset {
   served?: RegExp;
   /** Means failure if no end line follows. */
   alarm?: RegExp;
-  /** Group 1 names the part of the project that the lines from here on are about, where only some parts are rebuilt. */
+  /**
+   * Where only some parts of the project are rebuilt: a group names the part that the lines from here on are about. A
+   * match without one ends a part.
+   */
   part?: RegExp;
+  /** A part's name follows its lines. */
+  partNamedLast?: true;
+  /** Names a part that failed earlier and was not built again. The tool does so for all of them, without their errors. */
+  reminder?: RegExp;
   /** How long a pass waits for a second build of the same save. */
   settleMs?: number;
   /** An edit during a build is sure to start the next one this soon after it. */
