@@ -21,10 +21,6 @@ export function missingProgram(program: string, whose: string): UserError {
   return new UserError(`Program ${quote(program)} was not found, or is not executable. ${advice}`);
 }
 
-export function missingDirectory(path: string): UserError {
-  return new UserError(`Directory ${quote(path)} does not exist, or is not a directory. Check cwd.`);
-}
-
 export function badInterpreter(script: string, firstLine: string): UserError {
   const cause = firstLine.endsWith("\r")
     ? "its #! line ends in CRLF (Windows line endings). Convert the file to LF"

@@ -1,10 +1,11 @@
 import process from "node:process";
 import { messageOf, UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
+import { checkDirectory } from "../../tasks/directory.ts";
 import type { Ended } from "../../tasks/host.ts";
 import type { Link, LinkEvents } from "./link.ts";
 import { PipeLink } from "./pipe.ts";
-import { checkDirectory, findProgram } from "./program.ts";
+import { findProgram } from "./program.ts";
 import { openTerminal } from "./terminal.ts";
 import { Tree, type Watchdog } from "./tree.ts";
 

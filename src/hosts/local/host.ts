@@ -1,11 +1,9 @@
-import { realpathSync } from "node:fs";
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { UserError } from "../../errors.ts";
 import { MIB } from "../../output/capture.ts";
 import { type Bound, JOURNAL_BYTES, type Page } from "../../output/journal.ts";
 import { Bell } from "../../scope.ts";
+import { directory } from "../../tasks/directory.ts";
 import {
   type Cursor,
   GRACE_MS,
@@ -23,18 +21,11 @@ import { canonical } from "../same-command.ts";
 import { readHolder, readProcesses } from "../trees/report.ts";
 import type { Command } from "./child.ts";
 import { Memory } from "./memory.ts";
-import { checkDirectory } from "./program.ts";
 import { LocalTask, type Surroundings } from "./task.ts";
 import { ask, type Tree, Watchdog } from "./tree.ts";
 
 const TOTAL_BYTES = 128 * MIB;
 const MAX_TASKS = 1000;
-
-function directory(cwd: string | undefined): string {
-  const path = resolve((cwd ?? ".").replace(/^~(?=\/|$)/, () => homedir()));
-  checkDirectory(path);
-  return realpathSync(path);
-}
 
 function isSameCommand(a: Command, b: Command): boolean {
   return isDeepStrictEqual([canonical(a.cmd), a.cwd, a.env], [canonical(b.cmd), b.cwd, b.env]);

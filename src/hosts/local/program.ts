@@ -2,7 +2,7 @@
 
 import { accessSync, closeSync, constants, openSync, readSync, statSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
-import { badInterpreter, missingDirectory, missingProgram } from "../launch-errors.ts";
+import { badInterpreter, missingProgram } from "../launch-errors.ts";
 
 function isProgram(path: string): boolean {
   try {
@@ -23,14 +23,6 @@ function firstLine(path: string): string {
   } catch {
     // A program need not be readable.
     return "";
-  }
-}
-
-export function checkDirectory(path: string): void {
-  try {
-    accessSync(`${path}/.`);
-  } catch {
-    throw missingDirectory(path);
   }
 }
 
