@@ -2,7 +2,6 @@ import { isEndless } from "../../hook/endless.ts";
 import type { Hazard } from "../ecosystem.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import type { Step } from "./steps.ts";
-import { isGlue } from "./tools.ts";
 
 /** Each pattern is tried on a step's words, joined by spaces and with one at the end. */
 const HAZARDS: Record<Hazard, RegExp[]> = {
@@ -26,8 +25,9 @@ const HAZARDS: Record<Hazard, RegExp[]> = {
     /^(?:npm|pnpm|yarn|bun|deno|jsr|cargo|poetry|uv|flit|hatch|lerna|changeset|vsce) (?:npm )?publish (?!.*--dry-run )/,
     /^(?:wrangler|firebase|netlify|fly|flyctl|serverless|sls|cdk|sam|sst|mvnw?|gradlew?) (?:.* )?(?:deploy|publish) /,
     /^(?:(?:terraform|tofu|kubectl|pulumi|helm) (?:apply|destroy|delete|up|install|upgrade)|twine upload) /,
-    /^(?:vercel|gh-pages|semantic-release|release-it|np|surge|ssh|scp|aws|gcloud|heroku|codecov|coveralls|chromatic) /,
-    /^\S*(?:deploy|publish|release)(?:\.\w+)? |^(?:node|tsx|bun|python3?|sh|bash) \S*\b(?:deploy|publish|release)\.\w+ /,
+    /^(?:vercel|gh-pages|semantic-release|release-it|np|surge|ssh|scp|sftp|aws|gcloud|heroku|codecov|coveralls|chromatic) /,
+    /^rsync .* [^\s/]+:/,
+    /^(?:deploy|publish)\b|^release(?:\.\w+)? |^(?:node|tsx|bun|python3?|sh|bash) \S*\b(?:deploy|publish|release)\.\w+ /,
   ],
   "drives a browser": [
     /^(?:playwright|cypress|karma|wdio|testcafe|nightwatch|protractor|web-test-runner|wtr|testem|test-storybook) /,
@@ -45,7 +45,6 @@ const HAZARDS: Record<Hazard, RegExp[]> = {
 
 /** Why a check must not have this step, if it must not. */
 export function hazardOf(step: Step): string | undefined {
-  if (isGlue(step)) return undefined;
   const line = `${step.words.join(" ")} `;
   const listed = Object.entries(HAZARDS).find(([, patterns]) => patterns.some((pattern) => pattern.test(line)))?.[0];
   // A check has CI=1, with which a bare vitest runs once.

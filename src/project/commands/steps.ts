@@ -5,7 +5,7 @@ import type { Folder } from "../folder.ts";
 import { shellCommands } from "./shell.ts";
 import { programName, wrapped } from "./wrappers.ts";
 
-export const MAX_COMMANDS = 5000;
+const MAX_COMMANDS = 5000;
 const MAX_NESTING = 50;
 
 /** A program that a command comes down to, once scripts and wrappers are looked through. */
@@ -27,13 +27,13 @@ const SHELL = /^(?:ba|z|da)?sh$/;
 
 class Walk {
   readonly steps: Step[] = [];
-  isWhole = true;
+
   readonly #seen = new Set<string>();
   #commands = 0;
 
   command([path = "", ...args]: string[], outer: Place): void {
     const place = { ...outer, nesting: outer.nesting + 1 };
-    if (!this.#hasRoom(place)) return;
+    this.#count(place);
     const words = [programName(path), ...args];
     const inner = wrapped(words);
     if (inner) this.command(inner, place);
@@ -42,9 +42,9 @@ class Walk {
     }
   }
 
-  #hasRoom({ nesting }: Place): boolean {
-    this.isWhole &&= ++this.#commands <= MAX_COMMANDS && nesting <= MAX_NESTING;
-    return this.isWhole;
+  #count({ nesting }: Place): void {
+    if (++this.#commands > MAX_COMMANDS) throw new Error(`it runs over ${MAX_COMMANDS} commands, which is the limit`);
+    if (nesting > MAX_NESTING) throw new Error(`its calls go over ${MAX_NESTING} deep, which is the limit`);
   }
 
   #isNew(...key: unknown[]): boolean {
@@ -75,7 +75,10 @@ class Walk {
     const script = ecosystem.scripts?.(folder).get(name);
     if (!script) return false;
     const place = { folder, counts: outer.counts && !doubtful, nesting: outer.nesting + 1 };
-    if (!this.#isNew(ecosystem.name, folder.dir, name, args, place.counts) || !this.#hasRoom(place)) return true;
+    if (!this.#isNew(ecosystem.name, folder.dir, name, args, place.counts)) return true;
+    this.#count(place);
+    // The name says what its commands may not.
+    if (/^(?:deploy|publish)\b/.test(name)) this.steps.push({ words: [name], folder, counts: false });
     for (const needed of script.needs()) this.#call(ecosystem, { folder, name: needed }, place);
     for (const source of script.shell()) this.#shell([source, ...args.map(shellWord)].join(" "), place);
     return true;
@@ -93,16 +96,17 @@ class Walk {
     const isScript = isShell || operand.endsWith(".sh") || /^(?:\.\/)?scripts?\/[\w-]+$/.test(operand);
     const source = isScript && place.folder.at(operand) ? place.folder.text(operand) : undefined;
     if (source === undefined || /^#!(?!.*sh\b)/.test(source)) return false;
-    // Its arguments choose among its branches, so the call itself is the step that counts.
-    if (this.#isNew(place.folder.dir, operand))
-      this.#shell(source, { ...place, counts: place.counts && args.length <= Number(isShell) });
-    return args.length <= Number(isShell);
+    // Arguments choose among its branches. With any, the call itself is the step that counts.
+    const runsWhole = isShell ? args.at(-1) === operand : args.length === 0;
+    const counts = place.counts && runsWhole;
+    if (this.#isNew(place.folder.dir, operand, counts)) this.#shell(source, { ...place, counts });
+    return runsWhole;
   }
 }
 
-/** Undefined if there is too much to look through. */
-export function stepsOf(cmd: string[], folder: Folder): Step[] | undefined {
+/** Throws if there is too much to look through. */
+export function stepsOf(cmd: string[], folder: Folder): Step[] {
   const walk = new Walk();
   walk.command(cmd, { folder, counts: true, nesting: 0 });
-  return walk.isWhole ? walk.steps : undefined;
+  return walk.steps;
 }

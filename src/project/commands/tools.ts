@@ -35,6 +35,7 @@ const ALIASES: Record<string, string> = {
   ruff: "ruff check",
 };
 const HAS_VERBS = /^(?:go|cargo|deno|bun|astro|nux[ti]|ruff)$/;
+const IDLE_VALUE = /^--(?:ext|reporter|format|cache-location|cache-strategy|max-warnings|timeout|tb|cov|cov-report)$/;
 /** Commands that only prepare or report. */
 const GLUE =
   /^(?:echo|printf|cd|pwd|exit|true|false|:|set|export|unset|test|\[|rm|rimraf|mkdir|cp|mv|ln|touch|cat|tee|sleep|which|command|dirname|source|\.|shift|local|return|trap|read)$/;
@@ -59,5 +60,5 @@ export function operands(step: Step): string[] {
   if (!toolOf(step)) return args;
   const isIdle =
     /^(?:run|check|lint|test|vet|build|\.\/?|\.\/\.\.\.|\d+)$|^-(?!-(?:config|project|features|filter|dir)=)/;
-  return args.filter((arg, index) => !isIdle.test(arg) && !/^--(?:ext|reporter|format)$/.test(args[index - 1] ?? ""));
+  return args.filter((arg, index) => !isIdle.test(arg) && !IDLE_VALUE.test(args[index - 1] ?? ""));
 }

@@ -8,7 +8,7 @@ function shell({ body, params }: Recipe, { variables }: Justfile): string[] {
     const param = params.find((one) => one.name === name);
     return name === "just_executable()" ? "just" : ((param ? param.default : variables.get(name)) ?? "");
   };
-  const lines = body.map((line) => line.replace(/\{\{([^{}]*)\}\}/g, (_, name: string) => value(name.trim())));
+  const lines = body.map((line) => line.replace(/\{\{(.{0,1000}?)\}\}/g, (_, name: string) => value(name.trim())));
   const interpreter = /^#!.*?([\w.]+)(?: -.*)?$/.exec(lines[0] ?? "")?.[1];
   if (interpreter === undefined) return lines.map(recipeLine);
   return [interpreter.endsWith("sh") ? lines.join("\n") : interpreter];

@@ -25,6 +25,8 @@ export const gradle: Ecosystem = {
   manifests: GRADLE_FILES,
   customs(folder) {
     if (!folder.has(...GRADLE_FILES) || folder.ancestors.some((above) => above.has(...GRADLE_SETTINGS))) return [];
+    // Both would run the same tests.
+    if (folder.has("pom.xml")) return [];
     // A daemon would outlive the check as a process of its task.
     const cmd = [folder.has("gradlew") ? "./gradlew" : "gradle", "test", "--console=plain", "--no-daemon"];
     return [{ kind: "test", label: "gradle", cmd }];

@@ -44,8 +44,10 @@ export const make: Ecosystem = {
     const folder = from.at(valuesOf(words, /^(?:-C|--directory)$/)[0] ?? ".");
     if (!folder || valuesOf(words, /^(?:-f|--file)$/).length > 0) return undefined;
     const goals = words.positional.filter((word) => !/=|^\d+$/.test(word));
+    // An option in a variable, as in `ARGS=--fix`, may reach any line.
+    const options = words.positional.flatMap((word) => /^\w+=(-.*)/.exec(word)?.[1]?.split(" ") ?? []);
     const first = [...scripts(folder).keys()].filter((name) => !/^\.|%/.test(name)).slice(0, 1);
-    return (goals.length > 0 ? goals : first).map((name) => ({ folder, name }));
+    return (goals.length > 0 ? goals : first).map((name) => ({ folder, name, args: options }));
   },
   usualNames: TARGET_NAMES,
   recursive: true,

@@ -1,5 +1,6 @@
 // How package managers and the runners on top of them choose scripts.
 
+import { relative } from "node:path";
 import picomatch from "picomatch";
 import * as v from "valibot";
 import { shellWord } from "../../output/shell.ts";
@@ -11,6 +12,8 @@ import { membersOf, packageOf, rootOf } from "../formats/package.ts";
 
 const MANAGER = /^(?:npm|pnpm|yarn|bun)$/;
 const FILTER = /^(?:-F|--(?:filter|workspace|scope|include|exclude|ignore|since|affected|projects))$/;
+/** A filter that is not understood. */
+const UNCLEAR = "";
 const DIRECTORY = /^(?:-C|--(?:prefix|dir|cwd))$/;
 const TAKES_VALUE =
   /^(?:-[FC]|--(?:filter|workspace|scope|include|exclude|ignore|projects|prefix|dir|cwd|(?:workspace-)?concurrency|reporter|loglevel|jobs))$/;
@@ -24,21 +27,23 @@ const turboTasks = perFolder((root) => {
 
 type Target = Pick<Call, "folder" | "doubtful">;
 
-/** The members that filters choose. Only a package's name or path is understood; with any other, each may be meant. */
+/** The members that filters choose. Only globs of names and paths are understood; with any other, each may be meant. */
 function chosen(folder: Folder, filters: string[]): Target[] {
   const root = rootOf(folder);
   const members = membersOf(root);
-  const named = filters.map((filter) =>
-    members.find((one) => packageOf(one)?.name === filter || one === root.at(filter)),
-  );
-  if (filters.length > 0 && named.every((one) => one !== undefined)) return named.map((one) => ({ folder: one }));
-  return members.map((member) => ({ folder: member, doubtful: filters.length > 0 }));
+  if (filters.length === 0) return members.map((member) => ({ folder: member }));
+  const matches = filters.map((filter) => {
+    const fits = /^$|^!|\.\.\.|[[{]/.test(filter) ? () => false : picomatch(filter.replace(/^\.\//, ""));
+    return members.filter((member) => fits(packageOf(member)?.name ?? "") || fits(relative(root.path, member.path)));
+  });
+  if (matches.every((some) => some.length > 0)) return matches.flat().map((member) => ({ folder: member }));
+  return members.map((member) => ({ folder: member, doubtful: true }));
 }
 
 /** An option that leaves packages out names none that is meant. */
 function filtersOf({ options }: Words): string[] {
   const filters = options.filter(([name]) => FILTER.test(name));
-  return filters.map(([name, value]) => (value && !/exclude|ignore|since/.test(name) ? value : "*"));
+  return filters.map(([name, value]) => (value && !/exclude|ignore|since/.test(name) ? value : UNCLEAR));
 }
 
 /** Where a package manager's command runs, and its words from the script's or program's name on. */
@@ -96,7 +101,7 @@ function monorepoCalls(all: string[], folder: Folder): Call[] {
   const end = all.concat("--").indexOf("--");
   const words = sortWords(all.slice(1, end), TAKES_VALUE);
   const names = [...words.positional, ...valuesOf(words, /^--targets?$/)].flatMap((name) => name.split(","));
-  const filters = [...filtersOf(words), ...(names.includes("affected") ? ["*"] : [])];
+  const filters = [...filtersOf(words), ...(names.includes("affected") ? [UNCLEAR] : [])];
   const tasks = turboTasks(folder);
   const wanted = new Set(names);
   for (const name of wanted) for (const other of tasks.get(name)?.dependsOn ?? []) wanted.add(other.replace("^", ""));
@@ -104,7 +109,7 @@ function monorepoCalls(all: string[], folder: Folder): Call[] {
     const name = task.replace(/^.*#/, "");
     const isAsked = names.includes(task);
     const inRoot = task.startsWith("//#") || tasks.has(`//#${name}`) ? [{ folder, name }] : [];
-    const targets = task.startsWith("//#") ? [] : chosen(folder, isAsked ? filters : ["*"]);
+    const targets = task.startsWith("//#") ? [] : chosen(folder, isAsked ? filters : [UNCLEAR]);
     return [...inRoot, ...targets.map((target) => ({ ...target, name, args: isAsked ? all.slice(end + 1) : [] }))];
   });
 }

@@ -1,3 +1,4 @@
+import { messageOf } from "../../errors.ts";
 import { clip } from "../../output/budget.ts";
 import { hazardOf } from "../commands/hazards.ts";
 import { type Step, stepsOf } from "../commands/steps.ts";
@@ -16,27 +17,30 @@ export interface Candidate {
   kind: Kind;
   cmd: string[];
   folder: Folder;
-  /** Those that decide its result. */
+  /** Without those that only prepare or report. */
   steps: Step[];
   /** `script` is the project's own; the others are customs. */
   origin: "script" | "custom" | "partial";
 }
 
-/** The steps that decide a command's result. There are none if it must not be a check, and `refused` then says why. */
+/** A command's steps. There are none if it must not be a check, and `refused` then says why. */
 function vet(cmd: string[], folder: Folder, refused: string[]): Step[] {
   const subject = `${cmd.join(" ")}${folder.dir === "." ? "" : ` in ${folder.dir}`}`;
   const refuse = (reason: string): Step[] => {
     refused.push(clip(`${subject} ${reason}.`, 300));
     return [];
   };
-  const steps = stepsOf(cmd, folder);
-  if (!steps) return refuse("calls more commands than can be looked through");
+  let steps: Step[];
+  try {
+    steps = stepsOf(cmd, folder).filter((step) => !isGlue(step));
+  } catch (error) {
+    return refuse(`cannot be looked through: ${messageOf(error)}`);
+  }
   for (const step of steps) {
     const hazard = hazardOf(step);
     if (hazard) return refuse(`${hazard} (${clip(step.words.join(" ").replace(/\s+/g, " "), 100)})`);
   }
-  const deciding = steps.filter((step) => step.counts && !isGlue(step));
-  return deciding.length > 0 ? deciding : refuse("checks nothing");
+  return steps.some(({ counts }) => counts) ? steps : refuse("is not sure to check anything");
 }
 
 /** A script such as `check` is as slow as the slowest thing that it runs. */

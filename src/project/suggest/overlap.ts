@@ -29,6 +29,11 @@ function replacesCustom(own: Step, custom: Step): boolean {
   return own.folder === custom.folder || isMember(custom.folder, own.folder);
 }
 
+/** A compiler inside a test script usually builds one part, and is no check of the types. */
+function onlyBuilds({ name }: Candidate, step: Step): boolean {
+  return name === "test" && toolOf(step)?.kind === "types" && operands(step).length > 0;
+}
+
 /** Leaves out each candidate that runs nothing but what earlier ones do. */
 export function distinct(candidates: Candidate[]): Candidate[] {
   const signatures = new Set<string>();
@@ -39,16 +44,11 @@ export function distinct(candidates: Candidate[]): Candidate[] {
     const isCovered = (step: Step): boolean =>
       signatures.has(signature(step)) ||
       ownSteps.some((own) => reachesDown(own, step) || (!isScript && replacesCustom(own, step)));
-    if (candidate.steps.every(isCovered)) continue;
+    const steps = candidate.steps.filter(({ counts }) => counts);
+    if (steps.every(isCovered)) continue;
     kept.push(candidate);
-    for (const step of candidate.steps) signatures.add(signature(step));
-    // A compiler inside a test script usually builds one part, and is no check of the types.
-    const telling = candidate.steps.filter(
-      (step) =>
-        toolOf(step) &&
-        (candidate.name !== "test" || toolOf(step)?.kind !== "types" || step.words.includes("--noEmit")),
-    );
-    if (isScript) ownSteps.push(...telling);
+    for (const step of steps) signatures.add(signature(step));
+    if (isScript) ownSteps.push(...steps.filter((step) => toolOf(step) && !onlyBuilds(candidate, step)));
   }
   return kept;
 }
