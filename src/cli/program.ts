@@ -123,7 +123,7 @@ function addTaskCommands(program: Command): void {
     .usage("[options] (--template <name> | -- <command> [args...])")
     .argument("[command...]", "the program and its arguments; no shell reads them")
     .passThroughOptions()
-    .option("--template <name>", "run this overseer template")
+    .option("--template <name>", "run this template, such as a package script or a make target")
     .option("--param <name=value>", "a parameter of the template; may be repeated", assignment)
     .option("--name <name>", "the task's name; also allows a second copy")
     .option("--cwd <dir>", "where it runs (default: here)")

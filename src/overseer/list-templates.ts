@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { text } from "../mcp/fields.ts";
 import { nameHas } from "../tasks/select.ts";
-import { missingNotice } from "../tasks/templates.ts";
+import { templatesIn } from "../tasks/templates.ts";
 import { defineTool } from "./context.ts";
 import { jsonList, templateJson } from "./lists.ts";
 
@@ -15,11 +15,10 @@ export const listTemplates = defineTool({
     filter: v.optional(text("Part of the name or description")),
   },
   async handler({ cwd, filter = "" }, { host }) {
-    if (!host.editor) return "[]";
-    const catalogue = await host.editor.templates(cwd);
-    const templates = catalogue.templates
+    const listing = await templatesIn(host, cwd);
+    const templates = listing.templates
       .filter(({ name, desc = "" }) => nameHas(name, filter) || nameHas(desc, filter))
       .sort((a, b) => Number(!a.desc) - Number(!b.desc) || (a.name < b.name ? -1 : 1));
-    return jsonList(templates.map(templateJson), "templates", "Narrow the list with filter.", missingNotice(catalogue));
+    return jsonList(templates.map(templateJson), "templates", "Narrow the list with filter.", listing.notice);
   },
 });

@@ -2,12 +2,13 @@ import process from "node:process";
 import { explain, UserError } from "../errors.ts";
 import type { Prompt } from "../mcp/definitions.ts";
 import { clip } from "../output/budget.ts";
+import { readDeclared } from "../tasks/declared.ts";
 import type { Provider, TaskHost } from "../tasks/host.ts";
 
 const MAX_PROVIDERS = 100;
 const MAX_COMMAND = 10_000;
-const LOCAL =
-  "This server runs without Neovim. Templates are overseer.nvim's, so there are none: pass cmd to overseer_run.";
+const DECLARED =
+  "This server runs without Neovim, so its templates are the project's package scripts, deno tasks, make targets, just recipes and Procfile lines.";
 
 /** A Lua string literal. Backticks are escaped too, so that no text can end the code fence around it. */
 function luaString(text: string): string {
@@ -21,8 +22,19 @@ export function providerLine({ name, available, total, message, timedOut }: Prov
   return `${clip(name, 100)}: ${available}/${total} available${reason ? ` (${reason})` : ""}`;
 }
 
+async function declaredDiagnosis(cwd: string | undefined): Promise<string> {
+  const { dir, templates, notice } = await readDeclared(cwd);
+  const providers = [...new Set(templates.map(({ provider }) => provider))];
+  return [
+    `${DECLARED} There are ${templates.length} in ${JSON.stringify(dir)}.`,
+    ...providers.map((name) => `- ${name}: ${templates.filter(({ provider }) => provider === name).length}`),
+    ...(notice ? [notice] : []),
+    "No templates is not a fault: overseer_run also takes cmd.",
+  ].join("\n");
+}
+
 async function diagnosis(host: TaskHost, cwd: string | undefined): Promise<string> {
-  if (!host.editor) return LOCAL;
+  if (!host.editor) return declaredDiagnosis(cwd);
   const editor = await host.editor.describe();
   const { dir, templates, providers } = await host.editor.templates(cwd);
   const more = providers.length - MAX_PROVIDERS;
@@ -45,7 +57,7 @@ async function localTask(host: TaskHost, name: string, cmd: string): Promise<str
   if (name.length + cmd.length > MAX_COMMAND)
     throw new UserError(`name and cmd are over ${MAX_COMMAND} characters. Put the command in a script.`);
   const editor = await host.editor?.describe();
-  if (!editor) return LOCAL;
+  if (!editor) return `${DECLARED} Add the command to one of those, or pass it to overseer_run as cmd.`;
   const file = JSON.stringify(`${editor.cwd}/.nvim.lua`);
   return [
     editor.hasLocalConfig

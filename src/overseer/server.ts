@@ -28,15 +28,16 @@ export const TOOLS: Tool<Context>[] = [
 
 const INSTRUCTIONS =
   "Start long-running commands (dev servers, watchers) with overseer_run, never in the shell. " +
+  "Look at overseer_list_templates before composing a command. " +
   "Don't poll or sleep: pass wait_for, wait_port or wait_url. " +
   "After an edit, call overseer_check with changed (one task: overseer_await_build). " +
   "Clean up only your own tasks (mine: true).";
 
 const PLACES: Record<TaskHost["kind"], string> = {
-  nvim: "Look at overseer_list_templates before composing a command. Tasks run in the user's Neovim, where they see them, and outlive this server.",
+  nvim: "Tasks run in the user's Neovim, where they see them, and outlive this server.",
   shared:
     "Tasks outlive this server and are shared in this checkout, so list them first. The user can follow them with `overseer-mcp tail --all -f` and end them with `overseer-mcp down`.",
-  local: "There is no Neovim here, so no templates; tasks end with this server.",
+  local: "There is no Neovim here; tasks end with this server.",
 };
 
 /** `passedOver` says why the hosts before this one are not used. */

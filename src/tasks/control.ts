@@ -58,14 +58,17 @@ function checkText(request: RunRequest): void {
     throw new UserError(`${quote(badName[0])} is not the name of a variable. Write env as {"NAME": "value"}.`);
 }
 
-async function resolveSource(host: TaskHost, { cmd, template, params, cwd }: RunRequest): Promise<Launch["source"]> {
+async function resolveSource(
+  host: TaskHost,
+  { cmd, template, params, cwd }: RunRequest,
+): Promise<Pick<Launch, "source" | "cwd">> {
   if (template !== undefined && cmd === undefined) return prepareTemplate(host, template, params ?? {}, cwd);
   if (cmd === undefined || template !== undefined) throw new UserError("Pass exactly one of cmd and template.");
   if (!cmd[0]) throw new UserError('cmd needs a program as its first item, as in ["npm", "run", "dev"].');
   if (params && Object.keys(params).length > 0) {
     throw new UserError("params belong to a template. With cmd, put the values in cmd or env.");
   }
-  return { cmd };
+  return { source: { cmd }, cwd };
 }
 
 async function awaitReady(
@@ -118,8 +121,10 @@ export async function run(
   signal: AbortSignal,
 ): Promise<Started> {
   checkText(request);
-  const source = await resolveSource(host, request);
-  const { name, cwd, env, defaults, terminal } = request;
+  const { source, cwd } = await resolveSource(host, request);
+  // A template's params have become words of its command.
+  if ("cmd" in source) checkText(source);
+  const { name, env, defaults, terminal } = request;
   const { port } = readiness;
   const dryRun = await isTaken(port);
   signal.throwIfAborted();

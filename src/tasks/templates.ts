@@ -1,6 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { UserError } from "../errors.ts";
 import { clip, listSome, quote } from "../output/budget.ts";
+import { asTemplate, commandOf, readDeclared, withRunning } from "./declared.ts";
 import type { Catalogue, Launch, Param, TaskHost, Template } from "./host.ts";
 import { nameHas } from "./select.ts";
 
@@ -34,25 +35,43 @@ function failureNotice({ providers }: Catalogue): string | undefined {
 }
 
 /** Why templates that the user has may not be in the catalogue. */
-export function missingNotice(catalogue: Catalogue): string | undefined {
+function missingNotice(catalogue: Catalogue): string | undefined {
   const notices = [timeoutNotice(catalogue), failureNotice(catalogue), conditionNotice(catalogue)];
   return notices.filter(Boolean).join(" ") || undefined;
 }
 
-function unknownTemplate(name: string, catalogue: Catalogue): UserError {
+export interface Listing {
+  dir: string;
+  templates: Template[];
+  /** Why some may be missing. */
+  notice?: string;
+}
+
+/** In Neovim, what overseer's providers offer. Elsewhere, what the project's files declare. */
+export async function templatesIn(host: TaskHost, cwd: string | undefined): Promise<Listing> {
+  if (host.editor) return listingOf(await host.editor.templates(cwd));
+  const declared = await readDeclared(cwd);
+  return { ...declared, templates: await withRunning(host, declared.templates) };
+}
+
+function listingOf(catalogue: Catalogue): Listing {
+  return { dir: catalogue.dir, templates: catalogue.templates, notice: missingNotice(catalogue) };
+}
+
+function unknownTemplate(name: string, { dir, templates, notice = "" }: Listing): UserError {
   const wanted = name.toLowerCase().slice(0, 200);
   const words = wanted.split(/\s+/);
   // "npm dev" is nearer to "npm dev (my-app)" than to "npm test", whatever the edit distance says.
   const score = ({ name: other }: Template): number =>
     distance(wanted, other.toLowerCase().slice(0, 200)) - 200 * words.filter((word) => nameHas(other, word)).length;
-  const nearest = catalogue.templates
+  const nearest = templates
     .map((template) => ({ name: template.name, score: score(template) }))
     .sort((a, b) => a.score - b.score)
     .slice(0, SUGGESTIONS)
     .map((template) => quote(template.name));
   const advice =
     nearest.length > 0 ? `The nearest are ${nearest.join(", ")}.` : "There are none there; pass a command.";
-  const message = `No template is named ${quote(name)} in ${catalogue.dir}. ${advice} ${missingNotice(catalogue) ?? ""}`;
+  const message = `No template is named ${quote(name)} in ${dir}. ${advice} ${notice}`;
   return new UserError(message.trimEnd());
 }
 
@@ -117,10 +136,15 @@ export async function prepareTemplate(
   name: string,
   params: Record<string, unknown>,
   cwd: string | undefined,
-): Promise<Launch["source"]> {
-  if (!host.editor) throw new UserError(`The ${host.kind} host has no templates: they are overseer.nvim's. Pass cmd.`);
-  const catalogue = await host.editor.templates(cwd, name);
-  const template = catalogue.templates.find((candidate) => candidate.handle !== undefined);
-  if (template?.handle === undefined) throw unknownTemplate(name, catalogue);
-  return { template: template.handle, params: checkParams(template, params) };
+): Promise<Pick<Launch, "source" | "cwd">> {
+  if (host.editor) {
+    const catalogue = await host.editor.templates(cwd, name);
+    const template = catalogue.templates.find((candidate) => candidate.handle !== undefined);
+    if (template?.handle === undefined) throw unknownTemplate(name, listingOf(catalogue));
+    return { source: { template: template.handle, params: checkParams(template, params) }, cwd };
+  }
+  const declared = await readDeclared(cwd);
+  const template = declared.templates.find((candidate) => candidate.name === name);
+  if (!template) throw unknownTemplate(name, { ...declared, templates: declared.templates.map(asTemplate) });
+  return { source: { cmd: commandOf(template, checkParams(asTemplate(template), params)) }, cwd: template.cwd };
 }

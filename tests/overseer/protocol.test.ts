@@ -59,12 +59,6 @@ test("a value out of range is an error, not clamped", async () => {
   expect(await s.fail("overseer_stop", {})).toContain("task is missing");
 });
 
-test("the local host has no templates", async () => {
-  const s = await local();
-  expect(await s.json("overseer_list_templates")).toEqual([]);
-  expect(await s.fail("overseer_run", { template: "make" })).toContain("no templates");
-});
-
 test.each([undefined, "", "${NVIM}", "$NVIM", "${env:NVIM}"])("with $NVIM as %p the server is silent", async (NVIM) => {
   const s = await connect([], { env: { NVIM } });
   expect(s.client.getServerCapabilities()).toEqual({});
