@@ -117,7 +117,9 @@ export class Folder {
       return read();
     } catch (error) {
       const isAbsent = error instanceof Error && "code" in error && /^(?:ENOENT|ENOTDIR)$/.test(String(error.code));
-      if (!isAbsent) this.tree.problems.add(clip(`${join(this.dir, name)} cannot be read: ${messageOf(error)}.`, 300));
+      const subject = name === "." ? `The folder ${this.dir}` : join(this.dir, name);
+      const cause = messageOf(error).replace(/\.$/, "");
+      if (!isAbsent) this.tree.problems.add(clip(`${subject} cannot be read: ${cause}.`, 300));
       return undefined;
     }
   }

@@ -11,7 +11,7 @@ const HAZARDS: Record<Hazard, RegExp[]> = {
     /^(?:jest|vitest|ava|react-scripts|bun test|go test) (?:.* )?(?:-u|--?update) /,
     /^(?:prettier|gofmt|gofumpt|goimports|golines|shfmt|codespell|typos) (?:.* )?-[ls]*w[ls]* /,
     /^(?:sed|perl|clang-format|autopep8|yapf|autoflake) (?:.* )?-p?i\S* /,
-    /^find .* -exec\S* .* (?:-w|-i) /,
+    /^find (?=.* -exec).* -[wi] /,
     /^rubocop (?:.* )?-[aA] /,
     /^(?:black|isort|ruff format|rustfmt|cargo (?:\+\S+ )?fmt|deno fmt|stylua|oxfmt|terraform fmt|mix format) (?!(?:.* )?(?:--?check\S*|--diff|-c) )/,
     /^(?:go (?:fmt|fix|generate|get|mod tidy(?! -diff))|cargo fix|dprint fmt|golangci-lint fmt|gts fix|pyupgrade) /,
@@ -27,7 +27,7 @@ const HAZARDS: Record<Hazard, RegExp[]> = {
     /^(?:(?:terraform|tofu|kubectl|pulumi|helm) (?:apply|destroy|delete|up|install|upgrade)|twine upload) /,
     /^(?:vercel|gh-pages|semantic-release|release-it|np|surge|ssh|scp|sftp|aws|gcloud|heroku|codecov|coveralls|chromatic) /,
     /^rsync .* [^\s/]+:/,
-    /^(?:deploy|publish)\b|^release(?:\.\w+)? |^(?:node|tsx|bun|python3?|sh|bash) \S*\b(?:deploy|publish|release)\.\w+ /,
+    /^(?:deploy|publish)\b|^release(?:\.\w+)? |^(?:node|tsx|bun|python3?|sh|bash) (?:\.\/)?(?:scripts?\/)?(?:deploy|publish|release)\.\w+ /,
   ],
   "drives a browser": [
     /^(?:playwright|cypress|karma|wdio|testcafe|nightwatch|protractor|web-test-runner|wtr|testem|test-storybook) /,

@@ -38,7 +38,7 @@ export const just: Ecosystem = {
   name: "just",
   scripts: perFolder((folder) => {
     const file = folder.names.find((name) => /^\.?justfile$/i.test(name));
-    return byName(file ? read(folder, file) : []);
+    return byName((file && folder.attempt(file, () => read(folder, file))) || []);
   }),
   // Which words are recipes and which are their arguments is not worked out, so options go to every recipe.
   calls([program, ...args], from) {

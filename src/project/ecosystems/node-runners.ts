@@ -1,7 +1,6 @@
 // How package managers and the runners on top of them choose scripts.
 
 import { relative } from "node:path";
-import picomatch from "picomatch";
 import * as v from "valibot";
 import { shellWord } from "../../output/shell.ts";
 import { sortWords, valuesOf, type Words } from "../commands/words.ts";
@@ -9,6 +8,7 @@ import type { Call } from "../ecosystem.ts";
 import { type Folder, perFolder } from "../folder.ts";
 import { Texts } from "../formats/manifest.ts";
 import { membersOf, packageOf, rootOf } from "../formats/package.ts";
+import { matcher } from "../workspaces.ts";
 
 const MANAGER = /^(?:npm|pnpm|yarn|bun)$/;
 const FILTER = /^(?:-F|--(?:filter|workspace|scope|include|exclude|ignore|since|affected|projects))$/;
@@ -33,7 +33,7 @@ function chosen(folder: Folder, filters: string[]): Target[] {
   const members = membersOf(root);
   if (filters.length === 0) return members.map((member) => ({ folder: member }));
   const matches = filters.map((filter) => {
-    const fits = /^$|^!|\.\.\.|[[{]/.test(filter) ? () => false : picomatch(filter.replace(/^\.\//, ""));
+    const fits = matcher(/^!|\.\.\.|[[{]/.test(filter) ? UNCLEAR : filter.replace(/^\.\//, ""));
     return members.filter((member) => fits(packageOf(member)?.name ?? "") || fits(relative(root.path, member.path)));
   });
   if (matches.every((some) => some.length > 0)) return matches.flat().map((member) => ({ folder: member }));
@@ -48,13 +48,14 @@ function filtersOf({ options }: Words): string[] {
 
 /** Where a package manager's command runs, and its words from the script's or program's name on. */
 function managerCommand([manager = "", ...all]: string[], from: Folder): { targets: Target[]; words: string[] } {
-  const args = all.map((arg) => (manager === "npm" && arg === "-w" ? "--workspace" : arg));
+  const dashes = all.concat("--").indexOf("--");
+  const args = all.map((arg, index) => (manager === "npm" && arg === "-w" && index < dashes ? "--workspace" : arg));
   const verbs = /^(?:run|run-script|exec|recursive|workspaces|foreach|workspace)$/;
   const takesValue = (index: number): boolean => TAKES_VALUE.test(args[index] ?? "") || args[index] === "workspace";
   const found = args.findIndex((arg, index) => !arg.startsWith("-") && !verbs.test(arg) && !takesValue(index - 1));
   const start = found < 0 ? args.length : found;
   // npm takes options after the script's name as its own, up to `--`.
-  const end = manager === "npm" ? args.concat("--").indexOf("--", start) : start + 1;
+  const end = manager === "npm" ? Math.max(dashes, start + 1) : start + 1;
   const own = sortWords(args.slice(0, end), TAKES_VALUE);
   const [verb, member = ""] = own.positional;
   const filters = verb === "workspace" ? [member] : filtersOf(own);
@@ -76,7 +77,7 @@ function scriptsLike(folder: Folder, fits: (name: string) => boolean): string[] 
 /** In these runners' globs, a colon is what a slash is in a path. */
 function globbed(folder: Folder, task: string): Call[] {
   const [glob = "", ...args] = task.split(" ").filter((word) => word !== "--");
-  const fits = picomatch(glob.replaceAll(":", "/") || "/");
+  const fits = matcher(glob.replaceAll(":", "/"));
   return scriptsLike(folder, (name) => fits(name.replaceAll(":", "/"))).map((name) => ({ folder, name, args }));
 }
 

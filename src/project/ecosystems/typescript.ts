@@ -53,7 +53,9 @@ function customs(folder: Folder): Custom[] {
   if (hasSources && !isBase(folder)) return [{ kind: "types", label: "tsc", cmd }];
   // On one that only lists others, as Vite's does, `tsc --noEmit` looks at nothing and passes.
   const parts = references.map(({ path }) => normalize(path)).filter((path) => !folder.at(path)?.has("package.json"));
-  return parts.map((path) => ({
+  // Beside those in this folder, the ones further down are for benchmarks and the like.
+  const near = parts.filter((path) => /^[^/]+\.json$/.test(path));
+  return (near.length > 0 ? near : parts).map((path) => ({
     kind: "types",
     label: path.replace(/tsconfig\.?|\.?json$/g, ""),
     cmd: [...cmd, "-p", path],

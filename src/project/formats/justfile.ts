@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import type { Parameter } from "../ecosystem.ts";
 import type { Folder } from "../folder.ts";
 
-const MAX_IMPORTS = 50;
+const MAX_IMPORTS = 200;
 const STRING = String.raw`'[^']*'|"(?:\\.|[^"\\])*"|\x60[^\x60]*\x60`;
 const HEADER = new RegExp(String.raw`^@?([A-Za-z_][\w-]*)((?:\s(?:${STRING}|[^:'"\x60])*)?):(?!=)(.*)$`);
 const PARAMETER = new RegExp(String.raw`([+*]?)\$?([\w-]+)(?:\s*=\s*(${STRING}|\([^)]*\)|\S+))?`, "g");
@@ -75,7 +75,8 @@ export function readJustfile(folder: Folder, first: string): Justfile {
         );
       else if (imported) {
         const path = join(dirname(file), imported);
-        if (files.size <= MAX_IMPORTS && folder.at(path)) files.add(path);
+        if (files.size > MAX_IMPORTS) throw new Error(`it imports over ${MAX_IMPORTS} files, which is the limit`);
+        if (folder.at(path)) files.add(path);
       } else if (header && !above.some((one) => one.startsWith("[") && OTHER_SYSTEM.test(one))) {
         current = recipe(header, above);
         justfile.recipes.set(header[1] ?? "", current);

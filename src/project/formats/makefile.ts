@@ -2,7 +2,7 @@
 
 import type { Folder } from "../folder.ts";
 
-const MAX_INCLUDES = 50;
+const MAX_INCLUDES = 200;
 const MAX_EXPANSIONS = 20_000;
 const MAX_NESTING = 20;
 const MAX_TEXT = 1024 * 1024;
@@ -49,7 +49,8 @@ export class Makefile {
   }
 
   #read(file: string): void {
-    if (this.#files.has(file) || this.#files.size > MAX_INCLUDES || !this.#folder.at(file)) return;
+    if (this.#files.has(file) || !this.#folder.at(file)) return;
+    if (this.#files.size > MAX_INCLUDES) throw new Error(`it includes over ${MAX_INCLUDES} files, which is the limit`);
     this.#files.add(file);
     const lines = (this.#folder.text(file) ?? "").replace(/\\\n[ \t]*/g, " ").split("\n");
     let current: Rule[] = [];

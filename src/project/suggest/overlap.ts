@@ -37,18 +37,23 @@ function onlyBuilds({ name }: Candidate, step: Step): boolean {
 /** Leaves out each candidate that runs nothing but what earlier ones do. */
 export function distinct(candidates: Candidate[]): Candidate[] {
   const signatures = new Set<string>();
-  const ownSteps: Step[] = [];
+  const ownSteps = new Map<Folder, Step[]>();
   const kept: Candidate[] = [];
   for (const candidate of candidates) {
     const isScript = candidate.origin === "script";
     const isCovered = (step: Step): boolean =>
       signatures.has(signature(step)) ||
-      ownSteps.some((own) => reachesDown(own, step) || (!isScript && replacesCustom(own, step)));
+      step.folder.lineage
+        .flatMap((folder) => ownSteps.get(folder) ?? [])
+        .some((own) => reachesDown(own, step) || (!isScript && replacesCustom(own, step)));
     const steps = candidate.steps.filter(({ counts }) => counts);
     if (steps.every(isCovered)) continue;
     kept.push(candidate);
-    for (const step of steps) signatures.add(signature(step));
-    if (isScript) ownSteps.push(...steps.filter((step) => toolOf(step) && !onlyBuilds(candidate, step)));
+    for (const step of steps) {
+      signatures.add(signature(step));
+      if (!isScript || !toolOf(step) || onlyBuilds(candidate, step)) continue;
+      ownSteps.set(step.folder, [...(ownSteps.get(step.folder) ?? []), step]);
+    }
   }
   return kept;
 }

@@ -22,13 +22,17 @@ function onlyLanguage({ steps }: Candidate): Language | undefined {
   return others.every((other) => other === first) ? first : undefined;
 }
 
+export function languagesOf(candidates: Candidate[]): Language[] {
+  return [...new Set(candidates.flatMap((candidate) => onlyLanguage(candidate) ?? []))];
+}
+
 /**
  * What cannot change a check's result. It never lists what can: a package may import its siblings, and a test may read
  * any file.
  */
-export function pathsOf(candidate: Candidate, all: Candidate[]): string[] | undefined {
+export function pathsOf(candidate: Candidate, languages: Language[]): string[] | undefined {
   const own = onlyLanguage(candidate);
-  const others = new Set(own ? all.flatMap((other) => onlyLanguage(other) ?? []).filter((one) => one !== own) : []);
-  const idle = [...(readsProse(candidate) ? [] : ["*.md"]), ...[...others].flatMap((language) => SOURCES[language])];
+  const others = own ? languages.filter((language) => language !== own) : [];
+  const idle = [...(readsProse(candidate) ? [] : ["*.md"]), ...others.flatMap((language) => SOURCES[language])];
   return idle.length > 0 ? idle.map((glob) => `:(exclude)${glob}`) : undefined;
 }

@@ -6,7 +6,7 @@ import { type Folder, Tree } from "../folder.ts";
 import type { Suggestions } from "../suggestions.ts";
 import { type Candidate, customCandidates, KINDS, scriptCandidates } from "./candidates.ts";
 import { distinct } from "./overlap.ts";
-import { pathsOf } from "./paths.ts";
+import { languagesOf, pathsOf } from "./paths.ts";
 import { searchedFolders } from "./search.ts";
 
 export const MAX_SUGGESTIONS = 32;
@@ -20,8 +20,9 @@ const slug = (text: string): string =>
 
 /** `test`, `web:test`, and with the tool where a folder has two of a kind: `test-pytest`. */
 function named(candidates: Candidate[]): [string, Candidate][] {
+  const lastNames = [...new Set(candidates.map(({ folder }) => folder.dir))].map((dir) => basename(dir));
   const prefix = ({ dir }: Folder): string => {
-    const isShared = candidates.some(({ folder }) => folder.dir !== dir && basename(folder.dir) === basename(dir));
+    const isShared = lastNames.indexOf(basename(dir)) !== lastNames.lastIndexOf(basename(dir));
     return dir === "." ? "" : `${slug(isShared ? dir : basename(dir)) || "dir"}:`;
   };
   const names = new Map<string, Candidate>();
@@ -49,12 +50,13 @@ export function suggest(checkout: string): Suggestions {
   );
   const kept = distinct(candidates).sort((a, b) => folders.indexOf(a.folder) - folders.indexOf(b.folder));
   const all = named(kept);
+  const languages = languagesOf(kept);
   const left = all.slice(MAX_SUGGESTIONS).map(([name]) => name);
   const suggestions = all
     .slice(0, MAX_SUGGESTIONS)
     .sort(([, a], [, b]) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind))
     .map(([name, candidate]) => {
-      const paths = pathsOf(candidate, kept);
+      const paths = pathsOf(candidate, languages);
       return { name, cmd: candidate.cmd, dir: candidate.folder.dir, ...(paths && { paths }) };
     });
   const overflow =
