@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 
 /** The path without symbolic links, as far as it exists. */
 export function realPath(path: string): string {
@@ -23,11 +23,53 @@ export function checkoutOf(path: string): string | undefined {
   }
 }
 
+/** Where git keeps a checkout's HEAD and index. */
+export function gitDirectoryOf(checkout: string): string {
+  const dotGit = join(checkout, ".git");
+  if (statSync(dotGit).isDirectory()) return dotGit;
+  return resolve(checkout, readFileSync(dotGit, "utf8").replace("gitdir:", "").trim());
+}
+
 /** The git directory that all worktrees of a checkout's repository share. */
 export function repositoryOf(checkout: string): string {
-  const dotGit = join(checkout, ".git");
-  if (statSync(dotGit).isDirectory()) return realPath(dotGit);
-  const own = resolve(checkout, readFileSync(dotGit, "utf8").replace("gitdir:", "").trim());
+  const own = gitDirectoryOf(checkout);
   const pointer = join(own, "commondir");
   return realPath(existsSync(pointer) ? resolve(own, readFileSync(pointer, "utf8").trim()) : own);
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  const from = relative(folder, path);
+  return from !== ".." && !from.startsWith("../") && !isAbsolute(from);
+}
+
+/** The checkouts that a path counts for, the innermost first. A worktree's files count for none around it. */
+export function checkoutsAround(path: string): string[] {
+  const own = checkoutOf(path);
+  if (own === undefined) return [];
+  const isOutermost = own === "/" || existsSync(join(gitDirectoryOf(own), "commondir"));
+  return [own, ...(isOutermost ? [] : checkoutsAround(dirname(own)))];
+}
+
+/** The paths of a checkout's submodules that are checked out, each before its own submodules. */
+export function submodulesOf(checkout: string): string[] {
+  const file = join(checkout, ".gitmodules");
+  const text = statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, "utf8") : "";
+  return [...text.matchAll(/^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]*[^"\s/])/gm)].flatMap(([, path = ""]) => {
+    const folder = join(checkout, path);
+    const isInside = folder !== checkout && isWithin(checkout, folder) && realPath(folder) === folder;
+    if (!isInside || !holdsGit(folder)) return [];
+    return [path, ...submodulesOf(folder).map((inner) => `${path}/${inner}`)];
+  });
+}
+
+/** Whether a path counts for a checkout, or outside git lies under a directory. */
+export function isPartOf(home: string, path: string): boolean {
+  return checkoutOf(home) ? checkoutsAround(path).includes(home) : isWithin(home, realPath(path));
+}
+
+/** Whether a directory is in the caller's checkout or a submodule of that, or outside git under the caller's own. */
+export function belongsTo(cwd: string, directory: string): boolean {
+  const [ours, theirs] = [checkoutOf(cwd), checkoutOf(directory)];
+  if (!ours) return isWithin(realPath(cwd), realPath(directory));
+  return theirs === ours || (theirs !== undefined && submodulesOf(ours).includes(relative(ours, theirs)));
 }

@@ -1,29 +1,8 @@
-import { lstatSync, type Stats, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { checkoutOf, repositoryOf } from "../checkout.ts";
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
-
-function stat(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
-  try {
-    return read(path);
-  } catch {
-    return undefined;
-  }
-}
-
-/** A deletion changes the nearest directory that is left. */
-function deletedAt(path: string): number {
-  return stat(dirname(path))?.ctimeMs ?? (dirname(path) === path ? 0 : deletedAt(dirname(path)));
-}
-
-/** Renaming a directory changes only its own change time, and leaves its modification time as it was. */
-function movedAt(path: string, top: string): number {
-  const folder = dirname(path);
-  if (!folder.startsWith(`${top}/`)) return 0;
-  const { ctimeMs = 0, mtimeMs = 0 } = stat(folder, lstatSync) ?? {};
-  return Math.max(ctimeMs > mtimeMs ? ctimeMs : 0, movedAt(folder, top));
-}
+import { changedAt, deletedAt, stat } from "./files.ts";
 
 /** A watcher in one worktree never sees an edit in another, and its verdict would be on other code. */
 function checkWorktree(given: string, path: string, cwd: string): void {
@@ -68,14 +47,9 @@ export class NamedFiles {
     }
   }
 
-  /** When the last of them changed. That is the inode's time, as `mv` and `cp -p` keep an old modification time. */
+  /** When the last of them changed. */
   time(): number {
-    for (const { given, path } of this.#present) {
-      this.#saw(
-        given,
-        Math.max(stat(path)?.ctimeMs ?? 0, stat(path, lstatSync)?.ctimeMs ?? 0, movedAt(path, this.#top)),
-      );
-    }
+    for (const { given, path } of this.#present) this.#saw(given, changedAt(path, this.#top));
     return Math.floor(this.#time);
   }
 

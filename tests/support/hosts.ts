@@ -5,7 +5,7 @@ import { cli, defer, project } from "./system.ts";
 
 export const withNeovim = describe.skipIf(NEOVIMS.length === 0);
 
-function opener(editorOptions?, kind = "local") {
+export function opener(editorOptions?, kind = "local") {
   /** A project, an editor in it unless the host is local, and a server. */
   return async (files = {}, args = ["overseer"], env = {}) => {
     const dir = project(files);

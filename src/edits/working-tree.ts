@@ -1,0 +1,94 @@
+// Finds the edits in a checkout, by whatever means they were made.
+
+import { basename, join, resolve } from "node:path";
+import { checkoutOf, submodulesOf } from "../checkout.ts";
+import { ABSENT, changedAt, type FileState, readState } from "./files.ts";
+import { GitError } from "./git.ts";
+import { type Change, lookAt, type Snapshot } from "./repository.ts";
+
+/** The content of a file before it was first named, where git does not show it. */
+export const UNKNOWN = "unknown";
+const MAX_NAMED = 2000;
+// A file's time lags the clock.
+const LAG_MS = 20;
+
+/** All that was seen at one look. Paths count from the top of the checkout. */
+export interface TreeState {
+  lookedAt: number;
+  /** The checkout, under "", and each submodule under its path with a slash. Empty outside git. */
+  repositories: Map<string, Snapshot>;
+  /** Files that git does not show, and that a tool has named. */
+  named: Map<string, FileState>;
+}
+
+export interface FileChange extends Change {
+  time: number;
+  renamedFrom?: string;
+}
+
+/** Whether git would show a change of this file. */
+function isSeen({ repositories }: TreeState, path: string): boolean {
+  const [prefix, snapshot] = [...repositories].findLast(([one]) => path.startsWith(one)) ?? [];
+  if (!snapshot || path.startsWith("../")) return false;
+  const own = path.slice(prefix?.length);
+  return !snapshot.unseen.some((unseen) => (unseen.endsWith("/") ? own.startsWith(unseen) : own === unseen));
+}
+
+/** A file that went and one that came are a rename if they have one content or one name, or are the only two. */
+function markRenames(changes: FileChange[]): void {
+  const gone = changes.filter(({ after }) => after === ABSENT);
+  const come = changes.filter(({ before, after }) => (before === ABSENT || before === UNKNOWN) && after !== ABSENT);
+  const byContent = new Map(gone.map(({ before, path }) => [before, path]));
+  const byName = new Map(gone.map(({ path }) => [basename(path), path]));
+  const only = gone.length === 1 && come.length === 1 ? gone[0]?.path : undefined;
+  for (const change of come)
+    change.renamedFrom = byContent.get(change.after) ?? byName.get(basename(change.path)) ?? only;
+}
+
+async function lookAtRepositories(
+  top: string,
+  last: TreeState | undefined,
+  since: number,
+  now: TreeState,
+): Promise<Change[]> {
+  if (checkoutOf(top) !== top) return [];
+  const changes: Change[][] = [];
+  for (const prefix of ["", ...submodulesOf(top).map((path) => `${path}/`)]) {
+    try {
+      const found = await lookAt(resolve(top, prefix), last?.repositories.get(prefix), last?.lookedAt ?? since);
+      now.repositories.set(prefix, found.snapshot);
+      changes.push(found.changes.map((change) => ({ ...change, path: prefix + change.path })));
+    } catch (error) {
+      if (!(error instanceof GitError && error.isAbsent)) throw error;
+    }
+  }
+  return changes.flat();
+}
+
+/**
+ * What has changed since the `last` look, oldest first. A first look gives what differs from the HEAD of `since`.
+ * `named` are further files to look at from now on. It throws a `GitError` if git cannot tell.
+ */
+export async function findChanges(
+  top: string,
+  last: TreeState | undefined,
+  named: string[],
+  since: number,
+): Promise<{ state: TreeState; changes: FileChange[] }> {
+  const state: TreeState = { lookedAt: Date.now(), repositories: new Map(), named: new Map() };
+  const found = await lookAtRepositories(top, last, since, state);
+  for (const path of [...new Set([...(last?.named.keys() ?? []), ...named])].slice(-MAX_NAMED)) {
+    if (isSeen(state, path)) continue;
+    const known = last?.named.get(path);
+    const file = readState(join(top, path), known);
+    state.named.set(path, file);
+    if (file.content !== known?.content) found.push({ path, before: known?.content ?? UNKNOWN, after: file.content });
+  }
+  const changes = found.map((change): FileChange => {
+    // What the last look did not see has come since, whatever its time says.
+    const earliest = last && change.before !== UNKNOWN ? last.lookedAt - LAG_MS : 0;
+    return { ...change, time: Math.max(earliest, changedAt(join(top, change.path), top)) };
+  });
+  markRenames(changes);
+  return { state, changes: changes.sort((a, b) => a.time - b.time) };
+}

@@ -1,0 +1,69 @@
+import { expect, test } from "bun:test";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { findChanges } from "../../src/edits/working-tree.ts";
+import { commit } from "../support/repository.ts";
+import { project } from "../support/system.ts";
+
+const FILES = { "a b.ts": "a", "c.ts": "c", "sub/d.ts": "d", ".gitignore": "out/\n.env*\n*.log" };
+const IDENTITY = { GIT_AUTHOR_NAME: "t", GIT_COMMITTER_NAME: "t", EMAIL: "t@example.invalid" };
+const BRANCH = "git switch -qc other; echo other > c.ts; git commit -qam other; git switch -q main";
+
+/** Looks before and after a script. */
+async function changesOf(script, { before = "", named = [] } = {}) {
+  const dir = project(FILES);
+  commit(dir);
+  const sh = (text) => Bun.spawnSync(["sh", "-c", text], { cwd: dir, env: { ...process.env, ...IDENTITY } });
+  sh(before);
+  const { state } = await findChanges(dir, undefined, named, Date.now());
+  sh(script);
+  const { changes } = await findChanges(dir, state, named, 0);
+  const texts = changes.map(({ path, renamedFrom, isByGit }) => [
+    isByGit && "git:",
+    renamedFrom && `${renamedFrom}>`,
+    path,
+  ]);
+  return { dir, found: texts.map((parts) => parts.filter(Boolean).join("")).sort() };
+}
+
+test.each([
+  ["echo x > 'a b.ts'", ["a b.ts"]],
+  ["touch c.ts; printf c > c.ts", []],
+  ["chmod +x c.ts", ["c.ts"]],
+  ["rm -r sub", ["sub/d.ts"]],
+  ["git mv sub lib", ["sub/d.ts", "sub/d.ts>lib/d.ts"]],
+  ["mkdir out; echo x > out/a.js; echo x > out/.env; echo x > a.log", []],
+  ["echo x > sub/.env.local", ["sub/.env.local"]],
+  ["echo x > c.ts; git commit -qam x", ["c.ts"]],
+  ["git add .; git commit -qm x", [], { before: "echo x > c.ts; echo x > e.ts" }],
+  ["git checkout -q c.ts", ["c.ts"], { before: "echo x > c.ts" }],
+  ["git rm -q --cached c.ts", []],
+  ["echo e.ts >> .git/info/exclude", [], { before: "echo x > e.ts; sleep 0.05" }],
+  ["echo x > c.ts", ["c.ts"], { before: "git update-index --skip-worktree c.ts" }],
+  ["echo y > out/a.js", ["out/a.js"], { before: "mkdir out; echo x > out/a.js", named: ["out/a.js"] }],
+  [
+    "echo y > nested/e.ts; echo y > nested/f.ts",
+    ["nested/e.ts"],
+    { before: "git init -q nested", named: ["nested/e.ts"] },
+  ],
+  ["git worktree add -q tree; echo x > tree/c.ts", []],
+  ["git switch -q other", ["git:c.ts"], { before: BRANCH }],
+  ["git merge -q other; echo x > e.ts", ["e.ts", "git:c.ts"], { before: BRANCH }],
+  ["git merge -q other", ["git:c.ts"], { before: `${BRANCH}; echo ours > c.ts; git commit -qam ours` }],
+  ["git cherry-pick other; echo x > e.ts; git add .; git commit -qm e", ["e.ts", "git:c.ts"], { before: BRANCH }],
+  ["git reset -q --hard", ["git:c.ts"], { before: "echo x > c.ts" }],
+])("%s", async (...[script, wanted, options]) => {
+  expect((await changesOf(script, options)).found).toEqual(wanted);
+});
+
+test("a look runs no filter and no monitor of the repository's, and writes nothing there", async () => {
+  const config =
+    "git config filter.a=b.clean 'touch ran; cat'; git config filter.a=b.required true; git config core.fsmonitor 'touch ran'";
+  const before = `echo '* filter=a=b' > .git/info/attributes; ${config}`;
+  const { dir, found } = await changesOf("printf x > c.ts; touch sub/d.ts", { before });
+  expect([found, existsSync(join(dir, "ran"))]).toEqual([["c.ts"], false]);
+  const times = () => readdirSync(join(dir, ".git")).map((name) => [name, statSync(join(dir, ".git", name)).ctimeMs]);
+  const untouched = times();
+  await findChanges(dir, undefined, [], 0);
+  expect(times()).toEqual(untouched);
+});
