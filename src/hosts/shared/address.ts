@@ -31,7 +31,7 @@ function refusal(path: string, problem: string): UserError {
 }
 
 /** The directory, if it exists. Whoever can reach a socket in it can run commands as its user, so it must be private. */
-function existingDirectory(): string | undefined {
+export function existingDirectory(): string | undefined {
   const path = directoryPath();
   if (Buffer.byteLength(path) > MAX_DIRECTORY_BYTES)
     throw refusal(path, `is over ${MAX_DIRECTORY_BYTES} bytes, too long for a socket. Shorten it`);
@@ -50,8 +50,8 @@ function existingDirectory(): string | undefined {
   return path;
 }
 
-/** The socket of a checkout's supervisor, in a directory that exists and is private. */
-export function socketFor(home: string): string {
+/** The directory, which is made if it is missing. */
+export function privateDirectory(): string {
   try {
     if (!existingDirectory()) mkdirSync(directoryPath(), { mode: 0o700, recursive: true });
   } catch (error) {
@@ -59,6 +59,12 @@ export function socketFor(home: string): string {
       ? error
       : refusal(directoryPath(), `cannot be made (${messageOf(error)}). Correct that`);
   }
+  return existingDirectory() ?? "";
+}
+
+/** The socket of a checkout's supervisor, in a directory that exists and is private. */
+export function socketFor(home: string): string {
+  privateDirectory();
   return existingSocketFor(home) ?? "";
 }
 

@@ -32,12 +32,14 @@ export class Post {
   readonly #events: PostEvents;
   readonly #life = new Scope();
   readonly #bell = new Bell();
+  readonly #pathFor: (checkout: string) => string;
   #watchers: FSWatcher[] = [];
   #server: Server | undefined;
   #inode = 0;
   path = "";
 
-  constructor(checkout: string, events: PostEvents) {
+  constructor(checkout: string, events: PostEvents, pathFor = socketFor) {
+    this.#pathFor = pathFor;
     this.#checkout = checkout;
     this.#identity = identityOf(checkout);
     this.#events = events;
@@ -79,7 +81,7 @@ export class Post {
   }
 
   async #listen(): Promise<boolean> {
-    const path = socketFor(this.#checkout);
+    const path = this.#pathFor(this.#checkout);
     const won = await listenAt(path, this.#events.connection);
     if (!won) return false;
     this.#server?.close();
