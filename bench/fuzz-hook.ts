@@ -49,7 +49,7 @@ function inputs(dir: string): string[] {
 function blocks(input: string): boolean {
   const event = readEvent(input);
   try {
-    return event?.kind === "command" && endlessCommand(event.command) !== undefined;
+    return event?.command !== undefined && endlessCommand(event.command) !== undefined;
   } catch (error) {
     if (error instanceof RangeError) return false;
     throw error;

@@ -8,13 +8,14 @@ import fc from "fast-check";
 import { ROOT } from "../scripts/toolbox.ts";
 import { Cutter } from "../src/builds/parse/cutter.ts";
 import { PRESET_NAMES, PRESETS } from "../src/builds/parse/presets/index.ts";
-import { type Markers, makeRules } from "../src/builds/parse/rules.ts";
+import { makeRules } from "../src/builds/parse/rules.ts";
 import { diagnose } from "../src/diagnostics/diagnostics.ts";
 import { GENERAL_FORMATS } from "../src/diagnostics/formats.ts";
 import { loosePlaces } from "../src/diagnostics/loose-places.ts";
 import { Places } from "../src/diagnostics/places.ts";
 import { MIB } from "../src/output/capture.ts";
 import { screenLines } from "../src/output/clean.ts";
+import type { Markers } from "../src/tasks/marks.ts";
 import { figure } from "./measure.ts";
 
 const INPUTS = 400;

@@ -2,7 +2,8 @@
 
 export { noteListeners } from "./evidence/listeners.ts";
 export type { Build } from "./parse/build.ts";
-export { GENERAL, type Markers, makeRules } from "./parse/rules.ts";
+export type { Reader } from "./parse/reader.ts";
+export { GENERAL, makeRules } from "./parse/rules.ts";
 export { Tracker } from "./tracker.ts";
 export { type Answer, diagnosticsOf, standing, tellEditor } from "./verdict/answer.ts";
 export { NEVER, QUIET_MS } from "./verdict/timing.ts";

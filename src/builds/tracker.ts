@@ -9,7 +9,7 @@ import { follow } from "../tasks/follow.ts";
 import type { Ending, Task, TaskHost, Update } from "../tasks/host.ts";
 import { ProcessTree } from "./evidence/processes.ts";
 import { type SeenEdit, workersAt } from "./evidence/tree-facts.ts";
-import { type Assessment, assess } from "./parse/assess.ts";
+import { type Assessment, assess, linesOf } from "./parse/assess.ts";
 import type { Build } from "./parse/build.ts";
 import { Cutter } from "./parse/cutter.ts";
 import { GENERAL, makeRules, type Rules } from "./parse/rules.ts";
@@ -133,9 +133,14 @@ export class Tracker {
     return findings ? { ok: findings.conclusive ? false : own.ok, diagnostics: findings.diagnostics } : own;
   }
 
+  /** A build's lines, or where it has none the end of the output. */
+  linesOf(build: Build | undefined): string[] {
+    return build?.output.size ? linesOf(build) : this.recentLines;
+  }
+
   /** Takes note of an edit, and of what an unknown watcher is doing at that moment. */
   async noteEdit(time: number, paths: string[]): Promise<void> {
-    this.#edited = paths;
+    if (paths.length > 0) this.#edited = paths;
     this.settle(time);
     if (this.edits.some((edit) => edit.time === time)) return;
     const edit: SeenEdit = { time };

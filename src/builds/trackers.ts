@@ -1,5 +1,6 @@
 import type { Task, TaskHost } from "../tasks/host.ts";
-import { type Markers, makeRules } from "./parse/rules.ts";
+import type { Markers } from "../tasks/marks.ts";
+import { makeRules } from "./parse/rules.ts";
 import { Tracker, type TrackerOptions } from "./tracker.ts";
 
 const MAX_TRACKERS = 16;
@@ -21,7 +22,7 @@ export class Trackers {
   }
 
   /** A call without markers goes on with those last given for the task. */
-  for(task: Task, markers: Markers, max = MAX_TRACKERS): Tracker {
+  for(task: Task, markers: Markers): Tracker {
     const rules = makeRules(markers);
     const key = JSON.stringify(markers);
     const known = this.#entries.findLast(({ id, key: other, tracker }) => {
@@ -31,7 +32,7 @@ export class Trackers {
     });
     const entry = known ?? this.#attach(task, key, { rules });
     this.#entries = [...this.#entries.filter((other) => other !== entry), entry];
-    if (this.#entries.length > max) this.#entries.shift()?.tracker.close();
+    if (this.#entries.length > MAX_TRACKERS) this.#entries.shift()?.tracker.close();
     return entry.tracker;
   }
 

@@ -1,52 +1,100 @@
+// The answer to `overseer_check` and `check`.
+
+import * as v from "valibot";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
-import { clip } from "../output/budget.ts";
-import { type Finding, overall } from "./check.ts";
+import { clip, listSome, quote } from "../output/budget.ts";
 
 const MAX_TASKS = 20;
 const MAX_DIAGNOSTICS = 20;
-export const NO_VERDICT = "No task of this checkout has a verdict on that. Start a watcher, or run the check yourself.";
+const MAX_UNCHECKED = 10;
+const NO_VERDICT = "No task of this checkout has a verdict on that. Start a watcher, or run the check yourself.";
 
-const rank = ({ ok, state }: Finding): number =>
-  ok === false ? 0 : state === "building" ? 1 : state === "exited" ? 4 : ok ? 2 : 3;
+const maybeText = v.optional(v.string());
+const maybeNumber = v.optional(v.number());
 
-/** Those with something to say, failing ones first. */
-export function worthTelling(findings: Finding[]): Finding[] {
-  return findings.filter(({ ok, state }) => ok !== null || state !== "standing").sort((a, b) => rank(a) - rank(b));
-}
+export type Row = v.InferOutput<typeof Row>;
+/** A finding, with its paths from the caller's directory. */
+const Row = v.object({
+  id: maybeNumber,
+  name: v.string(),
+  check: maybeText,
+  state: v.picklist(["fresh", "standing", "building", "exited"]),
+  ok: v.nullable(v.boolean()),
+  exitCode: maybeNumber,
+  /** Errors first, and of those the newest, each with the time at which it was first seen. */
+  diagnostics: v.array(v.tuple([v.number(), v.custom<Diagnostic>((value) => typeof value === "object")])),
+  note: maybeText,
+  lastLines: maybeText,
+  gap: v.optional(v.object({ kind: v.picklist(["died", "failed", "missed", "unchecked"]), file: maybeText })),
+  reused: v.optional(v.boolean()),
+});
 
-/** `readCall` is how the caller reads a task. */
-export function noteOn({ ok, state, task, diagnostics, note }: Finding, readCall: string): string | undefined {
+export type Report = v.InferOutput<typeof Report>;
+export const Report = v.object({
+  ok: v.nullable(v.boolean()),
+  /** Those with something to say, failing ones first. */
+  rows: v.array(Row),
+  unchecked: v.array(v.string()),
+  /** Why edits may have gone unseen. */
+  blindness: maybeText,
+});
+
+/** How a front end spells a call on a task. */
+export type Spelling = (verb: "tail" | "restart" | "stop", id: number | undefined) => string;
+
+export const TOOL_CALL: Spelling = (verb, id) => `overseer_${verb} {"task": ${id}}`;
+
+export function noteOn({ id, ok, state, exitCode, diagnostics, note, gap }: Row, call: Spelling): string | undefined {
+  const remedy = `Restart it with ${call("restart", id)}, or leave it out with ${call("stop", id)}.`;
   if (state === "building") return note ?? "It is still building. Check again.";
-  if (state === "exited" && task.exitCode) return "It had exited before the edit. Restart it for a verdict.";
-  if (ok === false && !diagnostics.some(({ severity }) => severity === "error")) return `Read it with ${readCall}.`;
+  if (gap?.kind === "missed") {
+    return `No build has begun since the edit of ${quote(gap.file ?? "")}. The watcher may have missed it: write the file again, or ${call("restart", id)}.`;
+  }
+  if (gap?.kind === "died" && ok !== false) return `This watcher has exited. ${remedy}`;
+  if (gap?.kind === "failed") return `It failed before the edit, and has not run since. ${remedy}`;
+  if (state === "exited" && exitCode) return "It had exited before the edit. Restart it for a verdict.";
+  const hasPlace = diagnostics.some(([, { severity }]) => severity === "error");
+  if (ok === false && !hasPlace && id !== undefined)
+    return [note, `Read it with ${call("tail", id)}.`].filter(Boolean).join(" ");
   return state === "fresh" && ok === null ? (note ?? "Its output does not tell. For a dev server, pass url.") : note;
 }
 
-export function checkJson(findings: Finding[]): Record<string, unknown> {
-  const told = worthTelling(findings);
-  let room = MAX_DIAGNOSTICS;
-  const tasks = told.slice(0, MAX_TASKS).map((found) => {
-    const { task, ok, diagnostics } = found;
-    const shown = diagnostics.slice(0, room);
-    room -= shown.length;
-    const more = diagnostics.length - shown.length || undefined;
+/** What the rows leave unsaid. */
+export function reportNote({ ok, rows, unchecked, blindness }: Report): string | undefined {
+  if (blindness && ok === null) return `Not checked: the edits cannot be found, as ${blindness}.`;
+  if (rows.length === 0) return NO_VERDICT;
+  if (unchecked.length === 0 || rows.some(({ state }) => state === "building")) return undefined;
+  return `No pass is newer than the edit of ${listSome(unchecked.map(quote), 3)}. Run what checks it, and ask again.`;
+}
+
+export function checkJson(report: Report): Record<string, unknown> {
+  const { ok, rows, unchecked } = report;
+  const listed = rows.slice(0, MAX_TASKS);
+  const newestFirst = listed.flatMap(({ diagnostics }) => diagnostics).sort(([a], [b]) => b - a);
+  const chosen = new Set(newestFirst.slice(0, MAX_DIAGNOSTICS));
+  const tasks = listed.map((row) => {
+    const shown = row.diagnostics.filter((one) => chosen.has(one)).map(([, diagnostic]) => diagnostic);
     return {
-      id: task.id,
-      name: clip(task.name, 100),
-      ok,
+      id: row.id,
+      name: clip(row.name, 100),
+      ok: row.ok,
       diagnostics: shown,
-      more_diagnostics: more,
-      exit_code: task.exitCode,
-      note: noteOn(found, `overseer_tail {"task": ${task.id}}`),
+      more_diagnostics: row.diagnostics.length - shown.length || undefined,
+      exit_code: row.exitCode,
+      note: noteOn(row, TOOL_CALL),
+      check: row.check,
+      reused: row.reused,
+      lastLines: row.lastLines || undefined,
     };
   });
-  const isCut = tasks.some(({ more_diagnostics }) => more_diagnostics) || told.length > MAX_TASKS;
-  const nothing = told.length === 0 ? NO_VERDICT : undefined;
+  const isCut = newestFirst.length > MAX_DIAGNOSTICS || rows.length > MAX_TASKS;
   return {
-    ok: overall(findings),
+    ok,
     tasks,
-    more_tasks: Math.max(0, told.length - MAX_TASKS) || undefined,
-    note: isCut ? "overseer_await_build has the rest of a task's diagnostics." : nothing,
+    more_tasks: Math.max(0, rows.length - MAX_TASKS) || undefined,
+    note: isCut ? "overseer_await_build has the rest of a task's diagnostics." : reportNote(report),
+    unchecked: unchecked.length > 0 ? unchecked.slice(0, MAX_UNCHECKED).map((path) => clip(path, 300)) : undefined,
+    more_unchecked: Math.max(0, unchecked.length - MAX_UNCHECKED) || undefined,
   };
 }
 

@@ -1,24 +1,37 @@
+import { dirname, resolve } from "node:path";
 import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { tasksOf } from "../checker/check.ts";
-import { tell as news } from "../checker/telling.ts";
+import { mentionOf } from "../checker/ledger/agents.ts";
+import { type Note, writeNote } from "../checker/notes.ts";
+import type { Seat } from "../checker/process/address.ts";
+import { CheckerLink } from "../checker/process/link.ts";
+import { HookReply } from "../checker/process/protocol.ts";
+import { editorSeats, sharedSeats } from "../checker/telling/seats.ts";
+import { realPath } from "../checkout.ts";
+import { digest } from "../digest.ts";
+import { changedAt, stat } from "../edits/files.ts";
+import { EditorBusy } from "../errors.ts";
 import { type HookEvent, readEvent } from "../hook/input.ts";
-import { endlessCommand } from "../hook/script.ts";
+import { refusal, replyTo } from "../hook/output.ts";
+import { endlessCommand, fileNamesIn, runsInBackground } from "../hook/script.ts";
 import { hostKinds } from "../hosts/choose.ts";
 import { editorAddress } from "../hosts/nvim/address.ts";
 import { quote } from "../output/budget.ts";
 import { MIB } from "../output/capture.ts";
-import { usersHost } from "./hosts.ts";
+import { variablesOf } from "../tasks/environment.ts";
+import { editorOf } from "./hosts.ts";
 import { type ShellFlags, signal } from "./options.ts";
 import { EXIT, print, tell } from "./terminal.ts";
 
+export type HookFlags = ShellFlags & { wait?: number };
+
 const BLOCK = 2;
 const MAX_INPUT = 32 * MIB;
-// A host that has not listed its tasks by then is busy.
+// An editor that has not listed its tasks by then is busy.
 const CONTACT_MS = 800;
 // From the start of this process. The rest of the ten seconds is for saying what was found.
-const WAIT_MS = 9000;
-const LIMIT_MS = 9900;
+const WAIT_MS = 8900;
+const REPLY_MS = 1000;
 
 async function readInput(): Promise<string> {
   const chunks: Buffer[] = [];
@@ -30,40 +43,79 @@ async function readInput(): Promise<string> {
   return size <= MAX_INPUT ? new TextDecoder().decode(Buffer.concat(chunks)) : "";
 }
 
-/** It never answers "allow", which would skip the user's permission prompt. */
-async function beforeCommand(script: string, { host, socket }: ShellFlags): Promise<number> {
-  const command = endlessCommand(script);
+/** Why the command may not run. The hook never answers "allow", which would skip the user's permission prompt. */
+function objectionTo(script: string | undefined, { host, socket }: ShellFlags): string | undefined {
   const inNeovim = editorAddress(socket) !== undefined;
   const hasTools = inNeovim || (host !== undefined && hostKinds(host).some((kind) => kind !== "nvim"));
-  if (command === undefined || !hasTools) return EXIT.ok;
-  await tell(
-    `${quote(command)} does not exit. Start it with the overseer_run tool instead, with wait_for or wait_port: the user then sees it${inNeovim ? " in Neovim" : ""}, and overseer_tail reads it.`,
-  );
-  return BLOCK;
+  const command = hasTools && script !== undefined ? endlessCommand(script) : undefined;
+  if (command === undefined) return undefined;
+  return `${quote(command)} does not exit. Start it with the overseer_run tool instead, with wait_for or wait_port: the user then sees it${inNeovim ? " in Neovim" : ""}, and overseer_tail reads it.`;
 }
 
-async function afterWork(event: Exclude<HookEvent, { kind: "command" }>, flags: ShellFlags): Promise<number> {
-  if (event.cwd) process.chdir(event.cwd);
-  const cwd = process.cwd();
-  const contact = usersHost(flags, { visits: true, quiet: true }).then(async (host) => ({
-    host,
-    tasks: await tasksOf(host, cwd),
-  }));
-  const { host, tasks = [] } = (await Promise.race([contact, sleep(CONTACT_MS, undefined)])) ?? {};
-  if (!host || tasks.length === 0) return EXIT.ok;
-  const text = await news(host, tasks, { ...event, cwd, timeoutMs: WAIT_MS - performance.now() }, signal);
-  if (text) await print([JSON.stringify(event.reply(text))]);
+function noteOf({ kind, session, agentId, cwd: given, files, isCall, isBackground, command = "" }: HookEvent): Note {
+  const cwd = realPath(resolve(given ?? "."));
+  const paths = files.map((file) => realPath(resolve(cwd, file))).filter((path) => !stat(path)?.isDirectory());
+  return {
+    kind,
+    at: Date.now(),
+    agent: digest(agentId ? `${session}\0${agentId}` : session),
+    session: digest(session),
+    cwd,
+    files: paths.map((path) => [path, changedAt(path, dirname(path))]),
+    isCall,
+    isBackground: isBackground || runsInBackground(command),
+    mentions: fileNamesIn(command).map(mentionOf),
+  };
+}
+
+/** Those of the first host that works, as for the shell commands. */
+async function seatsFor({ cwd, files }: Note, flags: ShellFlags): Promise<Seat[]> {
+  const paths = files.map(([path]) => path);
+  const editor = editorOf(flags);
+  for (const kind of hostKinds(flags.host ?? (editor ? "nvim" : "shared"))) {
+    if (kind === "shared") return sharedSeats(cwd, paths);
+    if (kind !== "nvim" || editor === undefined) continue;
+    const seats = editorSeats(cwd, paths, editor).catch((error: unknown) =>
+      error instanceof EditorBusy ? [] : undefined,
+    );
+    const found = await Promise.race([seats, sleep(CONTACT_MS, [])]);
+    if (found) return found;
+  }
+  return [];
+}
+
+async function answer(event: HookEvent, note: Note, flags: ShellFlags, deadline: number): Promise<void> {
+  const { kind, at, agent, cwd } = note;
+  if (kind === "before") return;
+  const request = { kind, at, agent, cwd, deadline, isRepeat: event.isRepeat, env: variablesOf(process.env) };
+  const asked = (await seatsFor(note, flags)).map((seat) =>
+    new CheckerLink(seat).ask("hook", request, HookReply, signal),
+  );
+  const replies = (await Promise.allSettled(asked)).flatMap((one) => (one.status === "fulfilled" ? one.value : []));
+  const all = (key: keyof HookReply, between: string): string =>
+    [...new Set(replies.flatMap((one) => one[key] ?? []))].join(between);
+  const reply = replyTo(event, { context: all("context", "\n"), reason: all("reason", "\n"), line: all("line", " ") });
+  if (reply) await print([JSON.stringify(reply)]);
+}
+
+async function act(flags: HookFlags): Promise<number> {
+  const input = process.stdin.isTTY ? "" : await Promise.race([readInput(), sleep(WAIT_MS, "")]);
+  const event = readEvent(input);
+  if (!event || (event.kind === "before" && !event.isCall)) return EXIT.ok;
+  const objection = event.kind === "before" ? objectionTo(event.command, flags) : undefined;
+  if (objection) {
+    await Promise.all([tell(objection), print([JSON.stringify(refusal(objection))])]);
+    return BLOCK;
+  }
+  const note = noteOf(event);
+  writeNote(note);
+  const waitMs = Math.max(WAIT_MS, event.kind === "finish" ? (flags.wait ?? 0) * 1000 : 0) - performance.now();
+  await Promise.race([answer(event, note, flags, Date.now() + waitMs), sleep(waitMs + REPLY_MS)]);
   return EXIT.ok;
 }
 
-async function act(flags: ShellFlags): Promise<number> {
-  const event = process.stdin.isTTY ? undefined : readEvent(await readInput());
-  if (!event) return EXIT.ok;
-  return event.kind === "command" ? beforeCommand(event.command, flags) : afterWork(event, flags);
-}
-
-/** A hook is never in the way: whatever goes wrong or takes too long, it exits with 0 and says nothing. */
-export function hookCommand(flags: ShellFlags): Promise<number> {
+/** A hook is never in the way: whatever goes wrong or takes too long, it exits with 0. */
+export function hookCommand(flags: HookFlags): Promise<number> {
   process.on("uncaughtException", () => process.exit(EXIT.ok)).on("unhandledRejection", () => {});
-  return Promise.race([act(flags).catch(() => EXIT.ok), sleep(LIMIT_MS - performance.now(), EXIT.ok)]);
+  return act(flags).catch(() => EXIT.ok);
 }

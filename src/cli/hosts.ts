@@ -1,10 +1,13 @@
 // The host that a shell command acts on.
 
+import { resolve } from "node:path";
 import process from "node:process";
+import { CheckerLink } from "../checker/process/link.ts";
 import { UserError } from "../errors.ts";
 import { chooseHost, type HostKind, hostKinds } from "../hosts/choose.ts";
 import { LocalHost } from "../hosts/local/host.ts";
-import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
+import { connectOptions, editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
+import { homeOf } from "../hosts/shared/address.ts";
 import { runningSupervisor, SharedHost, wasKilled } from "../hosts/shared/host.ts";
 import type { TaskHost } from "../tasks/host.ts";
 import type { ShellFlags } from "./options.ts";
@@ -58,4 +61,15 @@ export async function usersHost(flags: ShellFlags, { starts, visits = false, qui
   for (const cause of quiet ? [] : passedOver) await complain(cause);
   if (!host) throw new UserError(whyNoHost(flags), "NO_EDITOR");
   return host;
+}
+
+/** Neovim's address, in a form that holds in any directory. */
+export function editorOf({ socket }: ShellFlags): string | undefined {
+  const address = editorAddress(socket);
+  return address !== undefined && "path" in connectOptions(address) ? resolve(address) : address;
+}
+
+/** The checker of this directory on a host. */
+export function checkerFor(host: TaskHost, flags: ShellFlags): CheckerLink {
+  return new CheckerLink({ home: homeOf(process.cwd()), editor: host.editor && editorOf(flags) });
 }

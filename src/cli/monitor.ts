@@ -1,7 +1,7 @@
 import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { changesOf, SHOWN, troubleBetween } from "../alerts/trouble.ts";
-import { belongsTo } from "../checker/check.ts";
+import { belongsTo } from "../checkout.ts";
 import { Scope } from "../scope.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 import { usersHost } from "./hosts.ts";

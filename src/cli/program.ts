@@ -12,7 +12,7 @@ import { monitorCommand } from "./monitor.ts";
 import { assignment, graceMs, hostList, port, seconds, socketOption, wholeNumber } from "./options.ts";
 import { overseerCommand, watchCommand } from "./servers.ts";
 import { CLIENT_NAMES, setupCommand } from "./setup.ts";
-import { downCommand, superviseCommand } from "./supervisors.ts";
+import { checkerCommand, downCommand, superviseCommand } from "./supervisors.ts";
 import { tailCommand } from "./tail.ts";
 import { listCommand, restartCommand, runCommand, sendCommand, stopCommand } from "./tasks.ts";
 import { complain, EXIT } from "./terminal.ts";
@@ -198,6 +198,7 @@ function addInstallCommands(program: Command): void {
   program
     .command("hook")
     .description("a client's hook: tells the agent of errors after an edit, and sends dev servers to overseer_run")
+    .option("--wait <seconds>", "how long a finish may wait for builds and checks (default: 9)", seconds)
     .addOption(hostOption())
     .addOption(socketOption())
     .addHelpText(
@@ -238,8 +239,9 @@ export async function main(): Promise<void> {
   const bare = given.length === 0 || /^--(?:host|socket)\b/.test(given[0] ?? "");
   const args = !bare ? given : given.length === 0 && isatty(0) ? ["--help"] : ["overseer", ...given];
   try {
-    // It is not for users, and so not among the commands.
+    // These are not for users, and so not among the commands.
     if (given[0] === "supervise" && given[1]) process.exit(await superviseCommand(given[1]));
+    if (given[0] === "checker" && given[1]) process.exit(await checkerCommand(given[1], given[2]));
     await createProgram().parseAsync(args, { from: "user" });
   } catch (error) {
     if (error instanceof CommanderError) {

@@ -1,13 +1,17 @@
 import process from "node:process";
+import { CheckerLink } from "../checker/process/link.ts";
 import { UserError } from "../errors.ts";
 import { type Choice, chooseHost, type HostKind, hostKinds } from "../hosts/choose.ts";
 import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
+import { homeOf } from "../hosts/shared/address.ts";
 import type { ServerDefinition } from "../mcp/definitions.ts";
 import { MIB } from "../output/capture.ts";
 import { overseerServer } from "../overseer/server.ts";
+import type { TaskHost } from "../tasks/host.ts";
 import { configure, type Flags } from "../watch/config.ts";
 import { watchServer } from "../watch/server.ts";
 import { Watcher } from "../watch/watcher.ts";
+import { checkerFor } from "./hosts.ts";
 import { complain, EXIT } from "./terminal.ts";
 
 export interface ServerFlags {
@@ -35,13 +39,17 @@ async function agentsHost(kinds: HostKind[], flags: ServerFlags, journalBytes?: 
   return { host, passedOver: causes };
 }
 
+function checkerOf(host: TaskHost, flags: ServerFlags): CheckerLink {
+  return host.kind === "local" ? new CheckerLink({ home: homeOf(process.cwd()) }, host) : checkerFor(host, flags);
+}
+
 export async function overseerCommand(flags: ServerFlags): Promise<number> {
   const { host, passedOver } = await agentsHost(hostKinds(flags.host), flags);
   if (!host)
     await complain(
       "$NVIM is not set, so no tools are offered. Run the client inside Neovim, or pass --host nvim,shared.",
     );
-  await serve(host && overseerServer(host, passedOver));
+  await serve(host && overseerServer(host, checkerOf(host, flags), passedOver));
   return EXIT.ok;
 }
 

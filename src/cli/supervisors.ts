@@ -1,7 +1,10 @@
-// The commands that are about supervisors themselves.
+// The commands that are about the background processes themselves.
 
 import process from "node:process";
+import { endCheckers } from "../checker/process/link.ts";
+import { serveChecker } from "../checker/process/serve.ts";
 import { explain } from "../errors.ts";
+import { homeOf } from "../hosts/shared/address.ts";
 import { allSupervisors, runningSupervisor, SharedHost } from "../hosts/shared/host.ts";
 import { READY } from "../hosts/shared/launch.ts";
 import type { Greeting } from "../hosts/shared/protocol.ts";
@@ -38,6 +41,7 @@ export async function downCommand({ json }: ShellFlags): Promise<number> {
   await supervisor?.call("down", {});
   // It closes its connections as the last thing that it does.
   await supervisor?.closed;
+  await endCheckers(homeOf(process.cwd()));
   const { pid, checkout } = supervisor?.greeting ?? {};
   if (json) await print([JSON.stringify({ stopped: supervisor !== undefined, supervisor_pid: pid, checkout })]);
   else
@@ -58,5 +62,12 @@ export async function superviseCommand(checkout: string): Promise<number> {
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   await print([READY]);
   if (isFirst) await supervisor.done;
+  return EXIT.ok;
+}
+
+/** What a `CheckerLink` starts. */
+export async function checkerCommand(home: string, editor: string | undefined): Promise<number> {
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  await serveChecker({ home, editor }, () => print([READY]));
   return EXIT.ok;
 }

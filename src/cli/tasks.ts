@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { clip } from "../output/budget.ts";
 import { type Readiness, type RestartRequest, restart, run, SETTLE_MS, send } from "../tasks/control.ts";
 import type { Ended, Task } from "../tasks/host.ts";
+import { stopAndDismiss } from "../tasks/marks.ts";
 import { type Presence, withPresence } from "../tasks/processes.ts";
 import { endedJson, rowText, startedJson, statusFields, statusLine, taskJson } from "../tasks/report.ts";
 import type { Started } from "../tasks/results.ts";
@@ -123,7 +124,7 @@ export async function restartCommand(
 export async function stopCommand(selector: string, flags: ShellFlags & { graceMs: number }): Promise<number> {
   const host = await usersHost(flags);
   const task = await selectTask(host, selector);
-  const { status, ...ended } = await host.stop(task.id, "stopped", flags.graceMs);
+  const { status, ...ended } = await stopAndDismiss(host, task, flags.graceMs);
   if (flags.json) await print([JSON.stringify({ id: task.id, status, ...endedJson(ended) })]);
   else await tell(`Task ${oneLine(label(task))}: ${status}`);
   await reportEnd(ended);

@@ -1,33 +1,60 @@
-// What the clients give a hook, and what each takes as its reply.
+// What the clients give a hook.
 
 import * as v from "valibot";
 
 // Parsing takes about 50 bytes for each.
-const MAX_BRACKETS = 1_000_000;
+const MAX_VALUES = 1_000_000;
 const MAX_COMMAND = 100_000;
 const MAX_FILES = 200;
+const MAX_CALLS = 1000;
 const MAX_PATH = 4096;
 const MAX_DEPTH = 100;
-const EDITS = /edit|write|replace|patch|create|insert/i;
+const EDIT_TOOL = /edit|write|replace|patch|create|insert|^delete$/i;
+const SHELL_TOOL = /^(?:bash|shell|powershell|run_shell_command|exec_command|write_stdin|write_bash|read_bash)$/i;
+// Copilot joins the names of a server and its tool with a hyphen.
+const MCP_TOOL = /^mcp[_:]|\w-\w/i;
 const PATCH_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
 
+export type Kind = "start" | "prompt" | "before" | "after" | "finish";
+
+const EVENTS: Record<Kind, string[]> = {
+  start: ["SessionStart", "sessionStart"],
+  prompt: ["UserPromptSubmit", "BeforeAgent", "userPromptSubmitted"],
+  before: ["PreToolUse", "BeforeTool", "preToolUse"],
+  after: ["PostToolUse", "PostToolUseFailure", "PostToolBatch", "AfterTool", "postToolUse", "postToolUseFailure"],
+  finish: ["Stop", "SubagentStop", "AfterAgent", "agentStop", "subagentStop"],
+};
+
 const maybeText = v.fallback(v.optional(v.string()), undefined);
-const Call = v.object({ tool_name: maybeText, tool_input: v.optional(v.unknown()) });
+const anything = v.optional(v.unknown());
+const Call = v.object({ tool_name: maybeText, tool_input: anything });
 const Input = v.object({
   ...Call.entries,
   hook_event_name: maybeText,
   session_id: maybeText,
+  agent_id: maybeText,
   cwd: maybeText,
-  stop_hook_active: v.optional(v.unknown()),
-  tool_calls: v.fallback(v.array(Call), []),
+  stop_hook_active: anything,
+  tool_calls: v.fallback(
+    v.pipe(
+      v.array(v.unknown()),
+      v.transform((calls) => calls.slice(-MAX_CALLS)),
+      v.array(Call),
+    ),
+    [],
+  ),
   // Only Copilot has this, when a plugin's hook gets the others' form.
-  tool_result: v.optional(v.unknown()),
+  tool_result: anything,
   // Copilot's own form, which names no event.
   sessionId: maybeText,
+  agentId: maybeText,
   toolName: maybeText,
-  toolArgs: v.optional(v.unknown()),
-  toolResult: v.optional(v.unknown()),
+  toolArgs: anything,
+  toolResult: anything,
+  error: anything,
   stopReason: maybeText,
+  source: maybeText,
+  prompt: maybeText,
 });
 const Arguments = v.object({
   file_path: maybeText,
@@ -36,17 +63,55 @@ const Arguments = v.object({
   command: maybeText,
   input: maybeText,
   patch: maybeText,
+  run_in_background: anything,
+  is_background: anything,
+  mode: maybeText,
 });
 
-export type HookEvent =
-  | { kind: "command"; command: string }
-  | { kind: "edit" | "finish"; session: string; cwd: string | undefined; files: string[]; reply(text: string): object };
+type Input = v.InferOutput<typeof Input>;
+type Call = v.InferOutput<typeof Call>;
+
+export interface HookEvent {
+  kind: Kind;
+  /** The client's own name for the event. */
+  name: string;
+  /** The input has a form that only Copilot sends. */
+  isCopilots: boolean;
+  session: string;
+  /** Absent but for a subagent. */
+  agentId?: string;
+  cwd?: string;
+  /** Those that an edit tool has named. */
+  files: string[];
+  /** The tool is a shell or an MCP server's, which may write any file. */
+  isCall: boolean;
+  /** A shell's script. */
+  command?: string;
+  /** The client lets the call run on by itself. */
+  isBackground: boolean;
+  /** A hook has sent the agent back before. */
+  isRepeat: boolean;
+}
+
+const isTrue = (value: unknown): boolean => value === true || value === "true";
 
 const canBePath = (file: string): boolean =>
   file.length <= MAX_PATH && file.split("/").length <= MAX_DEPTH && !file.includes("\0");
 
+/** About how many values some JSON has. */
+function countValues(json: string): number {
+  let [count, inString] = [0, false];
+  for (let at = 0; at < json.length; at++) {
+    const character = json[at];
+    if (character === '"') inString = !inString;
+    else if (inString) at += Number(character === "\\");
+    else count += Number(character === "," || character === "[" || character === "{");
+  }
+  return count;
+}
+
 function parse(text: string): unknown {
-  if (text.split(/[[{]/, MAX_BRACKETS + 2).length > MAX_BRACKETS + 1) return undefined;
+  if (text.length > MAX_VALUES && countValues(text) > MAX_VALUES) return undefined;
   try {
     return JSON.parse(text);
   } catch {
@@ -54,16 +119,28 @@ function parse(text: string): unknown {
   }
 }
 
-function filesOf({ tool_name = "", tool_input }: v.InferOutput<typeof Call>): string[] {
-  if (!EDITS.test(tool_name)) return [];
+function argumentsOf({ tool_input }: Call): Partial<v.InferOutput<typeof Arguments>> {
   const given = typeof tool_input === "string" ? (parse(tool_input) ?? { patch: tool_input }) : tool_input;
   const args = v.safeParse(Arguments, given);
-  if (!args.success) return [];
-  const { file_path, notebook_path, path, command, input, patch } = args.output;
+  return args.success ? args.output : {};
+}
+
+function filesOf(call: Call): string[] {
+  if (!EDIT_TOOL.test(call.tool_name ?? "")) return [];
+  const { file_path, notebook_path, path, command, input, patch } = argumentsOf(call);
   const named = file_path ?? notebook_path ?? path;
   return named
     ? [named]
     : [...(patch ?? input ?? command ?? "").matchAll(PATCH_FILE)].map(([, file = ""]) => file.trim());
+}
+
+/** The event of an input that names none. */
+function impliedName({ toolResult, toolName, error, stopReason, source, prompt }: Input): string {
+  if (toolResult !== undefined) return "postToolUse";
+  if (toolName !== undefined) return error === undefined ? "preToolUse" : "postToolUseFailure";
+  if (stopReason !== undefined) return "agentStop";
+  if (source !== undefined) return "sessionStart";
+  return prompt === undefined ? "PreToolUse" : "userPromptSubmitted";
 }
 
 /** Undefined for input that is not understood, or that calls for nothing. */
@@ -71,26 +148,27 @@ export function readEvent(text: string): HookEvent | undefined {
   const parsed = v.safeParse(Input, parse(text));
   if (!parsed.success) return undefined;
   const input = parsed.output;
-  const copilots =
-    input.toolResult !== undefined ? "postToolUse" : input.stopReason !== undefined ? "agentStop" : undefined;
-  const event = input.hook_event_name ?? copilots ?? "PreToolUse";
-  const agent = { session: (input.session_id ?? input.sessionId ?? "").slice(0, 200), cwd: input.cwd };
-  if (event === "PreToolUse") {
-    const call = v.safeParse(Arguments, input.tool_input);
-    const command = call.success && (input.tool_name ?? "Bash") === "Bash" ? call.output.command : undefined;
-    return command !== undefined && command.length <= MAX_COMMAND ? { kind: "command", command } : undefined;
-  }
-  if (["Stop", "agentStop", "AfterAgent"].includes(event)) {
-    const decision = event === "AfterAgent" ? "deny" : "block";
-    const isRepeat = input.stop_hook_active === true || input.stop_hook_active === "true";
-    return isRepeat ? undefined : { kind: "finish", ...agent, files: [], reply: (reason) => ({ decision, reason }) };
-  }
-  if (!["PostToolUse", "PostToolBatch", "AfterTool", "postToolUse"].includes(event)) return undefined;
-  const calls = [input, { tool_name: input.toolName, tool_input: input.toolArgs }, ...input.tool_calls];
-  const files = [...new Set(calls.flatMap(filesOf))].filter(canBePath).slice(-MAX_FILES);
-  const reply = (additionalContext: string): object =>
-    event === "postToolUse" || input.tool_result !== undefined
-      ? { additionalContext }
-      : { hookSpecificOutput: { hookEventName: event, additionalContext } };
-  return { kind: "edit", ...agent, files, reply };
+  const name = input.hook_event_name ?? impliedName(input);
+  const kind = (Object.keys(EVENTS) as Kind[]).find((one) => EVENTS[one].includes(name));
+  if (!kind) return undefined;
+
+  const toolName = input.tool_name ?? input.toolName ?? (kind === "before" ? "Bash" : undefined);
+  const own = { tool_name: toolName, tool_input: input.tool_input ?? input.toolArgs };
+  const calls = [own, ...input.tool_calls];
+  const args = SHELL_TOOL.test(toolName ?? "") ? argumentsOf(own) : {};
+  // An edit tool that has failed has written nothing.
+  const hasWritten = kind === "after" && !name.endsWith("Failure");
+  return {
+    kind,
+    name,
+    isCopilots: input.sessionId !== undefined || input.tool_result !== undefined || input.toolName !== undefined,
+    session: input.session_id ?? input.sessionId ?? "",
+    agentId: input.agent_id ?? input.agentId,
+    cwd: input.cwd,
+    files: hasWritten ? [...new Set(calls.flatMap(filesOf))].filter(canBePath).slice(-MAX_FILES) : [],
+    isCall: calls.some(({ tool_name = "" }) => SHELL_TOOL.test(tool_name) || MCP_TOOL.test(tool_name)),
+    command: (args.command?.length ?? 0) <= MAX_COMMAND ? args.command : undefined,
+    isBackground: isTrue(args.run_in_background) || isTrue(args.is_background) || args.mode === "async",
+    isRepeat: isTrue(input.stop_hook_active),
+  };
 }

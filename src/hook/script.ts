@@ -41,3 +41,16 @@ export function endlessCommand(source: string): string | undefined {
   });
   return found && source.slice(found.pos, found.end);
 }
+
+const MAX_NAMES = 30;
+
+/** Whether a script seems to leave something running. */
+export function runsInBackground(source: string): boolean {
+  return /(?:^|[^&>|<])&[ \t]*(?:$|[\n;)]|disown\b)|\b(?:nohup|setsid) /.test(source) && !/\bwait\b/.test(source);
+}
+
+/** The first words of a script that look like the name of a file. */
+export function fileNamesIn(source: string): string[] {
+  const words = source.split(/[^\p{L}\p{N}_.@+-]+/u).filter((word) => /\.[A-Za-z]\w{0,9}$/.test(word.slice(-12)));
+  return [...new Set(words)].slice(0, MAX_NAMES);
+}

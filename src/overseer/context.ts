@@ -1,11 +1,13 @@
 import type { Alerts } from "../alerts/alerts.ts";
 import type { Lookout } from "../alerts/lookout.ts";
 import type { Trackers } from "../builds/trackers.ts";
+import type { CheckerLink } from "../checker/process/link.ts";
 import { toolDefiner } from "../mcp/definitions.ts";
 import type { TaskHost } from "../tasks/host.ts";
 
 export interface Context {
   host: TaskHost;
+  checker: CheckerLink;
   trackers: Trackers;
   alerts: Alerts;
   lookout: Lookout;

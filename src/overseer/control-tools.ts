@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { flag, text, texts } from "../mcp/fields.ts";
 import { restart, run, send } from "../tasks/control.ts";
 import { AGENT_DEFAULTS } from "../tasks/environment.ts";
+import { stopAndDismiss } from "../tasks/marks.ts";
 import { endedJson, observationText, startedJson } from "../tasks/report.ts";
 import type { Started } from "../tasks/results.ts";
 import { selectOwnTask } from "../tasks/select.ts";
@@ -59,7 +60,7 @@ export const stopTask = defineTool({
   input: { task, force, grace_ms: grace },
   async handler(args, { host, alerts }) {
     const target = await selectOwnTask(host, args.task, args.force);
-    const stopped = await host.stop(target.id, "stopped", args.grace_ms);
+    const stopped = await stopAndDismiss(host, target, args.grace_ms);
     return JSON.stringify({
       id: target.id,
       status: stopped.status,

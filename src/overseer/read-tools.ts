@@ -4,13 +4,13 @@ import { PRESET_NAMES } from "../builds/parse/presets/index.ts";
 import { awaitBuild } from "../builds/verdict/await.ts";
 import type { Wording } from "../builds/verdict/failures.ts";
 import { FORMATS, reportBuild } from "../builds/verdict/report.ts";
-import { QUIET_MS } from "../builds/verdict/timing.ts";
-import { Check, tasksOf } from "../checker/check.ts";
-import { checkJson, worthTelling } from "../checker/report.ts";
+import { check } from "../checker/check.ts";
+import { checkJson } from "../checker/report.ts";
 import { UserError } from "../errors.ts";
 import { choice, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";
 import { optionalPattern } from "../output/pattern.ts";
 import { optionalUrl } from "../tasks/http.ts";
+import { shareMarkers } from "../tasks/marks.ts";
 import { tail } from "../tasks/observe.ts";
 import { withPresence } from "../tasks/processes.ts";
 import { observationText } from "../tasks/report.ts";
@@ -101,12 +101,9 @@ export const awaitTaskBuild = defineTool({
   },
   async handler(args, { host, trackers, alerts }, signal) {
     const task = await selectTask(host, args.task);
-    const tracker = trackers.for(task, {
-      preset: args.preset,
-      start: args.start_marker,
-      end: args.end_marker,
-      fail: args.fail_marker,
-    });
+    const markers = { preset: args.preset, start: args.start_marker, end: args.end_marker, fail: args.fail_marker };
+    const tracker = trackers.for(task, markers);
+    await shareMarkers(host, task, markers);
     const wanted = {
       afterVersion: args.after_version,
       changed: args.changed,
@@ -129,18 +126,14 @@ export const checkTasks = defineTool({
     url: pageUrl,
     timeout_ms: verdictTimeout,
   },
-  async handler({ changed = [], url, timeout_ms }, { host, trackers, alerts }, signal) {
-    const cwd = process.cwd();
-    const request = {
-      cwd,
-      changed,
-      url: optionalUrl(url, "url"),
-      timeoutMs: timeout_ms,
-      patienceMs: QUIET_MS,
-      heedsStrangers: true,
-    };
-    const findings = await new Check(host, trackers, request, signal).run(await tasksOf(host, cwd));
-    const shown = worthTelling(findings).map(({ task }) => task);
-    return JSON.stringify({ ...checkJson(findings), alert: await alerts.after(...shown) });
+  async handler({ changed = [], url, timeout_ms }, { host, checker, alerts }, signal) {
+    const wanted = { cwd: process.cwd(), changed, url: optionalUrl(url, "url"), timeoutMs: timeout_ms };
+    const report = await check(host, checker, wanted, signal);
+    const listed = report.rows.length > 0 ? await host.list() : [];
+    // A task that has ended since its row was made still needs its alert.
+    const shown = listed.filter((task) =>
+      report.rows.some(({ id, exitCode }) => id === task.id && exitCode === task.exitCode),
+    );
+    return JSON.stringify({ ...checkJson(report), alert: await alerts.after(...shown) });
   },
 });

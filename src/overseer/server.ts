@@ -2,6 +2,7 @@ import { Alerts } from "../alerts/alerts.ts";
 import { Lookout } from "../alerts/lookout.ts";
 import { Trackers } from "../builds/trackers.ts";
 import { errorJson } from "../builds/verdict/failures.ts";
+import type { CheckerLink } from "../checker/process/link.ts";
 import { BuildError, explain } from "../errors.ts";
 import type { ServerDefinition, Tool } from "../mcp/definitions.ts";
 import { clip } from "../output/budget.ts";
@@ -41,12 +42,16 @@ const PLACES: Record<TaskHost["kind"], string> = {
 };
 
 /** `passedOver` says why the hosts before this one are not used. */
-export function overseerServer(host: TaskHost, passedOver: string[] = []): ServerDefinition<Context> {
+export function overseerServer(
+  host: TaskHost,
+  checker: CheckerLink,
+  passedOver: string[] = [],
+): ServerDefinition<Context> {
   const trackers = new Trackers(host);
   const lookout = new Lookout(host);
   return {
     instructions: [INSTRUCTIONS, PLACES[host.kind], ...passedOver.map((cause) => clip(cause, 300))].join(" "),
-    context: { host, trackers, lookout, alerts: new Alerts(host) },
+    context: { host, checker, trackers, lookout, alerts: new Alerts(host) },
     tools: TOOLS,
     prompts: prompts(host),
     resources: resources(host),
@@ -54,6 +59,7 @@ export function overseerServer(host: TaskHost, passedOver: string[] = []): Serve
     errorText: (error) => (error instanceof BuildError ? errorJson(error) : clip(explain(error), 4000)),
     async close() {
       trackers.close();
+      checker.close();
       lookout.close();
       await host.close();
     },

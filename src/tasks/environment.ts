@@ -48,3 +48,10 @@ export function callersEnvironment({ kind }: TaskHost): Environment {
   }
   return kept;
 }
+
+/** An environment without the names that have no value. */
+export function variablesOf(env: Record<string, string | undefined>): Environment {
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
+  );
+}

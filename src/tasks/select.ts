@@ -2,7 +2,7 @@ import { hasCode, UserError } from "../errors.ts";
 import { clip, listSome, quote } from "../output/budget.ts";
 import type { Task, TaskHost } from "./host.ts";
 
-export function label(task: Task): string {
+export function label(task: Pick<Task, "id" | "name">): string {
   return `${task.id} (${clip(task.name, 100)})`;
 }
 

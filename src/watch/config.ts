@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { makeRules, type Rules } from "../builds/parse/rules.ts";
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
+import type { Markers } from "../tasks/marks.ts";
 
 export interface Flags {
   cwd?: string;
@@ -18,6 +19,7 @@ export interface Flags {
 
 export interface Config {
   target: { task: string } | { cmd: string[]; cwd: string; terminal?: boolean };
+  markers: Markers;
   rules: Rules | undefined;
   logFile: string | undefined;
 }
@@ -38,18 +40,19 @@ function command(env: Record<string, string | undefined>): string[] {
 
 /** Flags beat variables. */
 export function configure(words: string[], flags: Flags, env: Record<string, string | undefined>): Config {
-  const rules = makeRules({
+  const markers = {
     preset: flags.preset,
     start: flags.startMarker ?? env.MARKER_WATCH_MCP_START_MARKER,
     end: flags.endMarker ?? env.MARKER_WATCH_MCP_END_MARKER,
     fail: flags.failMarker,
     regex: flags.regex,
-  });
+  };
+  const rules = makeRules(markers);
   const logFile = flags.logFile ?? (env.MARKER_WATCH_MCP_LOG_FILE || undefined);
   if (flags.task !== undefined) {
     if (words.length > 0)
       throw new UserError("--task follows an existing task, so it takes no command. Give one of the two.");
-    return { target: { task: flags.task }, rules, logFile };
+    return { target: { task: flags.task }, markers, rules, logFile };
   }
   const cmd = words.length > 0 ? words : command(env);
   if (!cmd[0]) {
@@ -57,6 +60,7 @@ export function configure(words: string[], flags: Flags, env: Record<string, str
   }
   return {
     target: { cmd, cwd: resolve(flags.cwd ?? env.MARKER_WATCH_MCP_CWD ?? "."), terminal: flags.terminal },
+    markers,
     rules,
     logFile,
   };

@@ -3,6 +3,7 @@ import { hasCode } from "../errors.ts";
 import { Capture, MIB } from "../output/capture.ts";
 import { callersEnvironment, WATCH_DEFAULTS } from "../tasks/environment.ts";
 import { GRACE_MS, type Task, type TaskHost } from "../tasks/host.ts";
+import { shareMarkers } from "../tasks/marks.ts";
 import { selectTask } from "../tasks/select.ts";
 import { BackgroundWaits } from "./background.ts";
 import type { Config } from "./config.ts";
@@ -21,7 +22,7 @@ export class Watcher {
   readonly waits = new BackgroundWaits();
   readonly startedAt = Date.now();
 
-  private constructor(host: TaskHost, { target, rules, logFile }: Config, existing: Task | undefined) {
+  private constructor(host: TaskHost, { target, markers, rules, logFile }: Config, existing: Task | undefined) {
     this.log = logFile === undefined ? undefined : new LogFile(logFile);
     this.tracker = new Tracker(host, {
       rules,
@@ -32,7 +33,12 @@ export class Watcher {
     });
     this.#own = "cmd" in target ? this.#start(host, target) : undefined;
     const task = existing ?? this.#own;
-    if (task) void this.tracker.attach(task);
+    if (!task) return;
+    void this.tracker.attach(task);
+    // The tools report a task that cannot start, or a host that has gone.
+    Promise.resolve(task)
+      .then((started) => shareMarkers(host, started, markers))
+      .catch(() => {});
   }
 
   /** Fails on a bad configuration. A command that cannot start is no such failure: the tools report it. */

@@ -90,8 +90,7 @@ eachHost("overseer_check", (open) => {
 
 test("a check reads every task, however many there are", async () => {
   const s = await openShared(FILES);
-  for (let index = 0; index < 110; index++)
-    await s.json("overseer_run", { cmd: ["false"], name: `t${index}`, ...DONE });
+  for (let index = 0; index < 110; index++) await s.json("overseer_run", { cmd: ["false", String(index)], ...DONE });
   expect(await s.json("overseer_check")).toMatchObject({ ok: false, more_tasks: 90 });
 });
 

@@ -4,7 +4,8 @@ import { dirname, join } from "node:path";
 import manifest from "../../package.json";
 import { BINARY, ROOT } from "../../scripts/toolbox.ts";
 import { readEvent } from "../../src/hook/input.ts";
-import { agent, context, SILENT } from "../support/agent.ts";
+import { replyTo } from "../../src/hook/output.ts";
+import { agent, context, line, SILENT } from "../support/agent.ts";
 import { connect } from "../support/client.ts";
 import { eachHost, eachNeovim } from "../support/hosts.ts";
 import { cli, defer, gate, npmBin, project, start, until, write } from "../support/system.ts";
@@ -27,7 +28,7 @@ eachHost("the hook", (open, { kind }) => {
       expect.stringMatching(/tool's output.*\nTask 1 "tsc": "a\.ts:2:14: error: Type [^\n]*"$/),
     ]);
     expect(await edit("a.ts", `\n\n${wrong("a")}`)).toEqual(SILENT);
-    expect(context(await agent(s, "two").after("a.ts"))).toContain("a.ts:3:14");
+    expect(await agent(s, "two").edit("b.ts", "export {};")).toEqual(SILENT);
     expect(await edit("a.ts", "export {};")).toEqual(SILENT);
     expect(context(await edit("a.ts", wrong("a")))).toContain("a.ts:1:14");
   });
@@ -36,12 +37,12 @@ eachHost("the hook", (open, { kind }) => {
     const s = await open({ ...FILES, "old.ts": wrong("old") });
     await s.json("overseer_run", TSC);
     const { edit, finish } = agent(s);
-    expect(context(await edit("a.ts", "export const a = 1;"))).toContain("old.ts:1");
-    expect(await finish()).toEqual(SILENT);
+    expect(await edit("a.ts", "export const a = 1;")).toEqual(SILENT);
+    expect(line(await finish())).toBe("overseer-mcp: still fails: tsc (1 error, not from these edits).");
     await edit("a.ts", wrong("a"));
-    expect(await finish({ stop_hook_active: true })).toEqual(SILENT);
-    const { decision, reason } = JSON.parse((await finish()).stdout);
+    const { decision, reason } = JSON.parse((await finish({ stop_hook_active: true })).stdout);
     expect([decision, reason.includes("a.ts:1"), reason.includes("old.ts")]).toEqual(["block", true, false]);
+    expect(line(await finish())).toBe("overseer-mcp: still fails: tsc (2 errors, 1 not from these edits).");
     expect([await finish(), await agent(s, "two").finish()]).toEqual([SILENT, SILENT]);
   });
 
@@ -74,11 +75,12 @@ eachNeovim("the hook and the editor", (open) => {
   });
 });
 
-test("with no host it is silent, and starts no supervisor", async () => {
+test("with no host it is silent, and starts no supervisor and no checker", async () => {
   const dir = project(FILES);
-  const before = readdirSync(process.env.OVERSEER_MCP_DIR);
+  const sockets = () => readdirSync(process.env.OVERSEER_MCP_DIR).filter((name) => /\.(?:sock|chk)$/.test(name));
+  const before = sockets();
   expect([await agent({ dir }).after("a.ts"), await agent({ dir: "/no/such" }).finish()]).toEqual([SILENT, SILENT]);
-  expect(readdirSync(process.env.OVERSEER_MCP_DIR)).toEqual(before);
+  expect(sockets().filter((name) => !before.includes(name))).toEqual([]);
 });
 
 test("Gemini CLI, which refuses a list as its structured content, is given an empty one", async () => {
@@ -115,7 +117,10 @@ describe("each client's input", () => {
     [{ stopReason: "end_turn" }, [], { decision: "block", reason: "x" }],
   ])("%j", (input, files, reply) => {
     const event = readEvent(JSON.stringify(input));
-    expect([event.files, event.reply("x")]).toEqual([files, reply]);
+    expect([event.files, replyTo(event, event.kind === "finish" ? { reason: "x" } : { context: "x" })]).toEqual([
+      files,
+      reply,
+    ]);
   });
 
   test("a name that no file can have is left out", () => {
@@ -126,9 +131,12 @@ describe("each client's input", () => {
     expect(readEvent(JSON.stringify({ hook_event_name: "PostToolBatch", tool_calls })).files).toEqual(["b"]);
   });
 
-  test("input with over 1,000,000 opening brackets is not parsed", () => {
-    const event = (count) => readEvent(JSON.stringify({ hook_event_name: "Stop", more: "[".repeat(count - 1) }));
-    expect([event(1_000_000)?.kind, event(1_000_001)]).toEqual(["finish", undefined]);
+  test("input with over 1,000,000 values is not parsed, but a text may be of any kind", () => {
+    const event = (more) => readEvent(JSON.stringify({ hook_event_name: "Stop", more }));
+    const kinds = [Array(999_998).fill(1), Array(999_999).fill(1), '\\"[,'.repeat(1_000_000)].map(
+      (more) => event(more)?.kind,
+    );
+    expect(kinds).toEqual(["finish", undefined, "finish"]);
   });
 });
 
@@ -153,7 +161,7 @@ describe.each([
       tool_name: "write_file",
       tool_input: { file_path: "a.ts" },
     });
-    expect(context(await start(["sh", "-c", hooks.at(-2)], { input, env }).done)).toContain("a.ts:1");
+    expect(context(await start(["sh", "-c", hooks.at(-1)], { input, env }).done)).toContain("a.ts:1");
     expect(read(manifestFile).version).toBe(manifest.version);
   });
 

@@ -68,8 +68,13 @@ test("a command of over 1,000 arguments passes, since each wrapper in it would c
 });
 
 test("a block is exit code 2, and points to overseer_run", async () => {
-  const blocked = { code: 2, stdout: "", stderr: expect.stringMatching(/^"pnpm dev" .*overseer_run/) };
-  expect(await hook(call("cd web && pnpm dev"))).toEqual(blocked);
+  const blocked = { code: 2, stdout: expect.any(String), stderr: expect.stringMatching(/^"pnpm dev" .*overseer_run/) };
+  const reply = await hook(call("cd web && pnpm dev"));
+  expect(reply).toEqual(blocked);
+  expect(JSON.parse(reply.stdout)).toEqual({
+    permissionDecision: "deny",
+    permissionDecisionReason: reply.stderr.trim(),
+  });
   expect(await hook(`\ufeff${call("pnpm dev")}\r\n`)).toEqual(blocked);
 });
 

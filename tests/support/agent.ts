@@ -1,26 +1,44 @@
 // Calls the hook as Claude Code does.
 
 import { join } from "node:path";
-import { cli, write } from "./system.ts";
+import { cli, start, write } from "./system.ts";
 
 export const SILENT = { code: 0, stdout: "", stderr: "" };
 
-export function agent(s, session_id = "one") {
+export function agent(s, session_id = "one", { flags = [], env = {}, ...fields } = {}) {
   const fire = (input) =>
-    cli(["hook", "--host", "nvim,shared"], {
-      input: JSON.stringify({ session_id, cwd: s.dir, ...input }),
-      env: { NVIM: s.editor?.address },
+    cli(["hook", "--host", "nvim,shared", ...flags], {
+      input: JSON.stringify({ session_id, cwd: s.dir, ...fields, ...input }),
+      env: { NVIM: s.editor?.address, ...env },
     });
   const after = (file) =>
     fire({ hook_event_name: "PostToolUse", tool_name: "Write", tool_input: { file_path: join(s.dir, file) } });
+  const call = (hook_event_name, command, more = {}) =>
+    fire({ hook_event_name, tool_name: "Bash", tool_input: { command, ...more } });
   return {
+    fire,
     after,
-    finish: (more = {}) => fire({ hook_event_name: "Stop", ...more }),
+    call,
+    prompt: () => fire({ hook_event_name: "UserPromptSubmit", prompt: "go on" }),
+    finish: (more = {}) => fire({ hook_event_name: fields.agent_id ? "SubagentStop" : "Stop", ...more }),
     edit(file, text) {
       write(s.dir, { [file]: text });
       return after(file);
     },
+    /** Runs a command between its two events. */
+    async shell(command) {
+      await call("PreToolUse", command);
+      const { code } = await start(["sh", "-c", command], { cwd: s.dir }).done;
+      return call(code === 0 ? "PostToolUse" : "PostToolUseFailure", command);
+    },
   };
 }
 
-export const context = ({ stdout }) => JSON.parse(stdout).hookSpecificOutput.additionalContext;
+const reply = ({ stdout }) => (stdout ? JSON.parse(stdout) : {});
+
+/** What the model is told after a tool. */
+export const context = (run) => reply(run).hookSpecificOutput?.additionalContext ?? `nothing: ${run.stdout}`;
+/** What it is sent back with. */
+export const reason = (run) => reply(run).reason ?? `not sent back: ${run.stdout}`;
+/** What the user is told. */
+export const line = (run) => reply(run).systemMessage ?? `no line: ${run.stdout}`;

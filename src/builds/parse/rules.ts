@@ -1,6 +1,7 @@
 import { UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
 import { Pattern, type Span } from "../../output/pattern.ts";
+import type { Markers } from "../../tasks/marks.ts";
 import { PRESET_NAMES, PRESETS } from "./presets/index.ts";
 import type { Preset } from "./presets/preset.ts";
 import { SAW_CHANGE } from "./signs.ts";
@@ -24,14 +25,6 @@ export interface Rules extends Omit<Preset, keyof Finders | "kind">, Finders {
   matcher?: true;
   /** False only if none of many lines matters to these rules, which spares looking at each. */
   concerns(block: string): boolean;
-}
-
-export interface Markers {
-  preset?: string;
-  start?: string;
-  end?: string;
-  fail?: string;
-  regex?: boolean;
 }
 
 const MAX_MARKER = 2000;

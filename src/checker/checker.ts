@@ -1,0 +1,165 @@
+import { isMarkdown } from "../edits/files.ts";
+import { Scope } from "../scope.ts";
+import type { TaskHost } from "../tasks/host.ts";
+import type { LocalUrl } from "../tasks/http.ts";
+import { type Books, openBooks, saveBooks } from "./books.ts";
+import type { Reported } from "./errors.ts";
+import type { Finding } from "./finding.ts";
+import type { FollowedTask } from "./followed-task.ts";
+import { learnHabits } from "./habits.ts";
+import { withoutOutputs } from "./ledger/edits.ts";
+import type { Edit } from "./ledger/ledger.ts";
+import { observe } from "./observe.ts";
+import { type Inquiry, Question } from "./question.ts";
+import { Roster } from "./roster.ts";
+import { enterBuilds } from "./task-verdicts.ts";
+
+/** How the checker gets at its host. */
+export interface Hosts {
+  /** Undefined while there is none. */
+  running(): Promise<TaskHost | undefined>;
+  /** Starts one if need be. */
+  started(): Promise<TaskHost>;
+}
+
+// Builds that follow each other closely are entered together.
+const GATHER_MS = 100;
+// The output of a watcher with no start line is cut at each of the latest edits.
+const CUT_EDITS = 20;
+
+/** Holds the verdicts and the ledger of one checkout, on one host. */
+export class Checker {
+  readonly #life = new Scope();
+  readonly #booksPath: string | undefined;
+  readonly #named = new Set<string>();
+  #running: Promise<void> = Promise.resolve();
+  #queued: Promise<void> | undefined;
+  #isGathering = false;
+  #isUnsaved = false;
+  readonly home: string;
+  readonly hosts: Hosts;
+  readonly books: Books;
+  readonly roster: Roster;
+  /** Why edits may have gone unseen at the last look. */
+  blindness: string | undefined;
+
+  /** Without `booksPath` it keeps nothing, and knows of no agent. */
+  constructor(home: string, hosts: Hosts, booksPath?: string) {
+    this.home = home;
+    this.hosts = hosts;
+    this.#booksPath = booksPath;
+    this.books = openBooks(home, booksPath);
+    this.roster = new Roster(home, () => this.refreshSoon());
+  }
+
+  /** Oldest first. */
+  get edits(): Edit[] {
+    return withoutOutputs(this.books.ledger.edits);
+  }
+
+  /** There is a task to speak for the checkout. */
+  get hasWork(): boolean {
+    return this.roster.current.length > 0;
+  }
+
+  /** The errors of the latest verdicts, whether or not those are current. */
+  standingErrors(): Reported[] {
+    return this.roster.current.flatMap(({ lanes }) => [...lanes.values()].flatMap(({ errors }) => errors));
+  }
+
+  /**
+   * Brings the books up to date with the tasks, the hook's notes and the working tree, as they are from now on.
+   * `named` are files to look at though git may not show them. False if that is not done by the deadline.
+   */
+  async refresh(deadline: number, named: string[] = []): Promise<boolean> {
+    for (const path of named) this.#named.add(path);
+    this.#queued ??= this.#running
+      .catch(() => {})
+      .then(() => {
+        this.#queued = undefined;
+        this.#running = this.#update();
+        return this.#running;
+      });
+    const scope = new Scope();
+    const late = new Promise<false>((resolve) => scope.after(deadline - Date.now(), () => resolve(false)));
+    const isDone = await Promise.race([this.#queued.then(() => true), late]).finally(scope.close);
+    if (!isDone) this.blindness = "the look at the checkout has not finished in time";
+    return isDone;
+  }
+
+  /** The same for news that nobody is waiting for. */
+  refreshSoon(): void {
+    if (this.#isGathering) return;
+    this.#isGathering = true;
+    this.#life.after(GATHER_MS, () => {
+      this.#isGathering = false;
+      // The next request meets the same failure, and reports it.
+      this.refresh(Date.now() + 3_600_000).catch(() => {});
+    });
+  }
+
+  /** Each task's finding. `onFinding` hears of each as it comes. */
+  async ask(inquiry: Inquiry, signal: AbortSignal, onFinding?: (finding: Finding) => void): Promise<Finding[]> {
+    const tasks = this.roster.current;
+    const server = inquiry.url && (await this.#serverOf(inquiry.url, tasks));
+    const questions = tasks.map(
+      (task) => new Question(task, task === server ? inquiry : { ...inquiry, url: undefined }, this, signal),
+    );
+    const first = await Promise.all(
+      questions.map(async (question) => {
+        const finding = await question.ask();
+        onFinding?.(finding);
+        return { question, finding };
+      }),
+    );
+    return Promise.all(first.map(({ question, finding }) => question.askAgain(finding)));
+  }
+
+  /** Saves the books after the reply that is being made: if this process dies between the two, that is made again. */
+  saveSoon(): void {
+    if (!this.#isUnsaved) this.#life.after(0, () => this.save());
+    this.#isUnsaved = true;
+  }
+
+  save(): void {
+    try {
+      if (this.#isUnsaved && this.#booksPath !== undefined) saveBooks(this.books, this.#booksPath);
+    } catch {
+      // They are still in memory, and a successor works from older ones.
+    }
+    this.#isUnsaved = false;
+  }
+
+  close(): void {
+    this.#life.close();
+    this.roster.close();
+  }
+
+  async #update(): Promise<void> {
+    const { home, books, roster } = this;
+    const named = [...this.#named];
+    this.#named.clear();
+    // The tasks come first, so that the look finds every edit that their builds have read.
+    await roster.update(await this.hosts.running(), this.#life.signal);
+    const { hasNews, blindness } = await observe(home, books, named, this.#booksPath !== undefined);
+    this.blindness = blindness;
+    const state = (): string => roster.all.flatMap(({ lanes }) => [...lanes.values()].map((lane) => lane.state)).join();
+    const before = state();
+    const times = [...new Set(this.edits.filter(({ path }) => !isMarkdown(path)).map(({ time }) => time))].slice(
+      -CUT_EDITS,
+    );
+    for (const followed of roster.all) {
+      followed.noteEdits(times);
+      learnHabits(followed, books);
+      enterBuilds(followed, home, books.ledger);
+    }
+    if (hasNews || state() !== before) this.saveSoon();
+  }
+
+  /** The task that holds the URL's port; or, as behind a proxy, the newest that runs. */
+  async #serverOf(url: LocalUrl, tasks: FollowedTask[]): Promise<FollowedTask | undefined> {
+    const processes = await tasks[0]?.tracker.host.processes(tasks.map(({ task }) => task.id));
+    const holder = tasks.find(({ task }) => processes?.get(task.id)?.ports.includes(url.port));
+    return holder ?? tasks.findLast(({ task }) => task.active);
+  }
+}

@@ -1,0 +1,51 @@
+// What one task or check has to say, and what all of them say together.
+
+import type { Diagnostic } from "../diagnostics/diagnostics.ts";
+import type { Reported } from "./errors.ts";
+
+/** Why a task that has spoken for the checkout does so no longer. */
+export type Gap =
+  | { kind: "died" }
+  /** A command failed with a diagnostic, and has not run since the edit. */
+  | { kind: "failed" }
+  | { kind: "missed"; file: string }
+  /** A check has no current result. */
+  | { kind: "unchecked" };
+
+export interface Finding {
+  /** Its task's. A check whose pass is reused may have none. */
+  id?: number;
+  name: string;
+  /** The name of the check, if it is one. */
+  check?: string;
+  /** `fresh` speaks of the latest edit, `standing` of what came before, and `exited` of a run that ended before it. */
+  state: "fresh" | "standing" | "building" | "exited";
+  ok: boolean | null;
+  exitCode?: number;
+  /** With paths from the top of the checkout. */
+  diagnostics: Diagnostic[];
+  note?: string;
+  /** Of a failure with no place. */
+  lastLines?: string;
+  /** Its latest pass has read the edits up to then. */
+  passedAt?: number;
+  gap?: Gap;
+  reused?: boolean;
+  /** Those that an agent may be told of, as the ledger has them now. */
+  errors(): Reported[];
+}
+
+export interface Overall {
+  ok: boolean | null;
+  /** The files whose edit is newer than every pass. */
+  unchecked: string[];
+}
+
+/** A pass has to cover everything that is known. `isBlind` is for when edits may have gone unseen. */
+export function overall(findings: Finding[], edits: { path: string; time: number }[], isBlind: boolean): Overall {
+  const passedAt = Math.max(0, ...findings.map((finding) => finding.passedAt ?? 0));
+  const unchecked = [...new Set(edits.filter(({ time }) => time > passedAt).map(({ path }) => path))];
+  if (findings.some(({ ok }) => ok === false)) return { ok: false, unchecked: [] };
+  const hasGap = isBlind || unchecked.length > 0 || findings.some(({ state, gap }) => state === "building" || gap);
+  return { ok: findings.some(({ ok }) => ok) && !hasGap ? true : null, unchecked };
+}

@@ -1,0 +1,80 @@
+// Learns from a task's builds which edits it reacts to, and which files it writes.
+
+import { GENERAL, type Reader, type Tracker } from "../builds/index.ts";
+import { isMarkdown } from "../edits/files.ts";
+import type { Books, Habits } from "./books.ts";
+import type { FollowedTask } from "./followed-task.ts";
+import { type Edit, keepLatest } from "./ledger/ledger.ts";
+
+const MAX_COMMANDS = 500;
+const MAX_FILES = 500;
+// A build is an edit's if it begins this soon after it.
+const CAUSE_MS = 5000;
+const CAUSE_WITHOUT_START_MS = 30_000;
+// A tool may write its last file just after its end line.
+const WRITES_MS = 250;
+
+const FINITE =
+  /\b(?:tests?|pytest|jest|rspec|phpunit|lint|eslint|ruff|check|typecheck|mypy|tsc|build|clippy|vet|verify)\b/i;
+const WATCHES = /watch|\b(?:entr|nodemon)\b| -w\b/i;
+const SERVES = /\b(?:dev|serve|server|while)\b/i;
+
+export const habitsOf = ({ habits }: Books, { key }: FollowedTask): Habits => habits.get(key) ?? { reactsTo: [] };
+
+/** It builds again after an edit, and is not meant to end. */
+export function isWatcher({ cutter, wholeRun }: Tracker, habits: Habits): boolean {
+  const isKnown = cutter.readers.some(({ rules }) => rules !== GENERAL && !rules.alsoOnce);
+  return !wholeRun && (isKnown || (habits.reacts === true && !habits.endsByItself));
+}
+
+/** It runs, and by its name or its earlier runs it will end with a verdict. */
+export function isCommand({ task, tracker }: FollowedTask, habits: Habits): boolean {
+  if (tracker.exit || isWatcher(tracker, habits)) return false;
+  const own = `${task.name} ${[task.cmd ?? []].flat().join(" ")}`;
+  const all = [own, ...(tracker.tree?.members.flatMap(({ command }) => command ?? []) ?? [])];
+  if (SERVES.test(own) || all.some((line) => WATCHES.test(line))) return false;
+  return FINITE.test(own) || (habits.endsByItself === true && !tracker.tree?.ports.length);
+}
+
+/** For each build that an edit set off, the files that may have done so. */
+function causesOf({ builds, rules }: Reader, edits: Edit[]): string[][] {
+  return builds.flatMap(({ start, startedAt, said }, index) => {
+    const before = builds[index - 1];
+    const isReaction = start === "output" ? said !== null : start !== "run" && (before || rules.startless === "first");
+    if (!isReaction || rules.onRequest) return [];
+    const from = Math.max(before?.startedAt ?? 0, startedAt - (start === "output" ? CAUSE_WITHOUT_START_MS : CAUSE_MS));
+    const causes = edits.filter(({ time, duringBuild }) => time > from && time <= startedAt && !duringBuild);
+    return causes.length > 0 ? [[...new Set(causes.map(({ path }) => path))]] : [];
+  });
+}
+
+function markWrites({ cutter, wholeRun }: Tracker, edits: Edit[]): void {
+  const builds = wholeRun
+    ? [wholeRun]
+    : cutter.readers.flatMap(({ builds, rules }) => (rules.kind === "server" ? [] : builds));
+  for (const edit of edits.filter(({ isUntracked, duringBuild }) => isUntracked && !duringBuild)) {
+    const build = builds.find(
+      ({ startedAt, completedAt, ended }) => ended && edit.time > startedAt && edit.time <= completedAt + WRITES_MS,
+    );
+    edit.duringBuild = build?.startedAt;
+  }
+}
+
+export function learnHabits(followed: FollowedTask, books: Books): void {
+  const { tracker, key } = followed;
+  const edits = books.ledger.edits.filter(({ time }) => time > tracker.runTime);
+  markWrites(tracker, edits);
+  const habits = habitsOf(books, followed);
+  if (tracker.wholeRun) habits.endsByItself = true;
+  for (const reader of tracker.wholeRun ? [] : tracker.cutter.readers) {
+    // An error in a server's log follows a request, whatever was edited before it.
+    const isLog = reader.rules === GENERAL && Boolean(tracker.tree?.ports.length);
+    for (const files of causesOf(reader, edits)) {
+      const code = files.filter((file) => !isMarkdown(file));
+      const [only, other] = code.length > 0 ? code : files;
+      habits.reacts = true;
+      if (only && !other && !isLog) habits.reactsTo = [...new Set([...habits.reactsTo, only])].slice(-MAX_FILES);
+    }
+  }
+  keepLatest(books.habits, key, habits, MAX_COMMANDS);
+}

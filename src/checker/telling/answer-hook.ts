@@ -1,0 +1,166 @@
+// What the hook says at each event of an agent's.
+
+import { realPath } from "../../checkout.ts";
+import { isMarkdown } from "../../edits/files.ts";
+import { EditorBusy } from "../../errors.ts";
+import { listSome } from "../../output/budget.ts";
+import { Scope } from "../../scope.ts";
+import type { Checker } from "../checker.ts";
+import { type Finding, overall } from "../finding.ts";
+import { editsOf } from "../ledger/agents.ts";
+import type { Agent } from "../ledger/ledger.ts";
+import { assign, markTold, type News, newsAfterEdit, newsAtFinish } from "../ledger/news.ts";
+import type { HookReply, HookRequest } from "../process/protocol.ts";
+import type { Inquiry } from "../question.ts";
+import { greeting } from "./greeting.ts";
+import { notChecked, usersLine } from "./users-line.ts";
+import { type Told, Wording } from "./wording.ts";
+
+const MAX_SENT_BACK = 3;
+// A task that is not known to build, and goes on printing, is given this long at a finish.
+const STRANGER_MS = 4000;
+// The last look may take this long past the deadline.
+const LAST_LOOK_MS = 500;
+
+const errorsOf = (findings: Finding[]): Told[] =>
+  findings.flatMap((finding) => finding.errors().map((error) => ({ ...error, finding })));
+
+/** One event of one agent. */
+class Occasion {
+  readonly #checker: Checker;
+  readonly #request: HookRequest;
+  readonly #agent: Agent;
+  readonly #wording: Wording;
+  readonly #signal: AbortSignal;
+
+  constructor(checker: Checker, request: HookRequest, agent: Agent, wording: Wording, signal: AbortSignal) {
+    this.#checker = checker;
+    this.#request = request;
+    this.#agent = agent;
+    this.#wording = wording;
+    this.#signal = signal;
+  }
+
+  async afterTool(): Promise<HookReply> {
+    const { ledger } = this.#checker.books;
+    const { agent: id } = this.#request;
+    const edits = editsOf({ ...ledger, edits: this.#checker.edits }, id, this.#agent.answeredAt);
+    const standing = this.#checker.standingErrors();
+    if (edits.length === 0 && newsAfterEdit(ledger, id, standing).items.length === 0) return {};
+    const findings = await this.#findings(edits.length > 0 ? "edit" : "glance", newsAfterEdit);
+    this.#agent.answeredAt = Math.max(this.#agent.answeredAt, edits.at(-1)?.time ?? 0);
+    const news = newsAfterEdit(ledger, id, errorsOf(findings));
+    markTold(news, id, "told");
+    return news.items.length > 0 ? { context: this.#wording.news(news, "edit") } : {};
+  }
+
+  async finish(): Promise<HookReply> {
+    const [checker, agent] = [this.#checker, this.#agent];
+    const { ledger } = checker.books;
+    const { agent: id, isRepeat } = this.#request;
+    // The user has begun a new turn, though the agent was never let go.
+    if (!isRepeat && agent.turnAt > agent.sentBackAt) Object.assign(agent, { sentBack: 0, sentToWait: false });
+    const edits = editsOf({ ...ledger, edits: checker.edits }, id, agent.letGoAt);
+    if (edits.length === 0) return this.#finishWithoutEdits();
+
+    const findings = await this.#findings("all", newsAtFinish);
+    const errors = errorsOf(findings);
+    const news = newsAtFinish(ledger, id, errors);
+    const building = findings.filter(({ state }) => state === "building");
+    if (agent.sentBack < MAX_SENT_BACK && news.items.length > 0) {
+      markTold(news, id, "held");
+      return this.#sendBack(this.#wording.news(news, "finish"));
+    }
+    if (agent.sentBack < MAX_SENT_BACK && building.length > 0 && !agent.sentToWait) {
+      agent.sentToWait = true;
+      return this.#sendBack(this.#waitFor(building, edits.at(-1)?.path ?? ""));
+    }
+    const code = checker.edits.filter(({ path, time }) => time >= (edits[0]?.time ?? 0) && !isMarkdown(path));
+    const whole = overall(findings, code, checker.blindness !== undefined);
+    const line = checker.blindness
+      ? notChecked(checker.blindness)
+      : usersLine(findings, assign(ledger, id, errors), whole, this.#wording, []);
+    return this.#letGo(line);
+  }
+
+  #finishWithoutEdits(): HookReply {
+    const { books, blindness } = this.#checker;
+    const { letGoAt, toolAt } = this.#agent;
+    const moves = books.ledger.edits.filter(({ isByGit }) => isByGit).map((edit) => ({ ...edit, isByGit: false }));
+    if (editsOf({ ...books.ledger, edits: moves }, this.#request.agent, letGoAt).length > 0) {
+      return this.#letGo(notChecked("git has changed files, and the agent has edited none"));
+    }
+    return this.#letGo(blindness && toolAt > letGoAt ? notChecked(blindness) : undefined);
+  }
+
+  #waitFor(building: Finding[], edited: string): string {
+    const subjects = listSome(
+      building.map((finding) => this.#wording.subject(finding)),
+      5,
+    );
+    const call = `overseer_check {"changed": [${this.#wording.quote(this.#wording.path(edited), 300)}], "timeout_ms": 120000}`;
+    return `overseer-mcp: Your edits have no verdict yet. Still running: ${subjects}. Before you finish, wait for it with ${call}.`;
+  }
+
+  #sendBack(reason: string): HookReply {
+    this.#agent.sentBack++;
+    this.#agent.sentBackAt = Date.now();
+    return { reason };
+  }
+
+  #letGo(line: string | undefined): HookReply {
+    Object.assign(this.#agent, { letGoAt: this.#request.at, sentBack: 0, sentToWait: false });
+    return { line: this.#checker.hasWork ? line : undefined };
+  }
+
+  /** Every finding; or, as soon as there is a new error, those that have come by then. */
+  async #findings(reach: Inquiry["reach"], newsOf: typeof newsAfterEdit): Promise<Finding[]> {
+    const checker = this.#checker;
+    const { agent, deadline } = this.#request;
+    const scope = new Scope(this.#signal);
+    const inquiry = { reach, edits: checker.edits, named: [], deadline, strangersUntil: Date.now() + STRANGER_MS };
+    const isNew = ({ items }: News): boolean => items.some(({ blame }) => blame === "new");
+    const early: Finding[] = [];
+    const findings = await new Promise<Finding[]>((resolve, reject) => {
+      const onFinding = (finding: Finding): void => {
+        early.push(finding);
+        const mayEnd = this.#agent.sentBack < MAX_SENT_BACK && finding.ok === false;
+        // Those that need no wait come in the same moment.
+        if (mayEnd && isNew(newsOf(checker.books.ledger, agent, errorsOf([finding]))))
+          scope.after(20, () => resolve(early));
+      };
+      checker.ask(inquiry, scope.signal, onFinding).then(resolve, reject);
+    }).finally(scope.close);
+    // Another agent's tool may have named a file meanwhile.
+    await checker.refresh(Math.max(deadline, Date.now()) + LAST_LOOK_MS);
+    // Nothing counts as told to a hook that has gone.
+    this.#signal.throwIfAborted();
+    return [...findings];
+  }
+}
+
+async function answer(checker: Checker, request: HookRequest, signal: AbortSignal): Promise<HookReply> {
+  const { kind, deadline, cwd, env } = request;
+  const wording = new Wording(checker.home, realPath(cwd), env);
+  if (kind === "start" || kind === "prompt") {
+    // What is edited from now on can then be told from what came before.
+    await checker.refresh(deadline);
+    return kind === "start" ? greeting(checker, wording) : {};
+  }
+  if (!(await checker.refresh(deadline))) return kind === "finish" ? { line: notChecked(checker.blindness ?? "") } : {};
+  const agent = checker.books.ledger.agents.get(request.agent);
+  if (!agent) return {};
+  const occasion = new Occasion(checker, request, agent, wording, signal);
+  const reply = await (kind === "finish" ? occasion.finish() : occasion.afterTool());
+  checker.saveSoon();
+  return reply;
+}
+
+export async function answerHook(checker: Checker, request: HookRequest, signal: AbortSignal): Promise<HookReply> {
+  try {
+    return await answer(checker, request, signal);
+  } catch (error) {
+    if (!(error instanceof EditorBusy)) throw error;
+    return request.kind === "finish" ? { line: notChecked("Neovim did not answer") } : {};
+  }
+}

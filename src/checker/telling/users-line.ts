@@ -1,0 +1,57 @@
+// The one line for the user, when an agent that has edited is let go.
+
+import { clip, listSome } from "../../output/budget.ts";
+import type { Finding, Overall } from "../finding.ts";
+import type { Item } from "../ledger/news.ts";
+import { counted, type Told, type Wording } from "./wording.ts";
+
+const MAX_LINE = 600;
+const MAX_NAMES = 5;
+
+/** Why a finding says nothing of the edits, if it was to be expected to. */
+function whyUnchecked({ state, ok, gap, check, exitCode }: Finding): string | undefined {
+  if (state === "building") return "still running";
+  if (gap?.kind === "died" && ok !== false) return "has exited";
+  if (gap?.kind === "missed") return "missed an edit";
+  if (state === "exited" && exitCode) return "failed before the last edit";
+  if (ok !== null) return undefined;
+  return check !== undefined ? "no current result" : state === "fresh" ? "its output does not tell" : undefined;
+}
+
+function failureOf(own: Item<Told>[]): string {
+  const others = own.filter(({ blame }) => blame === "old" || blame === "another's").length;
+  if (!own.some(({ error }) => error.diagnostic)) return "";
+  const whose =
+    others === 0 ? "" : others === own.length ? ", not from these edits" : `, ${others} not from these edits`;
+  return ` (${counted(own.length, "error")}${whose})`;
+}
+
+export function notChecked(cause: string): string {
+  return `overseer-mcp: not checked: ${cause}.`;
+}
+
+export function usersLine(
+  findings: Finding[],
+  items: Item<Told>[],
+  whole: Overall,
+  wording: Wording,
+  more: string[],
+): string {
+  const [passes, fails, unchecked]: [string[], string[], string[]] = [[], [], []];
+  for (const finding of findings) {
+    const name = finding.check ?? wording.quote(finding.name, 40).slice(1, -1);
+    const own = items.filter(({ error }) => error.finding === finding);
+    const cannotShow = own.length > 0 && own.every(({ error, blame }) => !error.diagnostic && blame === "old");
+    const why = cannotShow ? "it failed before too, with no place" : whyUnchecked(finding);
+    if (why) unchecked.push(`${name} (${why})`);
+    else if (finding.ok === false) fails.push(name + failureOf(own));
+    else if (finding.ok) passes.push(name);
+  }
+  const files = whole.unchecked.toReversed().map((path) => wording.quote(wording.path(path), 60).slice(1, -1));
+  if (files.length > 0) unchecked.push(`${listSome(files, 3)} (no verdict since the edit)`);
+  const parts = Object.entries({ "still fails": fails, passes, "not checked": unchecked }).flatMap(([label, names]) =>
+    names.length > 0 ? `${label}: ${listSome(names, MAX_NAMES)}` : [],
+  );
+  const said = parts.length > 0 ? parts : ["not checked: no task has a verdict on the edits"];
+  return clip(`overseer-mcp: ${[...said, ...more].join("; ")}.`, MAX_LINE);
+}

@@ -1,0 +1,13 @@
+import { socketsOf } from "../../src/checker/process/address.ts";
+import { Rpc } from "../../src/hosts/remote/rpc.ts";
+
+/** The pids of the checkers that serve a directory. */
+export async function checkerPids(dir: string): Promise<number[]> {
+  const pids = socketsOf(dir).map(async (path) => {
+    const peer = { address: { path }, unreachable: String, lost: String };
+    const rpc = await Rpc.open(peer, { notification() {}, closed() {} }).catch(() => undefined);
+    const reply = await rpc?.request("hello", [{}]).finally(() => rpc.close());
+    return reply ? [JSON.parse(reply.value).pid] : [];
+  });
+  return (await Promise.all(pids)).flat();
+}
