@@ -1,10 +1,10 @@
+import { failureExcerpt } from "../../diagnostics/excerpt.ts";
 import { UserError } from "../../errors.ts";
 import { clip, sliceWhole } from "../../output/budget.ts";
 import { screenLines } from "../../output/clean.ts";
 import { collect } from "../../output/garbage.ts";
 import { linesOf } from "../parse/assess.ts";
-import { type Build, SIGN } from "../parse/build.ts";
-import { generalSigns } from "../parse/signs.ts";
+import type { Build } from "../parse/build.ts";
 import type { Tracker } from "../tracker.ts";
 import { diagnosticsOf, tellEditor } from "./answer.ts";
 import type { Numbered } from "./await.ts";
@@ -68,8 +68,6 @@ function notesOn(tracker: Tracker, { ok, build, deleted, notes, failing }: Numbe
   );
 }
 
-const isFrame = (line: string): boolean => /^\s+(?:at |\d+: )/.test(line);
-
 /** A build as the tools return it. */
 function buildJson(tracker: Tracker, answer: Numbered, view: View): Record<string, unknown> {
   const { ok, build, failing } = answer;
@@ -100,20 +98,9 @@ function buildJson(tracker: Tracker, answer: Numbered, view: View): Record<strin
     outputLength: text.length,
     droppedBytes: dropped || undefined,
     ...(format === "summary" ? { truncated: false } : page(text, view)),
-    lastLines: unexplained || ok === null ? evidence(ending(), ok) : undefined,
+    lastLines: unexplained ? failureExcerpt(ending()) : ok === null ? lastLines(ending(), 10, 500) : undefined,
     exitCode: build.exitCode,
   };
-}
-
-/** The end of the output; of a failure, from the line that first showed it. */
-function evidence(lines: string[], ok: boolean | null): string {
-  const shown = lines.filter((line) => line !== "" && !isFrame(line));
-  const first = ok === false ? shown.findIndex((line) => generalSigns(line, false) === SIGN.alarm) : -1;
-  return lastLines(
-    first >= 0 && first < shown.length - 10 ? [...shown.slice(first, first + 5), "…", ...shown.slice(-4)] : shown,
-    10,
-    500,
-  );
 }
 
 /** The reply for a build. The editor hears of the verdict too. */
