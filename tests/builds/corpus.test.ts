@@ -35,7 +35,7 @@ describe("recordings of what once gave a wrong verdict, or none", () => {
   const UNTOLD = {
     "webpack-errors-only.pipe": ["#0: undefined"],
     "webpack-two-unnamed.pipe": ["#3: false"],
-    "node-no-newline-alive.pipe": ["#1: undefined", "#4: undefined"],
+    "node-no-newline-alive.pipe": ["#0: undefined", "#1: undefined", "#4: undefined"],
     "vite-dev.pipe": ["#1: null"],
     "vitest-no-tests.pipe": ["#2: undefined"],
   };

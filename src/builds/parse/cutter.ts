@@ -28,6 +28,8 @@ export interface CutterOptions {
 export class Cutter implements Shelf {
   readonly #options: CutterOptions;
   readonly #recogniser: Recogniser;
+  /** The rules that apply before there is any output. */
+  readonly #known: Rules | undefined;
   readonly #unfinished = new Capture(MIB, MIB);
   readonly #spare: Capture[] = [];
   /** For each channel, the reader that had the last line. */
@@ -53,7 +55,8 @@ export class Cutter implements Shelf {
     this.#options = options;
     this.#recogniser = new Recogniser(options.chosen);
     this.#channels = this.#newChannels();
-    this.rules = options.chosen ?? options.fallback;
+    this.#known = options.chosen ?? this.#recogniser.ofCommand(options.command ?? "") ?? options.fallback;
+    this.rules = this.#known;
   }
 
   /** A build that has begun, and has not been complete. Its number is the next one, unless another watcher is quicker. */
@@ -146,7 +149,7 @@ export class Cutter implements Shelf {
   }
 
   get #firstRules(): Rules {
-    return this.#options.chosen ?? this.#options.fallback ?? GENERAL;
+    return this.#known ?? GENERAL;
   }
 
   #newChannels(): Channels {

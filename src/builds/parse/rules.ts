@@ -29,6 +29,10 @@ export interface Rules extends Omit<Preset, keyof Finders | "kind">, Finders {
 
 const MAX_MARKER = 2000;
 const MIN_SAFE_LINE = 200;
+const SHELL = /^\S*sh -\w*c /;
+const LAUNCHERS = /^(?:(?:\w+=\S*|env|cross-env|exec|npx|bunx|pnpm|yarn) )*/;
+/** How npm, pnpm, yarn and bun echo a script. */
+const ECHOED = /^[>$] (.+)/;
 
 function anyOf(patterns: (RegExp | undefined)[]): RegExp {
   // Groups may not share a name.
@@ -159,13 +163,23 @@ export class Recogniser {
     this.#any = anyOf(this.#signatures.map(({ pattern }) => pattern));
   }
 
+  /** The watcher that a command line ends in. Commands that run side by side share their output, so they name none. */
+  ofCommand(command: string): Rules | undefined {
+    const last = command.slice(0, MAX_MARKER).replace(SHELL, "").split(/&&|;/).at(-1) ?? "";
+    if (/(?<![&>])&(?!&)|\|/.test(command)) return undefined;
+    const program = last.trim().replace(LAUNCHERS, "");
+    const found = this.#signatures.find(({ preset }) => preset.command?.test(program));
+    return found && presetRules(found.id, found.preset);
+  }
+
   concerns(block: string): boolean {
     return this.#any.test(block);
   }
 
   /** `present` has the presets that the channel has shown so far. */
   recognise(line: string, present: (string | undefined)[]): Rules | undefined {
-    if (!this.concerns(line)) return undefined;
+    const script = present.some(Boolean) ? undefined : ECHOED.exec(line)?.[1];
+    if (!this.concerns(line)) return script === undefined ? undefined : this.ofCommand(script);
     const found = this.#signatures.find(
       ({ preset: { beside }, pattern }) => (!beside || present.includes(beside)) && pattern.test(line),
     );

@@ -19,6 +19,9 @@ export const OTHERS: Record<string, Preset> = {
     wraps: true,
     restarts: true,
     program: /^\S*node .*--watch/,
+    // After the script's name, the flag would be the script's own.
+    command:
+      /^\S*\bnode (?!.*--test\b)(?:(?:-r|--require|--import|--loader|--env-file) \S+ |-\S+ ){0,20}--watch(?:-path)?[ =]/,
     // The program's last line may have no newline.
     start: /Restarting '.{1,500}'\r?$/,
     end: /(?:Completed|Failed) running '.{1,500}'(?:\. Waiting for file changes|\r?$)/,

@@ -18,6 +18,8 @@ export interface Preset {
   wraps?: true;
   /** Identifies the watcher, when its `start` and `end` alone do not, or not soon enough. */
   signature?: RegExp;
+  /** Identifies a watcher that starts in silence by the task's command, or by the script that npm or its like echoes. */
+  command?: RegExp;
   /** The watcher's own command line. Without it in the tree, a pass may be one step of more, and waits for idleness. */
   program?: RegExp;
   start?: RegExp;

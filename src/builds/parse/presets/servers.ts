@@ -50,6 +50,7 @@ export const SERVERS: Record<string, Preset> = {
     wraps: true,
     restarts: true,
     program: /\btsx\b.* (?:--)?watch\b/,
+    command: /^\S*\btsx watch /,
     start: /\[tsx\] \w{1,10} in .{1,500} (?:Rerunning|Restarting)\.\.\./,
     startless: "first",
   },
