@@ -105,6 +105,11 @@ export class Tracker {
     return this.task?.cwd ?? ".";
   }
 
+  /** The command lines of the task's processes, as they were last seen. */
+  get commands(): string[] {
+    return this.tree?.members.flatMap(({ command }) => command ?? []) ?? [];
+  }
+
   get state(): State {
     if (this.exit) return "exited";
     return this.cutter.open ? "running" : this.latest ? "idle" : "starting";
@@ -130,7 +135,7 @@ export class Tracker {
     const cwds = [...new Set(this.tree?.members.flatMap(({ cwd }) => cwd ?? []))];
     const own = assess(build, this.cwd, { cwds, edited: this.#edited });
     const { findings } = build;
-    return findings ? { ok: findings.conclusive ? false : own.ok, diagnostics: findings.diagnostics } : own;
+    return findings ? { ...own, ok: findings.conclusive ? false : own.ok, diagnostics: findings.diagnostics } : own;
   }
 
   /** A build's lines, or where it has none the end of the output. */
@@ -167,7 +172,7 @@ export class Tracker {
 
   /** Builds that ended before `since` are taken at their word. */
   strands(since: number): Strand<Judged>[] {
-    const commands = this.tree?.members.flatMap(({ command }) => command ?? []) ?? [];
+    const { commands } = this;
     return strandsOf(this.cutter.readers, { cwd: this.cwd, commands, assess: (build) => this.assess(build) }, since);
   }
 

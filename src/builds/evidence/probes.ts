@@ -4,6 +4,7 @@ import { type Build, SIGN } from "../parse/build.ts";
 import type { Reader } from "../parse/reader.ts";
 import { GENERAL } from "../parse/rules.ts";
 import type { Tracker } from "../tracker.ts";
+import { ONLY_STARTED } from "../verdict/caveats.ts";
 import type { Evidence } from "../verdict/judge.ts";
 import type { Strand } from "../verdict/output.ts";
 import { factsOf, isRunnersOwn, type Judged } from "../verdict/strands.ts";
@@ -41,7 +42,7 @@ export class Probes {
     if (this.#failure) throw this.#failure;
     const build = this.#build;
     return build
-      ? [{ rules: GENERAL, builds: [factsOf(build, build.said)], passing: true, proof: true, trusted: true }]
+      ? [{ rules: GENERAL, builds: [factsOf(build, { ok: build.said })], passing: true, proof: true, trusted: true }]
       : [];
   }
 
@@ -100,7 +101,9 @@ export class Probes {
   async #findListener(since: number): Promise<Outcome | undefined> {
     const { tree } = this.#tracker;
     const port = (await tree?.look()) ? tree?.portSince(since) : undefined;
-    return port === undefined ? undefined : { ok: true, lines: [`A new process listens on port ${port}`], notes: [] };
+    return port === undefined
+      ? undefined
+      : { ok: true, lines: [`A new process listens on port ${port}`], notes: [ONLY_STARTED] };
   }
 
   #keep({ ok, lines, notes }: Outcome, askedAt: number): void {

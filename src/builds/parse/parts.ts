@@ -66,6 +66,7 @@ export class Parts {
   }
 
   #remainder(old: Build, later: Build): Build | undefined {
+    if (later.rules.narrow && later.parts.has(later.rules.narrow.all)) return undefined;
     if (old.parts.size === 0) return later.reports < this.#reports ? old.excerpt() : undefined;
     const listsFailures = later.rules.reminder !== undefined && later.said !== null;
     const left = failedParts(old).filter(

@@ -59,6 +59,8 @@ export class Reader {
   readonly builds: Build[] = [];
   /** Failed builds whose parts no later build has covered. */
   standing: Build[] = [];
+  /** It has said that the project has no more than one part. */
+  hasOnePart = false;
   /** A start line and its end line have come apart, so the watcher holds no output back. */
   flushes = false;
   /** The shortest time from one build's end to the next, which no build has taken longer than. */
@@ -294,6 +296,7 @@ export class Reader {
     // A test may say that it listens, too.
     if (rules.kind === "runner" && !this.keepsRunning) signs &= ~SIGN.ready;
     if (rules.onRequest) this.address = ADDRESS.exec(text)?.[1] ?? this.address;
+    if (rules.narrow?.onePart.test(text)) this.hasOnePart = true;
     const own = this.#ownSigns(text);
     const build = this.#target(line, signs | own);
     const failsLate = own & SIGN.fail || (signs & SIGN.alarm && !rules.marked);

@@ -5,7 +5,7 @@ import type { Build } from "../parse/build.ts";
 import type { Tracker } from "../tracker.ts";
 import type { Evidence, Verdict } from "./judge.ts";
 import { judgeNewest, judgeStanding, type Standing } from "./standing.ts";
-import { factsOf, type Judged } from "./strands.ts";
+import { buildsAll, factsOf, type Judged } from "./strands.ts";
 import { NEVER } from "./timing.ts";
 
 // In the editor's quickfix list.
@@ -35,7 +35,7 @@ export function evidenceOf(tracker: Tracker, since = NEVER): Evidence<Judged> {
   const hasFailed = cutter.readers.some(({ isUp, open }) => isUp && open?.said === false);
   return {
     strands: tracker.strands(since),
-    wholeRun: wholeRun && factsOf(wholeRun, tracker.assess(wholeRun).ok),
+    wholeRun: wholeRun && factsOf(wholeRun, tracker.assess(wholeRun)),
     exit: exit && { code: exit.exitCode, time: exit.time ?? 0 },
     restartsOnSave: tracker.task?.restartsOnSave,
     isBehind: !tracker.caughtUp,
@@ -46,7 +46,11 @@ export function evidenceOf(tracker: Tracker, since = NEVER): Evidence<Judged> {
 /** The verdict of one build. That of the newest takes in the failures that still stand. */
 export async function answerFor(tracker: Tracker, build: Build): Promise<Answer & { build: Build }> {
   await tracker.readFindings(build);
-  const facts = factsOf(build, tracker.assess(build).ok);
+  const facts = factsOf(
+    build,
+    tracker.assess(build),
+    tracker.cutter.readers.some((one) => buildsAll(one, tracker.commands)),
+  );
   const isNewest = build === tracker.latest && build !== tracker.wholeRun;
   return { ...answerOf(judgeNewest(facts, isNewest ? evidenceOf(tracker) : { strands: [] })), build };
 }

@@ -78,9 +78,13 @@ const LATER_STEP = "A step passed, and a later one is still running. Wait again.
 
 const wait = (until = NEVER): Ruling<never> => ({ state: "wait", until });
 
+/** A build's own note holds only while the task's verdict is that build's. */
+export const notesOf = (build: Facts | undefined, ok: boolean | null): string[] =>
+  build?.note && build.ok === ok ? [build.note] : [];
+
 function verdict<B extends Facts>(reading: Reading<B>, ok = reading.ok, caveat?: string): Ruling<B> {
   const { build, failing, doubt } = reading;
-  const notes = [caveat, doubt && DOUBTS[doubt]].filter((note) => note !== undefined);
+  const notes = [caveat, doubt && DOUBTS[doubt], ...notesOf(build, ok)].filter((note) => note !== undefined);
   return { state: "verdict", ok, build, failing, notes };
 }
 
@@ -90,7 +94,8 @@ function onWholeRun<B extends Facts>(
   { editAt = 0, afterVersion }: Inquiry,
 ): Ruling<B> {
   if (build.version <= afterVersion || build.completedAt < editAt) return wait();
-  if (build.startedAt >= editAt) return { state: "verdict", ok: build.ok, build, failing: [], notes: [] };
+  if (build.startedAt >= editAt)
+    return { state: "verdict", ok: build.ok, build, failing: [], notes: notesOf(build, build.ok) };
   if (evidence.restartsOnSave) return wait();
   const notes = ["This run began before the edit. Restart the task for a verdict on it."];
   return { state: "verdict", ok: build.ok === false ? false : null, build, failing: [], notes };

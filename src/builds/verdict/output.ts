@@ -26,6 +26,8 @@ export interface Facts {
   ended: boolean;
   superseded?: boolean;
   interrupts?: boolean;
+  /** What its `ok` leaves open. */
+  note?: string;
 }
 
 /** One watcher of the task. */

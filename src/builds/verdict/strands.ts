@@ -6,6 +6,7 @@ import type { Assessment } from "../parse/assess.ts";
 import type { Build } from "../parse/build.ts";
 import type { Reader } from "../parse/reader.ts";
 import { GENERAL } from "../parse/rules.ts";
+import { weigh } from "./caveats.ts";
 import type { Facts, Strand } from "./output.ts";
 
 export type Judged = Facts & { build: Build };
@@ -17,9 +18,10 @@ export interface Surroundings {
   commands: string[];
 }
 
-export function factsOf(build: Build, ok: boolean | null): Judged {
+export function factsOf(build: Build, assessment: Omit<Assessment, "diagnostics">, isWhole?: boolean): Judged {
   const { version, start, startedAt, completedAt, lastOutputAt, failedAt, ended, superseded, interrupts } = build;
-  return { build, ok, version, start, startedAt, completedAt, lastOutputAt, failedAt, ended, superseded, interrupts };
+  const times = { startedAt, completedAt, lastOutputAt, failedAt };
+  return { build, ...weigh(build, assessment, isWhole), ...times, version, start, ended, superseded, interrupts };
 }
 
 /** A part that is gone is never built again. Nor can a part without a name be told, but by the file that it failed in. */
@@ -32,6 +34,11 @@ function stillStands(build: Build, { cwd, assess }: Surroundings): boolean {
     stat ? build.parts.size === 0 && stat.ctimeMs > build.completedAt : isHere && build.sawFiles;
   build.sawFiles ||= stats.some(Boolean);
   return stats.length === 0 || !stats.every(isOutdated);
+}
+
+/** Whether a watcher that may build only the edited part has just one, or was told to build them all. */
+export function buildsAll({ rules, hasOnePart }: Reader, commands: string[]): boolean {
+  return hasOnePart || commands.some((command) => rules.narrow?.allWith.test(command));
 }
 
 /** It has the lines that a runner prints itself, beside those of its watchers. */
@@ -49,9 +56,9 @@ export function strandsOf(readers: Reader[], surroundings: Surroundings, since: 
     const isRead = (build: Build): boolean =>
       (build === last || build.completedAt >= since) &&
       (build.ended || build.rules.kind === "server" || build.said === true || build.findings !== undefined);
-    const okOf = (build: Build): boolean | null =>
-      isRead(build) && build.said !== false ? assess(build).ok : build.said;
-    const facts = (build: Build): Judged => factsOf(build, build.mended ? null : okOf(build));
+    const isWhole = buildsAll(reader, commands);
+    const facts = (build: Build): Judged =>
+      factsOf(build, build.mended ? { ok: null } : isRead(build) ? assess(build) : { ok: build.said }, isWhole);
     const inTree = commands.some((command) => !shells.test(command) && rules.program?.test(command));
     return {
       rules,

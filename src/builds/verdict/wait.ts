@@ -72,7 +72,7 @@ export async function waitForRuling(tracker: Tracker, wait: Wait, signal: AbortS
         if (answer.build) tracker.cutter.complete(answer.build);
         return {
           state: "verdict",
-          answer: { ...answer, probe: probes.build, notes: [...answer.notes, ...probes.notes] },
+          answer: { ...answer, probe: probes.build, notes: [...new Set([...answer.notes, ...probes.notes])] },
         };
       }
     }

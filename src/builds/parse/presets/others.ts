@@ -59,6 +59,12 @@ export const OTHERS: Record<string, Preset> = {
     fail: /^DONE .{1,80}\d (?:failures?|errors?) in |^=== (?:Failed|Errors)/,
     pass: /^DONE [1-9]\d* tests?\b/,
     part: /^Running tests in (\S+)/,
+    narrow: {
+      onePart: /^Watching 1 directories/,
+      allWith: /^\S*gotestsum .*--packages[ =]\.\/\.\.\.(?: |$)/,
+      all: "./...",
+      advice: "Run go test ./..., or give gotestsum --packages ./...",
+    },
   },
   pytest: {
     signature: /^\[(?:ptw|pytest-watcher)\] |^pytest-watcher version /,

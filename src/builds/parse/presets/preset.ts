@@ -50,6 +50,11 @@ export interface Preset {
   partNamedLast?: true;
   /** Names a part that failed earlier and was not built again. The tool does so for all of them, without their errors. */
   reminder?: RegExp;
+  /**
+   * It builds the edited part, and not those that depend on it. So a pass is none for the project, unless it has printed
+   * `onePart`, its command line matches `allWith`, or the part is `all`.
+   */
+  narrow?: { onePart: RegExp; allWith: RegExp; all: string; advice: string };
   /** How long a pass waits for a second build of the same save. */
   settleMs?: number;
   /** An edit during a build is sure to start the next one this soon after it. */
