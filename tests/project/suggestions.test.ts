@@ -97,7 +97,7 @@ const CASES: [string, Files, string[]][] = [
   ],
   [
     "deno",
-    { "deno.jsonc": '{ "tasks": { "test": "deno test -A" } }' },
+    { "deno.jsonc": '{ "tasks": { "test": "deno run -A test.ts" } }' },
     ["types: deno check .", "lint: deno lint", "test: deno task test"],
   ],
   [

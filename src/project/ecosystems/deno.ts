@@ -68,7 +68,8 @@ export const deno: Ecosystem = {
     return [
       { kind: "types", label: "deno", cmd: ["deno", "check", "."] },
       { kind: "lint", label: "deno", cmd: ["deno", "lint"] },
-      { kind: "test", label: "deno", cmd: ["deno", "test"] },
+      // Whatever a `test` task runs, it has the permissions that the tests need.
+      ...(configOf(folder)?.tasks.test ? [] : [{ kind: "test" as const, label: "deno", cmd: ["deno", "test"] }]),
     ];
   },
 };
