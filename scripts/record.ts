@@ -1,6 +1,6 @@
 // bun scripts/record.ts FILE COMMAND…
-// Records a watcher as asciicast v2, on a PTY if FILE ends in .pty.cast and else on one pipe. Press Enter just before
-// each edit, and Ctrl-D at the end. The current directory is written as /srv/app.
+// Records a command as asciicast v2, on a PTY if FILE ends in .pty.cast and else on one pipe. For a watcher, press Enter
+// just before each edit, and Ctrl-D at the end. The current directory is written as /srv/app.
 
 import process from "node:process";
 
@@ -20,12 +20,15 @@ const env = { ...process.env, TERM: "xterm-256color" };
 const child = file.endsWith(".pty.cast")
   ? Bun.spawn(cmd, { env, terminal: { cols: size.width, rows: size.height, data: (_, bytes) => record(bytes) } })
   : Bun.spawn(["sh", "-c", 'exec "$@" 2>&1', "sh", ...cmd], { env, stdin: "pipe" });
-if (child.stdout instanceof ReadableStream) void child.stdout.pipeTo(new WritableStream({ write: record }));
+// A terminal may still hold output when its command has ended.
+const drained =
+  child.stdout instanceof ReadableStream
+    ? child.stdout.pipeTo(new WritableStream({ write: record }))
+    : child.exited.then(() => Bun.sleep(100));
 
 let edits = 0;
 process.stdin.on("data", () => note("m", `edit ${++edits}`));
-process.stdin.on("end", async () => {
-  await Bun.write(file, events.map((event) => `${JSON.stringify(event)}\n`).join(""));
-  child.kill();
-  process.exit(0);
-});
+await Promise.race([drained.then(() => child.exited), new Promise((resolve) => process.stdin.on("end", resolve))]);
+await Bun.write(file, events.map((event) => `${JSON.stringify(event)}\n`).join(""));
+child.kill();
+process.exit(child.exitCode ?? 0);
