@@ -1,6 +1,13 @@
 import { clip } from "../output/budget.ts";
-import type { Format } from "./formats.ts";
+import type { Format, Shape } from "./formats.ts";
+import { MAX_LINE } from "./patterns.ts";
 import type { Places } from "./places.ts";
+import { sectionsOf } from "./sections.ts";
+import { type Fault, readShapes } from "./shapes.ts";
+import { readTests } from "./tests.ts";
+import { detailOf, MAX_MESSAGE, steady } from "./wording.ts";
+
+export { MAX_LINE };
 
 export interface Diagnostic {
   file: string;
@@ -25,91 +32,69 @@ export interface Diagnosis {
   conclusive: boolean;
 }
 
-type Fields = Record<string, string | undefined>;
+const MAX_CODE = 60;
 
-/** Of a longer line, only this much is read. */
-export const MAX_LINE = 600;
-const MAX_MESSAGE = 300;
-const MAX_LIST = 200;
-
-function filled(groups: Fields | undefined): Fields {
-  return Object.fromEntries(Object.entries(groups ?? {}).filter(([, value]) => value !== undefined));
-}
-
-/** The file that stands above a list of its places. */
-function headingAbove(lines: string[], index: number, { head }: Format, places: Places): string | undefined {
-  let above = index;
-  while (above > Math.max(0, index - MAX_LIST) && head.test(lines[above] ?? "")) above--;
-  const heading = lines[above] ?? "";
-  return /^\S.*\.\w+$/.test(heading) ? places.own(heading) : undefined;
-}
-
-/** The error whose head is at `index`, read no further than the next head. */
-function readOne(lines: string[], index: number, head: Fields, format: Format, places: Places): Diagnostic | undefined {
-  let fields = filled(head);
-  let file = fields.file && places.own(fields.file);
-  let needsText = format.text !== undefined;
-  const last = Math.min(lines.length - 1, index + (format.within ?? 0));
-  for (let at = index + 1; at <= last && (needsText || !file); at++) {
-    const line = lines[at] ?? "";
-    if (format.head.test(line)) break;
-    const text = needsText ? format.text?.exec(line) : undefined;
-    if (text) {
-      fields = { ...fields, ...filled(text.groups) };
-      needsText = false;
-    }
-    const place = file && !format.innermostLast ? undefined : format.at?.exec(line)?.groups;
-    const own = place?.file && places.own(place.file);
-    if (own) [file, fields] = [own, { ...fields, ...filled(place) }];
-    if (text && format.innermostLast) break;
-  }
-  if (format.heading) file = headingAbove(lines, index, format, places);
-  const message = [fields.message, fields.detail].filter(Boolean).join(": ");
-  if (!file || message === "" || !fields.line) return undefined;
-  return {
-    file,
-    line: Number(fields.line),
-    column: fields.column === undefined ? undefined : Number(fields.column) + (format.zeroBased ? 1 : 0),
-    severity: /^w/i.test(fields.severity ?? "") ? "warning" : "error",
-    code: fields.code && clip(fields.code, 60),
-    message: clip(message, MAX_MESSAGE),
-  };
-}
-
+/** Errors first, and each once. */
 export function tidy(found: Diagnostic[]): Diagnostic[] {
-  const distinct = new Map<string, Diagnostic>();
+  const byLine = new Map<string, Map<number | undefined, Diagnostic>>();
   for (const item of found) {
-    distinct.set(`${item.file}:${item.line}:${item.column}:${item.test}:${item.message}`, {
-      ...item,
-      message: clip(item.message, MAX_MESSAGE),
-    });
+    const key = [item.file, item.line, item.test, item.message].join("\n");
+    const byColumn = byLine.get(key) ?? new Map<number | undefined, Diagnostic>();
+    if (!byColumn.get(item.column)?.detail) byColumn.set(item.column, item);
+    // The same error is sometimes printed both with and without its column.
+    if (byColumn.size > 1) byColumn.delete(undefined);
+    byLine.set(key, byColumn);
   }
-  // The same error is sometimes printed both with and without its column.
-  for (const item of found) {
-    if (item.column !== undefined) distinct.delete(`${item.file}:${item.line}:undefined:${item.test}:${item.message}`);
+  const errors: Diagnostic[] = [];
+  const warnings: Diagnostic[] = [];
+  for (const byColumn of byLine.values()) {
+    for (const item of byColumn.values()) (item.severity === "error" ? errors : warnings).push(item);
   }
-  return [...distinct.values()].sort((a, b) => Number(a.severity !== "error") - Number(b.severity !== "error"));
+  return errors.concat(warnings);
+}
+
+const withoutStart = (text: string, start: string): string =>
+  text.startsWith(start) ? text.slice(start.length) : text;
+
+/** A fault in the words and the sizes of a diagnostic. */
+export function worded(
+  { place, severity = "error", code, message: printed, test, notes }: Fault,
+  places: Places,
+): Diagnostic {
+  const { message, original } = steady(withoutStart(places.shorten(printed).trim(), `${place.file}: `));
+  const news = notes
+    .map((note) => places.shorten(note))
+    .filter((note) => !message.includes(note.trim()) || note.trim().length < 8);
+  return {
+    file: place.file,
+    line: place.line,
+    column: place.column,
+    severity,
+    code: code && clip(code, MAX_CODE),
+    message,
+    test: test && clip(places.shorten(test), MAX_MESSAGE),
+    detail: detailOf(original ? [original, ...news] : news),
+  };
 }
 
 /** Reads the errors and warnings in a build's clean lines. */
 export function diagnose(fullLines: string[], formats: Format[], places: Places): Diagnosis {
   const lines = fullLines.map((line) => line.slice(0, MAX_LINE));
-  const found: Diagnostic[] = [];
-  let conclusive = false;
-  let readUpTo = -1;
-  for (const [index, line] of lines.entries()) {
-    if (line === "" || index <= readUpTo) continue;
-    for (const format of formats) {
-      const head = format.head.exec(line);
-      const diagnostic = head && readOne(lines, index, head.groups ?? {}, format, places);
-      if (!diagnostic) continue;
-      found.push(diagnostic);
-      if (format.beforeStack) readUpTo = index + (format.within ?? 0);
-      conclusive ||= diagnostic.severity === "error" && !format.loose;
-      break;
-    }
-  }
-  return { diagnostics: tidy(found), conclusive };
+  const shapes = formats.filter((format): format is Shape => !("ends" in format));
+  const { sections, rest } = sectionsOf(
+    lines,
+    formats.filter((format) => "ends" in format),
+  );
+  const printed = readShapes(rest, shapes, places);
+  const failed = readTests(sections, printed, places);
+  // Tests that pass log exceptions too. Beside tests that failed, one is worth a look and no blame.
+  const hasTests = failed.some(({ severity }) => severity !== "warning");
+  const others = printed.map((fault): Fault => (hasTests && fault.logged ? { ...fault, severity: "warning" } : fault));
+  const faults = [...others, ...failed];
+  return {
+    diagnostics: tidy(faults.map((fault) => worded(fault, places))),
+    conclusive: faults.some(({ conclusive }) => conclusive),
+  };
 }
 
 /** One finding of a problem matcher in the editor. */
@@ -129,7 +114,7 @@ export function fromFindings({ items }: { items: Finding[] }, places: Places): D
         line,
         column,
         severity,
-        code: code && clip(code, 60),
+        code: code && clip(code, MAX_CODE),
         message: clip(message, MAX_MESSAGE),
       },
     ];

@@ -1,9 +1,8 @@
 // Lines that show a failure, whatever tool printed them. They were measured on the recordings under tests/.
 
-import { MAX_LINE } from "./diagnostics.ts";
+import { anyOf, MAX_LINE } from "./patterns.ts";
 
-export const anyOf = (flags: string, ...patterns: RegExp[]): RegExp =>
-  new RegExp(patterns.map(({ source }) => source).join("|"), flags);
+export { anyOf };
 
 /** A compiler's word on a place, which no passing build has. */
 export const ERROR_AT_PLACE = anyOf(

@@ -1,14 +1,28 @@
 // Works out which of the user's files a tool means by a path.
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { checkoutOf, realPath } from "../checkout.ts";
+import { type Definition, definitionsIn } from "./definitions.ts";
 
 const FOREIGN =
   /(?:^|\/)(?:node_modules|(?:site|dist)-packages|\.cargo\/(?:registry|git)|\.rustup|pkg\/mod|gems|lib\/python[\d.]*|\.next)\/|^(?:\/|(?:\.\.\/)+)(?:rustc|usr\/(?:local\/)?(?:include|lib|bin|share|go))\/|^<|^internal\/|^node:/;
 const SKIPPED = /^\.|^(?:node_modules|target|dist|build|vendor|venv|__pycache__)$/;
 const MAX_DEPTH = 4;
 const MAX_FOLDERS = 2000;
+
+export interface Place {
+  file: string;
+  line: number;
+  column?: number;
+}
+
+interface Folder {
+  path: string;
+  depth: number;
+  /** Of its files and folders. */
+  names: Set<string>;
+}
 
 /** What is known of where a tool runs. */
 export interface Whereabouts {
@@ -28,13 +42,30 @@ function packageName(folder: string): unknown {
   }
 }
 
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // A folder that cannot be read holds nothing that we could name.
+    return [];
+  }
+}
+
+function remembered<T>(known: Map<string, T>, key: string, find: () => T): T {
+  if (!known.has(key)) known.set(key, find());
+  return known.get(key) as T;
+}
+
 /** The files under one task's directory. It lists folders once, so it is made anew for each build. */
 export class Places {
   readonly #cwd: string;
   readonly #roots: string[];
   readonly #hints: Whereabouts;
   readonly #found = new Map<string, string | undefined>();
-  #folders: string[] | undefined;
+  readonly #existing = new Map<string, boolean>();
+  #folders: Folder[] | undefined;
+  #above: string[] | undefined;
+  #definitions: Map<string, Definition[]> | undefined;
   #home: { path?: string } | undefined;
 
   constructor(cwd: string, hints: Whereabouts = {}) {
@@ -45,12 +76,40 @@ export class Places {
 
   /** The path from the task's directory; undefined for a file that is not the user's. */
   own(printed: string): string | undefined {
-    if (!this.#found.has(printed)) this.#found.set(printed, this.#locate(printed));
-    return this.#found.get(printed);
+    return remembered(this.#found, printed, () => this.#locate(printed));
   }
 
   exists(file: string): boolean {
-    return existsSync(resolve(this.#cwd, file));
+    return remembered(this.#existing, file, () => existsSync(resolve(this.#cwd, file)));
+  }
+
+  /** A file of the JVM's package `com/shop`, which lies in such a folder under some root. */
+  inPackage(folder: string, name: string): string | undefined {
+    const file = this.own(posix.join(folder, name));
+    return file && this.exists(file) ? file : undefined;
+  }
+
+  /** A file of the Go package `example.com/shop/cart`, whose folder is some end of that path. */
+  inModule(importPath: string, name: string): string | undefined {
+    return remembered(this.#found, `${importPath}\0${name}`, () => {
+      const steps = importPath.split("/").filter(Boolean);
+      return steps.map((_, from) => this.inPackage(steps.slice(from).join("/"), name)).find(Boolean) ?? this.own(name);
+    });
+  }
+
+  /** Where the one function or test of that name is defined, in any file or in the one given. */
+  definitionOf(name: string, file?: string): Place | undefined {
+    const files = ({ path, names }: Folder): string[] => [...names].map((one) => relative(this.#cwd, join(path, one)));
+    this.#definitions ??= definitionsIn(this.#cwd, this.#allFolders().flatMap(files));
+    const [found, other] = (this.#definitions.get(name) ?? []).filter(({ path }) => !file || path === file);
+    return found && !other ? { file: found.path, line: found.line } : undefined;
+  }
+
+  /** A text with the paths under the task's directory counted from there. */
+  shorten(text: string): string {
+    if (!text.includes("/")) return text;
+    const roots = this.#roots.filter((root) => isAbsolute(root) && dirname(root) !== "/");
+    return roots.reduce((rest, root) => rest.replaceAll(`file://${root}/`, "").replaceAll(`${root}/`, ""), text);
   }
 
   /** The directory that the runner has named for the tool. */
@@ -88,16 +147,18 @@ export class Places {
       only(under([this.#cwd])) ??
       only(edited.filter((file) => file.endsWith(`/${posix.normalize(path)}`))) ??
       under(this.#ancestors())[0] ??
-      only(under(this.#allFolders()));
+      only(under(this.#foldersWith(path)));
     return found && !this.#roots.some((root) => found.startsWith(`${root}/`)) ? relative(this.#cwd, found) : found;
   }
 
   /** Up to the top of the checkout, from which some tools count. */
   #ancestors(): string[] {
+    if (this.#above) return this.#above;
     const top = checkoutOf(this.#cwd);
     const folders: string[] = [];
     for (let folder = realPath(this.#cwd); top && folder !== top; folder = dirname(folder))
       folders.push(dirname(folder));
+    this.#above = folders;
     return folders;
   }
 
@@ -105,28 +166,33 @@ export class Places {
     if (place.includes("/") && !place.startsWith("@"))
       return this.exists(place) ? resolve(this.#cwd, place) : undefined;
     if (packageName(this.#cwd) === place) return undefined;
-    const folders = this.#allFolders();
+    const folders = this.#allFolders()
+      .slice(1)
+      .map(({ path }) => path);
     return (
       folders.find((folder) => packageName(folder) === place) ?? folders.find((folder) => basename(folder) === place)
     );
   }
 
   /** The nearest first. */
-  #allFolders(): string[] {
+  #allFolders(): Folder[] {
     if (this.#folders) return this.#folders;
-    const queue = [{ path: this.#cwd, depth: 0 }];
-    for (const { path, depth } of queue) {
-      if (depth >= MAX_DEPTH || queue.length >= MAX_FOLDERS) break;
-      try {
-        const folders = readdirSync(path, { withFileTypes: true }).filter(
-          (entry) => entry.isDirectory() && !SKIPPED.test(entry.name),
-        );
-        for (const { name } of folders) queue.push({ path: join(path, name), depth: depth + 1 });
-      } catch {
-        // A folder that cannot be read holds nothing that we could name.
+    const queue: Folder[] = [{ path: this.#cwd, depth: 0, names: new Set() }];
+    for (const { path, depth, names } of queue) {
+      for (const entry of entriesOf(path)) {
+        names.add(entry.name);
+        const isSearched = entry.isDirectory() && !SKIPPED.test(entry.name);
+        if (isSearched && depth < MAX_DEPTH && queue.length < MAX_FOLDERS)
+          queue.push({ path: join(path, entry.name), depth: depth + 1, names: new Set() });
       }
     }
-    this.#folders = queue.slice(1, MAX_FOLDERS).map(({ path }) => path);
-    return this.#folders;
+    this.#folders = queue;
+    return queue;
+  }
+
+  /** The folders in which a relative path may begin. */
+  #foldersWith(path: string): string[] {
+    const [first = ""] = posix.normalize(path).split("/");
+    return this.#allFolders().flatMap((folder) => (first === ".." || folder.names.has(first) ? folder.path : []));
   }
 }

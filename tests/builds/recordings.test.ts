@@ -53,7 +53,10 @@ test.each([
   ["rollup.pipe.cast", { column: 10, message: expect.stringMatching(/^"nope1" is not exported/) }],
   ["webpack.pty.cast", { column: 1, message: expect.stringContaining("Can't resolve './missing-a.js'") }],
   ["vite.pty.cast", { column: 10, code: "MISSING_EXPORT" }],
-  ["vitest.pty.cast", { column: 17, message: expect.stringMatching(/^adds one: AssertionError: expected 1 to be 91/) }],
+  [
+    "vitest.pty.cast",
+    { column: 17, test: "adds one", message: expect.stringMatching(/^AssertionError: expected 1 to be 91/) },
+  ],
   ["watchexec-cargo.pty.cast", { column: 18, code: "E0308", message: "mismatched types" }],
   ["node-watch.pipe.cast", { column: 11, message: "ReferenceError: missing1 is not defined" }],
 ])("%s has its error's message, and a column that counts from 1", (name, fields) => {

@@ -1,4 +1,4 @@
-import { type Diagnostic, diagnose, MAX_LINE, tidy } from "../../diagnostics/diagnostics.ts";
+import { type Diagnosis, type Diagnostic, diagnose, MAX_LINE, tidy } from "../../diagnostics/diagnostics.ts";
 import { ERROR_AT_PLACE } from "../../diagnostics/failure-lines.ts";
 import { GENERAL_FORMATS } from "../../diagnostics/formats.ts";
 import { loosePlaces } from "../../diagnostics/loose-places.ts";
@@ -7,6 +7,7 @@ import { Places, type Whereabouts } from "../../diagnostics/places.ts";
 import { screenLines } from "../../output/clean.ts";
 import { type Build, SIGN } from "./build.ts";
 import { withoutPrefix } from "./channels.ts";
+import { byPackage, saysItFailed } from "./packages.ts";
 import { GENERAL } from "./rules.ts";
 
 /** A build's verdict, with the places in its output weighed in. */
@@ -36,28 +37,42 @@ function testedNothing(build: Build, lines: string[]): boolean {
   return said !== false || foundNoTests(last);
 }
 
-function read(build: Build, places: Places): Assessment {
-  const { said, rules, output, channel } = build;
-  const lines = linesOf(build);
-  if (testedNothing(build, lines)) return { ok: null, diagnostics: [], hasNoTests: true };
+/** The errors of known forms in one package's lines: those of the watcher's own tool, or else of any. */
+function knownErrors({ said, rules }: Build, lines: string[], places: Places): Diagnosis {
   const own = diagnose(lines, rules.formats ?? GENERAL_FORMATS, places);
+  const hasErrors = own.diagnostics.some(isError);
   const lookFurther =
-    rules.formats &&
-    (said === false
-      ? !own.diagnostics.some(isError)
-      : lines.some((line) => ERROR_AT_PLACE.test(line.slice(0, MAX_LINE))));
-  const general = lookFurther ? diagnose(lines, GENERAL_FORMATS, places) : own;
+    rules.formats && (said === false ? !hasErrors : lines.some((line) => ERROR_AT_PLACE.test(line.slice(0, MAX_LINE))));
+  if (!lookFurther) return own;
+  const general = diagnose(lines, GENERAL_FORMATS, places);
+  return {
+    diagnostics: hasErrors ? own.diagnostics : [...general.diagnostics, ...own.diagnostics],
+    conclusive: own.conclusive || general.conclusive,
+  };
+}
+
+function read(build: Build, cwd: string, hints: Whereabouts): Assessment {
+  const { said, rules, output, channel, exitCode } = build;
+  const all = linesOf(build);
+  if (testedNothing(build, all)) return { ok: null, diagnostics: [], hasNoTests: true };
+  // A watcher's build is one package's already.
+  const outputs = exitCode === undefined ? [{ ...channel, lines: all }] : byPackage(all);
+  const packages = outputs.map(({ lines, source, places: named }) => {
+    const places = new Places(cwd, { ...hints, places: named });
+    return { lines, source, places, ...knownErrors(build, lines, places) };
+  });
   // An error at a place beats any success line, but not an exit code. What was dropped from an unknown tool's output may have been one.
-  const unread = rules === GENERAL && output.dropped > 0 && build.exitCode === undefined;
-  const isOverruled = (own.conclusive || general.conclusive) && build.exitCode === undefined;
+  const unread = rules === GENERAL && output.dropped > 0 && exitCode === undefined;
+  const isOverruled = packages.some(({ conclusive }) => conclusive) && exitCode === undefined;
   const ok = isOverruled ? false : said && unread ? null : said;
-  let diagnostics = own.diagnostics.some(isError)
-    ? own.diagnostics
-    : tidy([...general.diagnostics, ...own.diagnostics]);
-  if (ok === false && !diagnostics.some(isError)) diagnostics = tidy([...loosePlaces(lines, places), ...diagnostics]);
+  const isExplained = packages.some(({ diagnostics }) => diagnostics.some(isError));
+  const found = packages.flatMap(({ lines, source, places, diagnostics }) => {
+    const needsPlace = ok === false && !diagnostics.some(isError) && (!isExplained || lines.some(saysItFailed));
+    const loose = needsPlace ? loosePlaces(lines, places) : [];
+    return [...loose, ...diagnostics].map((diagnostic) => ({ ...diagnostic, source }));
+  });
   // In a build that passed, a stack trace is only something that was logged.
-  const kept = diagnostics.filter((diagnostic) => !ok || !isError(diagnostic));
-  return { ok, diagnostics: kept.map((diagnostic) => ({ ...diagnostic, source: channel.source })) };
+  return { ok, diagnostics: tidy(found.filter((diagnostic) => !ok || !isError(diagnostic))) };
 }
 
 /** It reads a build again only once that has changed. */
@@ -65,7 +80,7 @@ export function assess(build: Build, cwd: string, hints: Whereabouts = {}): Asse
   const state = [build.output.size, build.said, build.ended, hints.cwds?.length].join();
   const earlier = known.get(build);
   if (earlier?.state === state) return earlier.assessment;
-  const assessment = read(build, new Places(cwd, { ...hints, places: build.channel.places }));
+  const assessment = read(build, cwd, hints);
   known.set(build, { state, assessment });
   return assessment;
 }

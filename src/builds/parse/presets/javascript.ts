@@ -79,7 +79,7 @@ export const JAVASCRIPT: Record<string, Preset> = {
     pass: /^ ?PASS +Waiting for file changes/,
     part: /^ FAIL {2}(.{1,500}?) [>[] |^Test removed\.\.\. \[ (.{1,500}) \]|^⎯{3}/,
     reminder: /^ ❯ (.{1,500}?) \(\d+ tests?\b/,
-    formats: [formats.vitest],
+    formats: formats.vitest,
   },
   jest: {
     alsoOnce: true,
