@@ -141,6 +141,34 @@ eachHost("what is the task's", (open) => {
   });
 });
 
+eachHost("the scans of a stop", (open) => {
+  test("stops that overlap each get their own answer, and a quick one waits for no other", async () => {
+    const s = await open();
+    const deaf = () => s.sh("trap '' TERM; echo $$; exec sleep 300", { name: "deaf" });
+    const [slow, ...others] = await Promise.all([deaf(), deaf(), deaf(), deaf()]);
+    const pid = ({ lines }) => Number(lines[0]);
+    const last = s.json("overseer_stop", { task: slow.id, grace_ms: 60_000 });
+    const stops = others.map(({ id }, index) => s.json("overseer_stop", { task: id, grace_ms: index * 50 }));
+    expect((await Promise.all(stops)).map(({ killed }) => killed)).toEqual(others.map((task) => [pid(task)]));
+    process.kill(pid(slow), "SIGKILL");
+    expect(await last).toEqual({ id: slow.id, status: "CANCELED" });
+  });
+
+  test.skipIf(!existsSync("/usr/bin/prlimit"))("a stop that could not look says so, and works later", async () => {
+    const s = await open();
+    const { id, lines } = await s.sh("echo $$ $PPID; exec sleep 300");
+    const [pid, host] = lines[0].split(" ");
+    const limit = (files) => start(["prlimit", "--pid", host, `--nofile=${files}:`]).done;
+    await limit(3);
+    expect(await s.fail("overseer_dispose", { task: id })).toMatch(/could not be read.*may still be running/);
+    expect(await s.fail("overseer_list_tasks")).toContain("could not be read");
+    await limit(1024);
+    expect(alive(pid)).toBe(true);
+    await s.call("overseer_restart", { task: id });
+    expect(alive(pid)).toBe(false);
+  });
+});
+
 eachNeovim("a stop and the editor", (open) => {
   for (const owner of ["agent", "user"]) {
     test(`a restart waits for a task of the ${owner} that the user has just stopped`, async () => {

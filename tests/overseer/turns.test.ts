@@ -1,30 +1,36 @@
 import { expect, test } from "bun:test";
-import { inTurn } from "../../src/hosts/local/turns.ts";
+import { Turns } from "../../src/hosts/local/turns.ts";
 import { until } from "../support/system.ts";
 
-const range = (count) => [...Array(count).keys()];
+function turns(turnMs) {
+  const [runs, finishers] = [[], []];
+  const queue = new Turns((jobs) => {
+    runs.push(jobs);
+    return new Promise((resolve) => finishers.push(resolve));
+  }, turnMs);
+  return { runs, finishers, add: (...jobs) => jobs.map((job) => queue.add(job)) };
+}
 
-test("of a crowd, eight start at once, and the rest in order even if none of them ends", async () => {
-  const started = [];
-  const { promise, resolve } = Promise.withResolvers();
-  const all = range(20).map((n) =>
-    inTurn(() => {
-      started.push(n);
-      return promise;
-    }),
-  );
-  expect(started).toEqual(range(8));
-  await until(() => started.length === 20);
-  expect(started).toEqual(range(20));
-  resolve("done");
-  expect(await Promise.all(all)).toEqual(Array(20).fill("done"));
+test("jobs that come during a run share the next one", async () => {
+  const { runs, finishers, add } = turns();
+  add(1, 2);
+  await until(() => runs.length === 1);
+  add(3);
+  await Bun.sleep(5);
+  add(4);
+  finishers[0]();
+  await until(() => runs.length === 2);
+  expect(runs).toEqual([
+    [1, 2],
+    [3, 4],
+  ]);
 });
 
-test("work that fails gives its place back, once", async () => {
-  const failures = await Promise.allSettled(range(20).map(() => inTurn(() => Promise.reject(new Error("no")))));
-  expect(failures.map(({ reason }) => reason.message)).toEqual(Array(20).fill("no"));
-  let started = 0;
-  const all = range(20).map(() => inTurn(async () => started++));
-  expect(started).toBe(8);
-  await Promise.all(all);
+test("a run that goes on holds nobody up for long", async () => {
+  const { runs, add } = turns(5);
+  for (const job of [1, 2, 3]) {
+    add(job);
+    await until(() => runs.length === job);
+  }
+  expect(runs).toEqual([[1], [2], [3]]);
 });

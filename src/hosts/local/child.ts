@@ -33,6 +33,9 @@ export class Child {
   readonly link: Link;
   /** Resolves once the tree knows what the leader left behind. */
   #settled: Promise<void> = Promise.resolve();
+  #ending: Promise<Ended> | undefined;
+  /** A stop has ended the whole tree. */
+  isOver = false;
   /** The leader's, while it lives. */
   pid: number | undefined;
 
@@ -48,7 +51,9 @@ export class Child {
       output: events.output,
       exit: (exit) => {
         this.pid = undefined;
-        this.#settled = this.tree.leaderExited();
+        // A stop that is under way follows the tree by itself.
+        const look = (): Promise<void> => this.tree.leaderExited();
+        this.#settled = this.#ending ? this.#ending.then(() => {}, look) : look();
         void this.#drain().then(() => events.exit(exit));
       },
     };
@@ -90,9 +95,13 @@ export class Child {
   async end(graceMs: number): Promise<Ended> {
     this.link.hold?.(false);
     await this.#settled;
-    const ended = await this.tree.end(graceMs);
+    this.#ending = this.tree.end(graceMs);
+    const ended = await this.#ending.finally(() => {
+      this.#ending = undefined;
+    });
     await this.#drain();
     this.link.close();
+    this.isOver = true;
     return ended;
   }
 

@@ -18,11 +18,12 @@ import {
   type Update,
 } from "../../tasks/host.ts";
 import { canonical } from "../same-command.ts";
-import { readHolder, readProcesses } from "../trees/report.ts";
+import { readHolder, readProcesses, WANTED } from "../trees/report.ts";
 import type { Command } from "./child.ts";
 import { Memory } from "./memory.ts";
+import { look, type Scanned } from "./scans.ts";
 import { LocalTask, type Surroundings } from "./task.ts";
-import { ask, type Tree, Watchdog } from "./tree.ts";
+import { Watchdog } from "./tree.ts";
 
 const TOTAL_BYTES = 128 * MIB;
 const MAX_TASKS = 1000;
@@ -135,13 +136,13 @@ export class LocalHost implements TaskHost {
   }
 
   async processes(ids: number[], details = false): Promise<Map<number, Processes>> {
-    const { trees, owners } = this.#trees(ids);
-    return readProcesses(trees.length > 0 ? await ask("look", trees, Number(details)) : "", owners);
+    const { output, owners } = await this.#look(ids, details ? WANTED.details : WANTED.members);
+    return readProcesses(output, owners);
   }
 
   async holder(port: number): Promise<Holder | undefined> {
-    const { trees, owners } = this.#trees([...this.#tasks.keys()]);
-    return readHolder(await ask("holder", trees, port), owners);
+    const { output, owners } = await this.#look([...this.#tasks.keys()], WANTED.holders);
+    return readHolder(output, owners, port);
   }
 
   async remember(name: string, add: string[] = [], remove: string[] = []): Promise<string[]> {
@@ -149,21 +150,10 @@ export class LocalHost implements TaskHost {
   }
 
   async close(): Promise<void> {
-    const stop = (tasks: LocalTask[]): Promise<unknown> =>
-      Promise.all(tasks.map((task) => task.stop("stopped", GRACE_MS)));
-    const tasks = [...this.#tasks.values()];
-    const finished = tasks.filter((task) => !task.running);
-    const running = tasks.filter((task) => task.running);
-    await Promise.all([stop(running), this.#markEmptyTrees(finished).then(() => stop(finished))]);
+    const stops = await Promise.allSettled([...this.#tasks.values()].map((task) => task.stop("stopped", GRACE_MS)));
     this.#surroundings.watchdog.close();
-  }
-
-  /** One look serves for all. A shell for each of a hundred tasks would stall the machine for seconds. */
-  async #markEmptyTrees(tasks: LocalTask[]): Promise<void> {
-    // Taken before the look, during which a restart can give a task a new tree.
-    const trees = new Map(tasks.map(({ id, child }) => [id, child?.tree]));
-    const alive = await this.processes([...trees.keys()]);
-    for (const [id, tree] of trees) if (tree) tree.isEmpty = !alive.has(id);
+    const failure = stops.find((stop) => stop.status === "rejected");
+    if (failure) throw failure.reason;
   }
 
   #find(id: number): LocalTask {
@@ -172,9 +162,15 @@ export class LocalHost implements TaskHost {
     return task;
   }
 
-  #trees(ids: number[]): { trees: Tree[]; owners: number[] } {
-    const owners = ids.filter((id) => this.#tasks.get(id)?.child?.tree.ended === false);
-    return { trees: owners.flatMap((id) => this.#tasks.get(id)?.child?.tree ?? []), owners };
+  async #look(ids: number[], wanted: number): Promise<{ output: string; owners: number[] }> {
+    const asked = new Map<Scanned, number>();
+    for (const id of ids) {
+      const tree = this.#tasks.get(id)?.child?.tree;
+      if (tree && !tree.ended) asked.set(tree, id);
+    }
+    if (asked.size === 0 && wanted !== WANTED.holders) return { output: "", owners: [] };
+    const { output, trees } = await look([...asked.keys()], wanted);
+    return { output, owners: trees.map((tree) => asked.get(tree) ?? 0) };
   }
 
   #listChanged(): void {

@@ -122,11 +122,17 @@ export class LocalTask {
     if (this.stoppedFor !== "disposed") this.stoppedFor = reason;
     if (!run.ending) this.#finish({ status: "CANCELED" }, reason);
     // A later stop has nothing to report, but one that overlaps this waits for the same end.
-    if (!this.#stopping && (!this.child || this.child.tree.ended)) return Promise.resolve(NOTHING);
-    this.#stopping ??= (this.child?.end(graceMs) ?? Promise.resolve(NOTHING)).finally(() => {
-      this.#stopping = undefined;
-      this.#close(run);
-    });
+    if (!this.#stopping && (!this.child || this.child.isOver)) return Promise.resolve(NOTHING);
+    this.#stopping ??= (this.child?.end(graceMs) ?? Promise.resolve(NOTHING))
+      .catch((error: unknown) => {
+        // No restart or dispose follows a stop that has failed.
+        this.stoppedFor = "stopped";
+        throw error;
+      })
+      .finally(() => {
+        this.#stopping = undefined;
+        this.#close(run);
+      });
     return this.#stopping;
   }
 

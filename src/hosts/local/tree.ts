@@ -1,43 +1,12 @@
-import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawnSync } from "node:child_process";
 import { randomInt } from "node:crypto";
 import process from "node:process";
 import type { Ended } from "../../tasks/host.ts";
-import { readEnded, readKnown } from "../trees/report.ts";
-import { TREE_SCRIPT } from "../trees/script.ts";
-import { inTurn } from "./turns.ts";
+import { WANTED } from "../trees/report.ts";
+import { end, look, type Scanned, startScript } from "./scans.ts";
 
 const TAG_VARIABLE = "OVERSEER_MCP_TASK";
 const PRLIMIT = "/usr/bin/prlimit";
-
-function start(args: string[], input: "pipe" | "ignore"): ChildProcess {
-  const output = input === "pipe" ? "ignore" : "pipe";
-  return spawn("/bin/sh", ["-c", TREE_SCRIPT, "overseer-mcp", ...args], {
-    cwd: "/",
-    detached: true,
-    stdio: [input, output, "ignore"],
-  });
-}
-
-type Mode = "look" | "end" | "holder";
-
-/** Runs tree.sh, and returns what it printed. */
-export function ask(mode: Mode, trees: Tree[], argument = 0): Promise<string> {
-  return inTurn(async () => {
-    const endedMeanwhile = mode === "look" && trees.every((tree) => tree.ended);
-    return endedMeanwhile ? "" : run(mode, trees, argument);
-  });
-}
-
-function run(mode: Mode, trees: Tree[], argument: number): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const child = start([mode, String(process.pid), trees.join(";"), String(argument)], "ignore");
-    let output = "";
-    child.stdout?.on("data", (data: Buffer) => {
-      output += data.toString();
-    });
-    child.on("error", reject).on("close", () => resolve(output));
-  });
-}
 
 /** A shell blocked on a pipe from this process. However this process ends, the shell then ends every task. */
 export class Watchdog {
@@ -49,7 +18,7 @@ export class Watchdog {
     this.#trees.add(tree);
     const news = this.#process ? [tree] : [...this.#trees];
     if (!this.#process) {
-      this.#process = start(["guard"], "pipe");
+      this.#process = startScript(["guard"], ["pipe", "ignore", "ignore"]);
       const lost = (): void => {
         this.#process = undefined;
       };
@@ -70,16 +39,17 @@ export class Watchdog {
 let canSetLimit: boolean | undefined;
 
 /** The processes of one run. docs/architecture.md explains how they are told from others. */
-export class Tree {
+export class Tree implements Scanned {
   readonly #watchdog: Watchdog;
   #leader: number | undefined;
   #live = false;
   #known: string[] = [];
+  /** The ids of its members at the latest look. */
+  #seen: string[] = [];
+  #emptyLooks = 0;
   /** Eighteen digits, so that it can be the value of a resource limit. */
   readonly tag = `2${randomInt(1e8, 1e9)}${randomInt(1e7, 1e8)}`;
   ended = false;
-  /** A look has found no process in it, so ending it takes no shell. */
-  isEmpty = false;
 
   /** The watchdog knows the tag before any process carries it. */
   constructor(watchdog: Watchdog) {
@@ -103,16 +73,25 @@ export class Tree {
 
   /** The leader's pid is free to be used again, so what it left behind has to be known by other means from now on. */
   async leaderExited(): Promise<void> {
-    const output = await ask("look", [this]).catch(() => "");
+    if (this.ended) return;
+    await look([this], WANTED.members).catch(() => {});
     this.#live = false;
-    this.#known = readKnown(output);
+    this.#known = this.#seen;
     if (!this.ended) this.#watchdog.guard(this);
   }
 
+  /** One look can miss a daemon, if that forks and exits just then. After two, the tree needs no scan ever again. */
+  saw(ids: string[] | undefined): void {
+    this.#seen = ids ?? [];
+    this.#emptyLooks = ids ? 0 : this.#emptyLooks + 1;
+    if (this.#emptyLooks >= 2 && !this.#live) this.discard();
+  }
+
+  /** If it fails, the tree stays open for another try. */
   async end(graceMs: number): Promise<Ended> {
-    const output = this.isEmpty ? "" : await ask("end", [this], graceMs);
+    const ended = this.ended ? { survivors: [], killed: [], spared: [] } : await end(this, graceMs);
     this.discard();
-    return readEnded(output);
+    return ended;
   }
 
   discard(): void {

@@ -1,32 +1,43 @@
-import { Scope } from "../../scope.ts";
+/** Jobs that come while a run has its turn wait, and then share the next run. turns.lua is its twin in Neovim. */
+export class Turns<Job> {
+  readonly #run: (jobs: Job[]) => Promise<void>;
+  readonly #turnMs: number | undefined;
+  #waiting: Job[] = [];
+  #isTaken = false;
+  #runs = 0;
 
-const PLACES = 8;
-// A stop that sits out its grace period mostly sleeps, and must not hold up the others.
-const LONGEST_TURN_MS = 400;
+  /**
+   * `run` settles its jobs itself, and never fails. With `turnMs`, a run that goes on gives up its turn after that long
+   * for each run under way, so that there are never many.
+   */
+  constructor(run: (jobs: Job[]) => Promise<void>, turnMs?: number) {
+    this.#run = run;
+    this.#turnMs = turnMs;
+  }
 
-const waiting: (() => void)[] = [];
-let free = PLACES;
+  add(job: Job): void {
+    this.#waiting.push(job);
+    if (!this.#isTaken) void this.#work();
+  }
 
-function passOn(): void {
-  const next = waiting.shift();
-  if (next) next();
-  else free++;
-}
+  async #work(): Promise<void> {
+    this.#isTaken = true;
+    while (this.#waiting.length > 0) {
+      await new Promise((resolve) => setImmediate(resolve));
+      await this.#turn(this.#waiting.splice(0));
+    }
+    this.#isTaken = false;
+  }
 
-/**
- * Starts `work` at once, or in order of arrival when there is a crowd. Each run of tree.sh reads the table of all
- * processes, which has those of the other runs in it. Hundreds at once would take many times as long as in turns.
- */
-export async function inTurn<T>(work: () => Promise<T>): Promise<T> {
-  if (free > 0) free--;
-  else await new Promise<void>((resolve) => waiting.push(resolve));
-
-  const turn = new Scope();
-  turn.signal.addEventListener("abort", passOn);
-  turn.after(LONGEST_TURN_MS, turn.close);
-  try {
-    return await work();
-  } finally {
-    turn.close();
+  #turn(jobs: Job[]): Promise<void> {
+    return new Promise((passOn) => {
+      this.#runs++;
+      const timer = this.#turnMs && setTimeout(passOn, this.#turnMs * this.#runs);
+      void this.#run(jobs).finally(() => {
+        this.#runs--;
+        clearTimeout(timer);
+        passOn();
+      });
+    });
   }
 }

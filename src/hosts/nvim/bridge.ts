@@ -7,6 +7,7 @@ import { VERSION } from "../../version.ts";
 import { badInterpreter, missingProgram } from "../launch-errors.ts";
 import type { Connection } from "../remote/host.ts";
 import { Rpc } from "../remote/rpc.ts";
+import { scanFailure } from "../trees/report.ts";
 import { neovimAt } from "./address.ts";
 import { PATIENCE_MS, Patience } from "./patience.ts";
 import { BRIDGE_KEY, LOAD_BRIDGE } from "./sources.ts";
@@ -22,7 +23,7 @@ const Reply = v.object({
   value: v.optional(v.unknown()),
 });
 const Failure = v.object({
-  code: v.picklist([...ERROR_CODES, "PROGRAM", "INTERPRETER", "DIRECTORY", "BUG"]),
+  code: v.picklist([...ERROR_CODES, "PROGRAM", "INTERPRETER", "DIRECTORY", "LOOK", "END", "BUG"]),
   message: v.string(),
   detail: v.optional(v.string(), ""),
 });
@@ -34,6 +35,7 @@ function toError(value: unknown, method: string): Error {
   if (code === "PROGRAM") return missingProgram(message, detail);
   if (code === "INTERPRETER") return badInterpreter(message, detail);
   if (code === "DIRECTORY") return missingDirectory(message);
+  if (code === "LOOK" || code === "END") return scanFailure(code === "END" ? "end" : "look", message);
   return code === "BUG"
     ? new Error(`${method} failed in Neovim: ${message}`)
     : new UserError(clip(message, 2000), code);

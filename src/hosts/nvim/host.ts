@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { Editor, Launch, Outcome } from "../../tasks/host.ts";
 import * as schemas from "../../tasks/schemas.ts";
 import { type Actor, type Connection, RemoteHost } from "../remote/host.ts";
-import { readEnded, readHolder, readProcesses } from "../trees/report.ts";
+import { readEnded, readHolder, readProcesses, WANTED } from "../trees/report.ts";
 import { connectOptions } from "./address.ts";
 import { Bridge } from "./bridge.ts";
 import { directoryFor, isThisMachine, Place } from "./place.ts";
@@ -44,13 +44,16 @@ export class NvimHost extends RemoteHost {
   }
 
   override async processes(ids: number[], details = false): Promise<Map<number, schemas.Processes>> {
-    const { output, owners } = await this.call(Trees, "processes", { ids, argument: Number(details) });
+    const { output, owners } = await this.call(Trees, "look", {
+      ids,
+      wanted: details ? WANTED.details : WANTED.members,
+    });
     return readProcesses(output, owners);
   }
 
   override async holder(port: number): Promise<schemas.Holder | undefined> {
-    const { output, owners } = await this.call(Trees, "holder", { argument: port });
-    return readHolder(output, owners);
+    const { output, owners } = await this.call(Trees, "look", { wanted: WANTED.holders });
+    return readHolder(output, owners, port);
   }
 
   protected open(agent: string | undefined, onClose: () => void): Promise<Connection> {

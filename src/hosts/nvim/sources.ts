@@ -19,11 +19,13 @@ import memory from "./lua/overseer_mcp/memory.lua" with { type: "text" };
 import program from "./lua/overseer_mcp/program.lua" with { type: "text" };
 import record from "./lua/overseer_mcp/record.lua" with { type: "text" };
 import registry from "./lua/overseer_mcp/registry.lua" with { type: "text" };
+import scans from "./lua/overseer_mcp/scans.lua" with { type: "text" };
 import screen from "./lua/overseer_mcp/screen.lua" with { type: "text" };
 import templates from "./lua/overseer_mcp/templates.lua" with { type: "text" };
 import terminal from "./lua/overseer_mcp/terminal.lua" with { type: "text" };
 import tracking from "./lua/overseer_mcp/tracking.lua" with { type: "text" };
 import tree from "./lua/overseer_mcp/tree.lua" with { type: "text" };
+import turns from "./lua/overseer_mcp/turns.lua" with { type: "text" };
 import user from "./lua/overseer_mcp/user.lua" with { type: "text" };
 import workspace from "./lua/overseer_mcp/workspace.lua" with { type: "text" };
 
@@ -49,9 +51,11 @@ const modules = {
   tracking,
   record,
   registry,
+  scans,
   screen,
   templates,
   tree,
+  turns,
 };
 const size = Object.values(modules).reduce((sum, source) => sum + source.length, boot.length + TREE_SCRIPT.length);
 

@@ -1,10 +1,5 @@
-# Reads the table of processes, and prints those that belong to each tree, parents first:
-#
-#   member TREE PID ID PPID TERM STATE CPU NAME
-#   spared PID NAME
-#   pids PID…            those of all members, if there are any
-#
-# Other lines, which a round of a stop has left for the next, pass through.
+# Works out which processes of the table belong to each tree. `order` gets them, parents first, and `left` those that
+# are spared.
 #
 # A process belongs to a tree if it is the leader, carries the tag, is known, descends from a member, or is in a
 # session that a member founded. An ID is PID@START, so a pid that is used again is never taken for a member. It goes
@@ -16,13 +11,9 @@ BEGIN {
   SHARED = SHARED "|code|ssh-agent|gpg-agent|watchman)$"
 }
 
-NF > 0 && $1 !~ /^(tag|member|proc)$/ { print }
-$1 == "tag" { tags[$2] = tags[$2] ":" $3 }
-$1 == "member" { earlier[$4] = $2 }
-$1 == "proc" {
-  p = $2; id[p] = p "@" $3; ppid[p] = $4; session[p] = $5; facts[p] = $6 " " $7 " " $8
-  name[p] = $9; for (i = 10; i <= NF; i++) name[p] = name[p] " " $i
-}
+# What the round before has left, in a stop.
+$1 == "member" { earlier[$4] = $2; later_round = 1 }
+$1 == "ended" { ended[$2] }
 
 function join(p, t) { tree[p] = t; ours[p] = t }
 
@@ -37,11 +28,11 @@ function recall(token, t, trusted,   part, p) {
   if (trusted && part[3] != "" && !(part[3] in id)) ours[part[3]] = t
 }
 
-function read_trees(   list, count, t, field, n, i, p, token) {
-  count = split(trees, list, ";")
-  for (t = 1; t <= count; t++) {
+function read_trees(   list, t, field, n, i, p, token) {
+  tree_count = split(trees, list, ";")
+  for (t = 1; t <= tree_count; t++) {
     n = split(list[t], field, " ")
-    if (n < 3) continue
+    if (n < 3 || (t in ended)) continue
     if (field[1] == "-") untagged[t]; else tree_of_tag[field[1]] = t
     p = leader[t] = field[2]
     # Once it has been seen, the leader is known by its id like any other member.
@@ -93,17 +84,18 @@ function spare(   p, any, grew) {
   } while (grew)
 }
 
+function member_line(p) {
+  return "member " tree[p] " " p " " id[p] (session[p] in ours ? "@" session[p] : "") " " state[p] " " cpu[p] " " name[p]
+}
+
 END {
-  for (token in earlier) later_round = 1
   read_trees(); grow(); spare()
   for (first in tree) {
     for (p = first; (p in tree) && !(p in listed); p = ppid[p]) { listed[p]; lineage[++depth] = p }
     while (depth > 0) {
       p = lineage[depth--]
-      token = id[p] (session[p] in ours ? "@" session[p] : "")
-      if (!(p in spared)) { print "member", tree[p], p, token, ppid[p], facts[p], name[p]; pids = pids " " p }
-      else if ((p in shared) && !(ppid[p] in spared)) print "spared", p, name[p]
+      if (!(p in spared)) { order[++count] = p; member[p] }
+      else if ((p in shared) && !(ppid[p] in spared)) left[p] = "spared " tree[p] " " p " " name[p]
     }
   }
-  if (pids != "") print "pids" pids
 }

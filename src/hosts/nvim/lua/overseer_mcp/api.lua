@@ -29,8 +29,7 @@ local immediate = {
 local deferred = {
   stop = control.stop,
   send = input.send,
-  processes = control.processes,
-  holder = control.holder,
+  look = control.look,
   templates = templates.list,
 }
 
@@ -41,8 +40,7 @@ local announced = {
   send = true,
   remember = true,
   stop = true,
-  processes = true,
-  holder = true,
+  look = true,
   templates = true,
 }
 

@@ -31,7 +31,7 @@ end
 ---@param record mcp.Record
 ---@param reason "stopped"|"restarted"|"disposed"
 ---@param grace_ms integer
----@param done fun(result: { output: string, status: string })
+---@param done fun(result: { output: string, status: string }, problem?: string)
 local function stop(record, reason, grace_ms, done)
   local family, runs = record:family(), {}
   record.disposing = record.disposing or reason == "disposed"
@@ -43,15 +43,20 @@ local function stop(record, reason, grace_ms, done)
     cancel(member.task)
   end
   local status = record.task.status
-  tree.finish(record:family_trees(), grace_ms, function(output)
+  tree.finish(record:family_trees(), grace_ms, function(output, problem)
     for _, member in ipairs(family) do
       if member.run == runs[member] then
         member.stopping = nil
-        member.task.strategy:stop()
+        -- Without its job, a later stop could not know the leader.
+        if not problem then
+          member.task.strategy:stop()
+        end
         member:close_run()
       end
     end
-    if reason == "disposed" and record.run ~= runs[record] and not record.task:is_disposed() then
+    if problem then
+      record.disposing, record.restarting = nil, nil
+    elseif reason == "disposed" and record.run ~= runs[record] and not record.task:is_disposed() then
       -- The user, or a component, started it again in the meantime.
       return stop(record, reason, grace_ms, done)
     elseif reason == "disposed" then
@@ -59,7 +64,7 @@ local function stop(record, reason, grace_ms, done)
         family[index].task:dispose(true)
       end
     end
-    done({ output = output, status = status })
+    done({ output = output, status = status }, problem)
   end)
 end
 
@@ -130,10 +135,18 @@ function M.start(request)
 end
 
 ---@param request mcp.Request
+---@param result table
+---@param code "LOOK"|"END"
+---@param problem? string What tree.sh said as it failed
+local function answer(request, result, code, problem)
+  clients.reply(request, problem and "failed" or "done", problem and { code = code, message = problem } or result)
+end
+
+---@param request mcp.Request
 function M.stop(request)
   local args = request.args
-  stop(registry.get(args.id), args.reason, args.graceMs, function(result)
-    clients.reply(request, "done", result)
+  stop(registry.get(args.id), args.reason, args.graceMs, function(result, problem)
+    answer(request, result, "END", problem)
   end)
 end
 
@@ -179,30 +192,21 @@ function M.rerun(request)
   return record:summary(request.agent)
 end
 
----Replies with what tree.sh prints about these tasks, and the task of each tree.
+---Replies with what tree.sh prints about these tasks, or about all, and the task of each tree.
 ---@param request mcp.Request
----@param mode "look"|"holder"
----@param ids integer[]
-local function ask_about(request, mode, ids)
-  local trees, owners = {}, {}
-  for _, id in ipairs(ids) do
+function M.look(request)
+  local trees, owner_of = {}, {}
+  for _, id in ipairs(request.args.ids or vim.tbl_keys(registry.records)) do
     for _, open in ipairs(registry.records[id] and registry.records[id]:open_trees() or {}) do
-      trees[#trees + 1], owners[#owners + 1] = open, id
+      trees[#trees + 1], owner_of[open] = open, id
     end
   end
-  tree.ask(mode, trees, request.args.argument, function(output)
-    clients.reply(request, "done", { output = output, owners = owners })
+  tree.look(trees, request.args.wanted, function(sight)
+    local owners = vim.tbl_map(function(seen)
+      return owner_of[seen] or 0
+    end, sight.trees)
+    answer(request, { output = sight.output, owners = owners }, "LOOK", sight.problem)
   end)
-end
-
----@param request mcp.Request
-function M.processes(request)
-  ask_about(request, "look", request.args.ids)
-end
-
----@param request mcp.Request
-function M.holder(request)
-  ask_about(request, "holder", vim.tbl_keys(registry.records))
 end
 
 return M

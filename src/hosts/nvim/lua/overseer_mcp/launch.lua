@@ -4,6 +4,7 @@
 local clients = require("overseer_mcp.clients")
 local workspace = require("overseer_mcp.workspace")
 local program = require("overseer_mcp.program")
+local scans = require("overseer_mcp.scans")
 local tree = require("overseer_mcp.tree")
 
 local M = {}
@@ -112,8 +113,11 @@ local function wrap_dispose(record)
     if force or #trees == 0 or task:is_running() or (record.parent and record.parent.task:is_disposed()) then
       return dispose(task, force)
     end
-    tree.ask("look", trees, 0, function(output)
-      if not ("\n" .. output):find("\nmember ") and record.run == run and not task:is_running() then
+    tree.look(trees, scans.MEMBERS, function(sight)
+      local may_have_process = sight.problem or vim.iter(trees):any(function(open)
+        return next(sight.known[open] or {}) ~= nil
+      end)
+      if not may_have_process and record.run == run and not task:is_running() then
         vim.iter(trees):each(tree.discard)
         dispose(task)
       end

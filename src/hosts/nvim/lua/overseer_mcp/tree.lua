@@ -1,9 +1,7 @@
--- Runs tree.sh, here where the pids are valid, and keeps the watchdog that ends our tasks if Neovim is killed.
+-- The processes of each run, and the watchdog that ends our tasks if Neovim is killed.
 -- src/hosts/local/tree.ts is its twin for the local host.
 
-local builtin = require("overseer").builtin
----@type string
-local script = require("overseer_mcp.tree_script")
+local scans = require("overseer_mcp.scans")
 
 local M = { GRACE_MS = 3000 }
 
@@ -14,7 +12,9 @@ local PRLIMIT = "/usr/bin/prlimit"
 ---@field leader? integer
 ---@field live? boolean The leader has not been waited for
 ---@field known? string[] The ids of what the leader left behind
----@field waiters? fun(output: string)[] Set while it is being ended
+---@field empty_looks? integer How many in a row have found no process
+---@field unwatched? boolean Its stop has failed, so nothing will tell of its leader's exit
+---@field waiters? fun(output: string, problem?: string)[] Set while it is being ended
 ---@field ended? boolean
 
 ---@type integer?
@@ -22,50 +22,12 @@ local watchdog
 ---@type table<mcp.Tree, boolean>
 local guarded = {}
 
----@param args string[]
----@param options table
----@return integer job
-local function start(args, options)
-  options.cwd, options.detach = "/", true
-  return builtin.jobstart({ "/bin/sh", "-c", script, "overseer-mcp", unpack(args) }, options)
-end
-
----@param tree mcp.Tree
----@return string text As tree.sh takes it
-local function describe(tree)
-  return table.concat(
-    { tree.tag or "-", tree.leader or "-", tree.live and 1 or 0, table.concat(tree.known or {}, " ") },
-    " "
-  )
-end
-
----@param mode "look"|"end"|"holder"
----@param trees mcp.Tree[]
----@param argument integer
----@param done fun(output: string)
-function M.ask(mode, trees, argument, done)
-  if #trees == 0 and mode ~= "holder" then
-    return done("")
-  end
-  local output = ""
-  start({ mode, tostring(vim.uv.os_getpid()), table.concat(vim.tbl_map(describe, trees), ";"), tostring(argument) }, {
-    stdin = "null",
-    stdout_buffered = true,
-    on_stdout = function(_, lines)
-      output = table.concat(lines, "\n")
-    end,
-    on_exit = function()
-      done(output)
-    end,
-  })
-end
-
 ---Tells the watchdog of a new tree, or of a change in one.
 ---@param tree mcp.Tree
 local function guard(tree)
   if tree.tag and not tree.ended then
-    watchdog, guarded[tree] = watchdog or start({ "guard" }, {}), true
-    pcall(vim.api.nvim_chan_send, watchdog, describe(tree) .. "\n")
+    watchdog, guarded[tree] = watchdog or scans.start({ "guard" }, {}), true
+    pcall(vim.api.nvim_chan_send, watchdog, scans.describe(tree) .. "\n")
   end
 end
 
@@ -117,53 +79,78 @@ function M.started(tree, leader)
   guard(tree)
 end
 
+---One look can miss a daemon, if that forks and exits just then. After two, a tree needs no scan ever again.
+---@param trees mcp.Tree[]
+---@param wanted integer
+---@param done fun(sight: mcp.Sight)
+function M.look(trees, wanted, done)
+  if #trees == 0 and wanted ~= scans.HOLDERS then
+    return done({ output = "", trees = {}, known = {} })
+  end
+  ---@param sight mcp.Sight
+  local function hear(sight)
+    for _, tree in ipairs(trees) do
+      if (tree.empty_looks or 0) >= 2 and tree.leader and not (tree.live or tree.ended) then
+        M.discard(tree)
+      end
+    end
+    done(sight)
+  end
+  scans.look({ { trees = trees, wanted = wanted, done = hear } })
+end
+
 ---The leader's pid may soon be used again, so what it leaves behind has to be known by other means from now on.
 ---@param tree mcp.Tree
 function M.leader_gone(tree)
   if tree.ended or not tree.live or vim.v.exiting ~= vim.NIL then
     return
   end
-  M.ask("look", { tree }, 0, function(output)
-    tree.live, tree.known = false, {}
-    for id in ("\n" .. output):gmatch("\nmember %d+ %d+ (%S+)") do
-      table.insert(tree.known, id)
-    end
+  M.look({ tree }, scans.MEMBERS, function(sight)
+    tree.live, tree.known = false, sight.known[tree]
     guard(tree)
   end)
+end
+
+---@param tree mcp.Tree
+---@return fun(output: string, problem?: string) conclude Tells all who wait for its end
+local function conclusion(tree)
+  return function(output, problem)
+    local waiters = tree.waiters or {}
+    tree.waiters, tree.unwatched = nil, problem ~= nil
+    if not problem then
+      M.discard(tree)
+    end
+    for _, waiter in ipairs(waiters) do
+      waiter(output, problem)
+    end
+  end
 end
 
 ---Ends the trees. For one that is being ended already it only waits, as a second SIGTERM cuts a clean-up short.
 ---@param trees mcp.Tree[]
 ---@param grace_ms integer
----@param done fun(output: string)
+---@param done fun(output: string, problem?: string) After a problem, the trees that it hit stay open for another try
 function M.finish(trees, grace_ms, done)
-  local fresh, outputs, pending = {}, {}, 1
+  local jobs, outputs, pending, failure = {}, {}, 1, nil
   ---@param output string
-  local function hear(output)
-    outputs[output], pending = true, pending - 1
+  ---@param problem? string
+  local function hear(output, problem)
+    outputs[#outputs + 1], pending, failure = output, pending - 1, failure or problem
     if pending == 0 then
-      done(table.concat(vim.tbl_keys(outputs), "\n"))
+      done(table.concat(outputs, "\n"), failure)
     end
   end
   for _, tree in ipairs(trees) do
+    if not (tree.waiters or tree.ended) then
+      tree.waiters, jobs[#jobs + 1] = {}, { tree = tree, grace_ms = grace_ms, done = conclusion(tree) }
+    end
     if tree.waiters then
       pending = pending + 1
       table.insert(tree.waiters, hear)
-    elseif not tree.ended then
-      tree.waiters, fresh[#fresh + 1] = {}, tree
     end
   end
-  M.ask("end", fresh, grace_ms, function(output)
-    local waiters = { hear }
-    for _, tree in ipairs(fresh) do
-      vim.list_extend(waiters, tree.waiters)
-      tree.waiters = nil
-      M.discard(tree)
-    end
-    for _, waiter in ipairs(waiters) do
-      waiter(output)
-    end
-  end)
+  scans.stop(jobs)
+  hear("")
 end
 
 return M
