@@ -1,8 +1,9 @@
 import { describe, expect, test } from "bun:test";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { BINARY, ROOT } from "../../scripts/toolbox.ts";
 import { connect } from "../support/client.ts";
-import { cli, defer, fixture, npmBin, project } from "../support/system.ts";
+import { cli, defer, fixture, gate, npmBin, project, until, write } from "../support/system.ts";
 
 const BUNDLE = join(ROOT, "dist/overseer-mcp.js");
 const RUNTIMES = {
@@ -27,6 +28,23 @@ describe.each(Object.keys(RUNTIMES))("a supervisor on %s", (name) => {
       expect([total, lines.at(-1), exit_code]).toEqual([20_000, "20000", 3]);
       await s.call("overseer_dispose", { task: id });
     }
+  });
+
+  test.skipIf(process.platform !== "linux")("keeps a finished task's terminal only while that is held", async () => {
+    const s = await open();
+    const done = { timeout_ms: 30_000 };
+    const left = await s.sh(`trap '' HUP; (${gate("go")}; echo late) &`, done);
+    const [{ supervisor_pid }] = JSON.parse((await cli(["list", "--all", "--json"])).stdout);
+    const descriptors = () => readdirSync(`/proc/${supervisor_pid}/fd`).length;
+    const before = descriptors();
+    await Promise.all(
+      [true, true, true, false, false].map((terminal) => s.sh("true", { terminal, name: "a", ...done })),
+    );
+    await until(() => descriptors() <= before);
+    write(left.cwd, { go: "" });
+    // `script` takes its terminal with it.
+    if (["the binary", "Bun"].includes(name))
+      await until(async () => (await s.tail({ task: left.id, since: 0 })).lines.includes("late"));
   });
 
   test.skipIf(!hasTerminal)("gives a terminal, the exact environment and a gentle stop", async () => {

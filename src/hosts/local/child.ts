@@ -54,7 +54,12 @@ export class Child {
         // A stop that is under way follows the tree by itself.
         const look = (): Promise<void> => this.tree.leaderExited();
         this.#settled = this.#ending ? this.#ending.then(() => {}, look) : look();
-        void this.#drain().then(() => events.exit(exit));
+        void this.#drain().then(async () => {
+          events.exit(exit);
+          // A machine has few terminals. This one is needed for as long as a process that was left behind holds it.
+          await this.link.drained;
+          this.link.close();
+        });
       },
     };
     this.tree = new Tree(watchdog);

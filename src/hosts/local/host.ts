@@ -127,6 +127,7 @@ export class LocalHost implements TaskHost {
 
   async send(id: number, text: string, enter: boolean): Promise<Task> {
     const task = this.#find(id);
+    if (!task.running) throw new UserError("The task has just ended, so it takes no input. Restart it first.");
     task.child?.send(text, enter);
     return task.summary();
   }
