@@ -114,9 +114,10 @@ local function wrap_dispose(record)
       return dispose(task, force)
     end
     tree.look(trees, scans.MEMBERS, function(sight)
-      local may_have_process = sight.problem or vim.iter(trees):any(function(open)
-        return next(sight.known[open] or {}) ~= nil
-      end)
+      local may_have_process = sight.problem
+        or vim.iter(trees):any(function(open)
+          return next(sight.known[open] or {}) ~= nil
+        end)
       if not may_have_process and record.run == run and not task:is_running() then
         vim.iter(trees):each(tree.discard)
         dispose(task)
