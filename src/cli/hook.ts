@@ -104,7 +104,7 @@ async function act(flags: HookFlags): Promise<number> {
   if (!event || (event.kind === "before" && !event.isCall)) return EXIT.ok;
   const objection = event.kind === "before" ? objectionTo(event.command, flags) : undefined;
   if (objection) {
-    await Promise.all([tell(objection), print([JSON.stringify(refusal(objection))])]);
+    await Promise.all([tell(objection), print([JSON.stringify(refusal(event, objection))])]);
     return BLOCK;
   }
   const note = noteOf(event);

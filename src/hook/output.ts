@@ -23,7 +23,8 @@ export function replyTo({ name, isCopilots }: HookEvent, { context, reason, line
   return line ? { ...added, systemMessage: line } : added;
 }
 
-/** Goes with exit code 2 and the reason on stderr, of which Copilot shows its model neither. */
-export function refusal(reason: string): object {
+/** Goes with exit code 2 and the reason on stderr. Copilot shows its model neither, and Gemini goes by stdout alone. */
+export function refusal({ name }: HookEvent, reason: string): object {
+  if (name === "BeforeTool") return { decision: "deny", reason };
   return { permissionDecision: "deny", permissionDecisionReason: reason };
 }

@@ -78,6 +78,12 @@ test("a block is exit code 2, and points to overseer_run", async () => {
   expect(await hook(`\ufeff${call("pnpm dev")}\r\n`)).toEqual(blocked);
 });
 
+test("Gemini CLI gets the refusal in its own form, without which it runs the command", async () => {
+  const input = { hook_event_name: "BeforeTool", tool_name: "run_shell_command", tool_input: { command: "vite" } };
+  const { stdout, stderr } = await hook(JSON.stringify(input));
+  expect(JSON.parse(stdout)).toEqual({ decision: "deny", reason: stderr.trim() });
+});
+
 test.each([
   ["a short command", call("ls")],
   ["outside Neovim", call("npm run dev"), ""],
