@@ -1,7 +1,8 @@
 import { UserError } from "../errors.ts";
 import { CODEX_DAEMON } from "../hosts/nvim/address.ts";
 import { quote } from "../output/budget.ts";
-import { shellWord } from "../output/shell.ts";
+import { shellLine } from "../output/shell.ts";
+import { HOOK_SETTINGS } from "./hook-settings.ts";
 import { ownCommand } from "./installation.ts";
 import { EXIT, print } from "./terminal.ts";
 
@@ -19,19 +20,7 @@ interface Client {
   /** Where the client reads a project's instructions. */
   rulesFile: string;
   note?: string;
-  hooks?: { file: string; config(command: string): object };
 }
-
-/** The form that Claude Code, Codex and Gemini CLI share. `events` has each event's matcher. */
-const hooksOf = (events: Record<string, string | undefined>, timeout: number) => (command: string) => ({
-  hooks: Object.fromEntries(
-    Object.entries(events).map(([event, matcher]) => {
-      // It waits for nothing before a command.
-      const limit = event === "PreToolUse" ? undefined : timeout;
-      return [event, [{ matcher, hooks: [{ type: "command", command, timeout: limit }] }]];
-    }),
-  ),
-});
 
 const standard =
   (extra: object = {}) =>
@@ -44,10 +33,6 @@ const CLIENTS: Record<string, Client> = {
     adder: "claude mcp add overseer --",
     rulesFile: "CLAUDE.md",
     note: "Claude Code starts a server from .mcp.json only after you approve it.",
-    hooks: {
-      file: ".claude/settings.json",
-      config: hooksOf({ PreToolUse: "Bash", PostToolUse: "Edit|Write|MultiEdit|NotebookEdit", Stop: undefined }, 20),
-    },
   },
   codex: {
     file: "~/.codex/config.toml",
@@ -61,20 +46,12 @@ const CLIENTS: Record<string, Client> = {
       ].join("\n"),
     rulesFile: "AGENTS.md",
     note: `Edit the file by hand: \`codex mcp add\` cannot set env_vars, which forwards $NVIM.\n${CODEX_DAEMON} Otherwise a Codex in a second Neovim reaches the first one's editor, or a dead socket.`,
-    hooks: {
-      file: ".codex/hooks.json, and trust it in Codex's /hooks",
-      config: hooksOf({ PostToolUse: "apply_patch", Stop: undefined }, 20),
-    },
   },
   gemini: {
     file: ".gemini/settings.json",
     config: standard(),
     rulesFile: "GEMINI.md",
     note: "Gemini CLI starts servers only in a folder that you have marked as trusted.",
-    hooks: {
-      file: ".gemini/settings.json",
-      config: hooksOf({ AfterTool: "write_file|replace", AfterAgent: undefined }, 20_000),
-    },
   },
   copilot: {
     file: "~/.copilot/mcp-config.json",
@@ -82,13 +59,6 @@ const CLIENTS: Record<string, Client> = {
     config: standard({ type: "local", tools: ["*"], env: { NVIM: "${NVIM}" } }),
     rulesFile: "AGENTS.md",
     note: "Copilot reads the server's own instructions only with --allow-all-mcp-server-instructions.",
-    hooks: {
-      file: ".github/hooks/overseer.json",
-      config: (bash) => {
-        const entries = [{ type: "command", bash, timeoutSec: 20 }];
-        return { version: 1, hooks: { postToolUse: entries, agentStop: entries } };
-      },
-    },
   },
   opencode: {
     file: "opencode.json",
@@ -108,10 +78,6 @@ const RULES = [
   "Stop only the tasks that you started.",
 ].join("\n");
 
-function shellLine(words: string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : shellWord(word))).join(" ");
-}
-
 const show = (config: object | string): string =>
   typeof config === "string" ? config : JSON.stringify(config, null, 2);
 
@@ -123,10 +89,11 @@ export async function setupCommand(given: string, flags: { host?: string; json?:
   const hostFlags = flags.host ? ["--host", flags.host] : [];
   const words = [...own, "overseer", ...hostFlags];
   const [command = "", ...args] = words;
-  const { file, adder, rulesFile, note, hooks } = client;
+  const { file, adder, rulesFile, note } = client;
+  const hooks = HOOK_SETTINGS[name];
   const config = client.config({ command, args });
   const add = adder && `${adder} ${shellLine(words)}`;
-  const hook = hooks?.config(shellLine([...own, "hook", ...hostFlags]));
+  const hook = hooks?.config([...own, "hook", ...hostFlags]);
   const sections = [
     `Add this to ${file}:\n\n${show(config)}`,
     add && `Or run:\n\n${add}`,

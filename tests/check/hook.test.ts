@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import manifest from "../../package.json";
 import { BINARY, ROOT } from "../../scripts/toolbox.ts";
+import { HOOK_SETTINGS } from "../../src/cli/hook-settings.ts";
 import { readEvent } from "../../src/hook/input.ts";
 import { replyTo } from "../../src/hook/output.ts";
 import { agent, context, line, SILENT } from "../support/agent.ts";
@@ -140,6 +141,26 @@ describe("each client's input", () => {
   });
 });
 
+const kindOf = (hook_event_name) => readEvent(JSON.stringify({ hook_event_name })).kind;
+const HANDLERS = ["start quick 20", "prompt quick 20", "before quick 20", "after quick 20", "finish --wait 120 130"];
+
+test.each([
+  ["claude", "plugin", ["Bash", "mcp__a__b"], "Edit"],
+  ["codex", "plugin", ["Bash", "mcp__a__b"], "apply_patch"],
+  ["gemini", "plugin-gemini", ["run_shell_command", "mcp_a_b"], "replace"],
+  ["copilot", undefined, ["bash", "a-b"], "edit"],
+])("setup %s and its plugin see shell, MCP and edit tools, and no others", (client, folder, calls, edit) => {
+  const plugins = folder ? [JSON.parse(readFileSync(join(ROOT, folder, "hooks/hooks.json"), "utf8"))] : [];
+  for (const { hooks } of [HOOK_SETTINGS[client].config(["hook"]), ...plugins]) {
+    const seen = (kind) =>
+      [...calls, edit, "Read"].filter((tool) =>
+        Object.entries(hooks).some(([event, [{ matcher }]]) => kindOf(event) === kind && RegExp(matcher).test(tool)),
+      );
+    expect([seen("before"), seen("after")]).toEqual([calls, [...calls, edit]]);
+    expect([...new Set(Object.keys(hooks).map(kindOf))]).toEqual(["start", "prompt", "before", "after", "finish"]);
+  }
+});
+
 describe.each([
   ["plugin", ".mcp.json", ".claude-plugin/plugin.json"],
   ["plugin", ".codex-plugin/plugin.json", ".codex-plugin/plugin.json"],
@@ -163,6 +184,16 @@ describe.each([
     });
     expect(context(await start(["sh", "-c", hooks.at(-1)], { input, env }).done)).toContain("a.ts:1");
     expect(read(manifestFile).version).toBe(manifest.version);
+  });
+
+  test("registers every kind of event, and gives a finish more time than it waits", () => {
+    const { hooks } = read("hooks/hooks.json");
+    const unit = folder === "plugin" ? 1 : 1000;
+    const handlers = Object.entries(hooks).map(([event, [group]]) => {
+      const [{ command, timeout }] = group.hooks;
+      return `${kindOf(event)} ${/--wait \d+/.exec(command)?.[0] ?? "quick"} ${timeout / unit}`;
+    });
+    expect([...new Set(handlers)]).toEqual(HANDLERS);
   });
 
   test("without the program, its hooks are silent and its server says how to install it", async () => {

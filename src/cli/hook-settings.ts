@@ -1,0 +1,101 @@
+// The hook's entry in each client's settings.
+
+import { shellLine } from "../output/shell.ts";
+
+export interface HookSettings {
+  file: string;
+  /** JSON, or the text of a file in another format. `words` start the hook. */
+  config(words: string[]): object | string;
+}
+
+/** The tools that an event is registered for. */
+type Events = Record<string, string | undefined>;
+
+const WAIT_SECONDS = 120;
+const FINISH = /stop$|^AfterAgent$/i;
+
+/** An event's command, and a timeout in seconds that the hook stays under. */
+function handlerOf(event: string, words: string[]): { command: string; timeout: number } {
+  return FINISH.test(event)
+    ? { command: shellLine([...words, "--wait", String(WAIT_SECONDS)]), timeout: WAIT_SECONDS + 10 }
+    : { command: shellLine(words), timeout: 20 };
+}
+
+function byEvent(events: Events, entry: (event: string, matcher: string | undefined) => object): object {
+  return Object.fromEntries(Object.entries(events).map(([event, matcher]) => [event, [entry(event, matcher)]]));
+}
+
+/** The form that Claude Code, Codex and Gemini CLI share. */
+const grouped =
+  (events: Events, unitsPerSecond = 1) =>
+  (words: string[]) => ({
+    hooks: byEvent(events, (event, matcher) => {
+      const { command, timeout } = handlerOf(event, words);
+      return { matcher, hooks: [{ type: "command", command, timeout: timeout * unitsPerSecond }] };
+    }),
+  });
+
+const CALLS = "Bash|PowerShell|mcp__.+";
+const GEMINI_CALLS = "run_shell_command|mcp_.+";
+// Copilot joins the names of a server and its tool with a hyphen.
+const COPILOT_CALLS = "bash|powershell|.+-.+";
+
+export const HOOK_SETTINGS: Record<string, HookSettings | undefined> = {
+  claude: {
+    file: ".claude/settings.json",
+    config: grouped({
+      SessionStart: undefined,
+      UserPromptSubmit: undefined,
+      PreToolUse: `^(${CALLS})$`,
+      PostToolUse: `^(${CALLS}|Edit|Write|MultiEdit|NotebookEdit)$`,
+      PostToolUseFailure: `^(${CALLS})$`,
+      Stop: undefined,
+      SubagentStop: undefined,
+    }),
+  },
+  codex: {
+    file: ".codex/hooks.json, and trust it in Codex's /hooks",
+    config: grouped({
+      SessionStart: undefined,
+      UserPromptSubmit: undefined,
+      PreToolUse: `^(${CALLS})$`,
+      PostToolUse: `^(${CALLS}|apply_patch)$`,
+      Stop: undefined,
+      SubagentStop: undefined,
+    }),
+  },
+  gemini: {
+    file: ".gemini/settings.json",
+    config: grouped(
+      {
+        SessionStart: undefined,
+        BeforeAgent: undefined,
+        BeforeTool: `^(${GEMINI_CALLS})$`,
+        AfterTool: `^(${GEMINI_CALLS}|write_file|replace)$`,
+        AfterAgent: undefined,
+      },
+      1000,
+    ),
+  },
+  copilot: {
+    file: ".github/hooks/overseer.json",
+    config: (words) => ({
+      version: 1,
+      hooks: byEvent(
+        {
+          sessionStart: undefined,
+          userPromptSubmitted: undefined,
+          preToolUse: `^(${COPILOT_CALLS})$`,
+          postToolUse: `^(${COPILOT_CALLS}|apply_patch|edit|create|str_replace_editor)$`,
+          postToolUseFailure: `^(${COPILOT_CALLS})$`,
+          agentStop: undefined,
+          subagentStop: undefined,
+        },
+        (event, matcher) => {
+          const { command, timeout } = handlerOf(event, words);
+          return { type: "command", matcher, bash: command, timeoutSec: timeout };
+        },
+      ),
+    }),
+  },
+};
