@@ -55,14 +55,16 @@ export async function outages(): Promise<string> {
   const s = await agent();
   const bystanders = carrying(MARK);
   const stubborn = (name: number) => ({ cmd: ["node", fixture("stubborn.mjs"), String(name)], wait_for: "^pids" });
+  let lastId = 0;
   for (const ms of seeded(fc.nat(600), OUTAGES, 19)) {
     const ids = await Promise.all(range(2).map(async (n) => (await s.json("overseer_run", stubborn(n))).id));
-    assert.deepEqual(ids.toSorted(), [1, 2]);
+    assert(Math.min(...ids) > lastId, `the ids ${ids} have been used before`);
+    lastId = Math.max(...ids);
     const { pid } = await supervisorOf(dir);
     const calls = [
       s.raw("overseer_run", stubborn(2)),
-      s.raw("overseer_restart", { task: 1, grace_ms: 200, wait_for: "^pids" }),
-      s.raw("overseer_stop", { task: 2 }),
+      s.raw("overseer_restart", { task: ids[0], grace_ms: 200, wait_for: "^pids" }),
+      s.raw("overseer_stop", { task: ids[1] }),
     ];
     await Bun.sleep(ms);
     const children = (await $`pgrep -P ${pid}`.nothrow().text()).split("\n").filter(Boolean).map(Number);
