@@ -2,7 +2,7 @@ import { UserError, unlessBusy } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 import { Pattern } from "../output/pattern.ts";
 import { Urls } from "../output/urls.ts";
-import { callersEnvironment } from "./environment.ts";
+import { callersEnvironment, keptEnvironmentNote } from "./environment.ts";
 import type { Launch, Task, TaskHost } from "./host.ts";
 import { observe, settle } from "./observe.ts";
 import { checkPort, isTaken, portTaken } from "./port.ts";
@@ -172,13 +172,15 @@ export async function restart(
   const { port = 0 } = readiness;
   const consequence = `so task ${label(old)} was restarted but is not known to be ready`;
   const taken = (await isTaken(port)) ? await portTaken(host, port, consequence) : undefined;
-  const task = await host.rerun(old.id, request.env).catch((error: unknown) => {
-    if (!(error instanceof UserError)) throw error;
-    throw new UserError(`Task ${label(old)} is stopped, and did not start again. ${error.message}`, error.code);
-  });
+  const { differs, ...task } = await host
+    .rerun(old.id, request.env, callersEnvironment(host))
+    .catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      throw new UserError(`Task ${label(old)} is stopped, and did not start again. ${error.message}`, error.code);
+    });
   if (taken) throw taken;
   const ready = await afterChange(`Task ${label(task)} restarted`, () => awaitReady(host, task, readiness, signal));
-  return { ...ready, ended };
+  return { ...ready, ended, note: joinNotes(ready.note, keptEnvironmentNote(differs)) };
 }
 
 export async function send(

@@ -1,4 +1,5 @@
 import process from "node:process";
+import { clip, listSome } from "../output/budget.ts";
 import type { TaskHost } from "./host.ts";
 
 export type Environment = Record<string, string>;
@@ -54,4 +55,15 @@ export function variablesOf(env: Record<string, string | undefined>): Environmen
   return Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [[name, value]])),
   );
+}
+
+// These differ between any two shells or agents, and say nothing of how a project runs.
+const SESSION = /SESSION|^(?:CLAUDE|CODEX|GEMINI|COPILOT|CURSOR|OPENCODE|VSCODE|SSH)_|_PID$|^TERM$/;
+
+/** For a restart, which keeps the environment of the first start. It names variables, and never shows a value. */
+export function keptEnvironmentNote(differs: string[] = []): string | undefined {
+  const names = differs.filter((name) => !SESSION.test(name)).sort();
+  if (names.length === 0) return undefined;
+  const pathFirst = [...new Set(names.includes("PATH") ? ["PATH", ...names] : names)].map((name) => clip(name, 50));
+  return `It keeps the environment of its first start, and yours differs in ${listSome(pathFirst, 5)}. To use yours, stop it and run it anew`;
 }

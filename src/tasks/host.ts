@@ -1,5 +1,6 @@
 import type { Bound, Page } from "../output/journal.ts";
 import type {
+  Allowance,
   Catalogue,
   EditorFacts,
   Ending,
@@ -7,6 +8,7 @@ import type {
   Holder,
   Launched,
   Processes,
+  Rerun,
   Stopped,
   Task,
   Update,
@@ -43,6 +45,7 @@ export interface Launch {
   /** A terminal, or else a pipe. Each host has its own default. */
   terminal?: boolean;
   umask?: number;
+  allowance?: Allowance;
 }
 
 export const GRACE_MS = 3000;
@@ -78,8 +81,8 @@ export interface TaskHost {
   start(launch: Launch): Promise<Launched>;
   /** Resolves once the process tree is gone. `disposed` removes the task. */
   stop(id: number, reason: Exclude<Outcome, "exited">, graceMs: number): Promise<Stopped>;
-  /** Starts a task again after `stop(id, "restarted")`. `env` is added to its own. */
-  rerun(id: number, env?: Record<string, string>): Promise<Task>;
+  /** Starts a task again after `stop(id, "restarted")`. `env` is added to its own, and `callers` only compared. */
+  rerun(id: number, env?: Record<string, string>, callers?: Record<string, string>): Promise<Rerun>;
   /** Returns the task as it was just before the input. */
   send(id: number, text: string, enter: boolean): Promise<Task>;
   /** The processes of each of these tasks that has any. */

@@ -98,6 +98,22 @@ export const Launched = v.object({
   notes: v.optional(v.array(text)),
 });
 
+export type Rerun = v.InferOutput<typeof Rerun>;
+export const Rerun = v.object({
+  ...Task.entries,
+  /** The names of the variables that it would have otherwise, if this caller started it anew. */
+  differs: v.optional(v.array(text)),
+});
+
+const limit = v.pipe(text, v.regex(/^(?:\d{1,20}|unlimited)$/));
+
+/** What a process may use of the machine. */
+export type Allowance = v.InferOutput<typeof Allowance>;
+export const Allowance = v.object({
+  nice: v.pipe(number, v.integer()),
+  limits: v.array(v.object({ name: text, soft: limit, hard: limit })),
+});
+
 export type Member = v.InferOutput<typeof Member>;
 const Member = v.object({
   pid: number,

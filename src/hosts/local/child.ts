@@ -12,13 +12,16 @@ import { Tree, type Watchdog } from "./tree.ts";
 export interface Command {
   cmd: string[];
   cwd: string;
-  /** The caller's environment with the defaults. */
+  /** The caller's environment. */
   inherited: Record<string, string>;
+  defaults?: Record<string, string>;
   /** What the caller added to it. */
   env: Record<string, string>;
   terminal?: boolean;
   /** The caller's, where that is another process. */
   umask?: number;
+  /** What gives it the caller's `nice` value and limits. */
+  prefix: string[];
 }
 
 // How long output may still arrive after an exit, when a grandchild keeps the pipe from closing.
@@ -43,7 +46,7 @@ export class Child {
   constructor(command: Command, watchdog: Watchdog, events: LinkEvents) {
     const { cwd, terminal, umask } = command;
     checkDirectory(cwd);
-    const env: Record<string, string> = { ...command.inherited, PWD: cwd, ...command.env };
+    const env: Record<string, string> = { ...command.inherited, ...command.defaults, PWD: cwd, ...command.env };
     const whose = command.env.PATH === undefined ? "the caller's PATH (the agent's own)" : "the PATH given in env";
     const [name = "", ...args] = command.cmd;
     const program = findProgram(name, cwd, env.PATH ?? "", whose);
@@ -65,7 +68,7 @@ export class Child {
     this.tree = new Tree(watchdog);
     const ownUmask = umask === undefined ? undefined : process.umask(umask);
     try {
-      const spawn = { ...this.tree.mark([program, ...args], env), cwd };
+      const spawn = { ...this.tree.mark([...command.prefix, program, ...args], env), cwd };
       this.link = (terminal ? openTerminal(spawn, relayed) : undefined) ?? new PipeLink(spawn, relayed);
     } catch (error) {
       this.tree.discard();

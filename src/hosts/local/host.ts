@@ -12,6 +12,7 @@ import {
   type Launched,
   type Outcome,
   type Processes,
+  type Rerun,
   type Stopped,
   type Task,
   type TaskHost,
@@ -19,6 +20,7 @@ import {
 } from "../../tasks/host.ts";
 import { canonical } from "../same-command.ts";
 import { readHolder, readProcesses, WANTED } from "../trees/report.ts";
+import { grant } from "./allowance.ts";
 import type { Command } from "./child.ts";
 import { Memory } from "./memory.ts";
 import { look, type Scanned } from "./scans.ts";
@@ -27,6 +29,17 @@ import { Watchdog } from "./tree.ts";
 
 const TOTAL_BYTES = 128 * MIB;
 const MAX_TASKS = 1000;
+
+function shortfallNote(shortfalls: string[]): string {
+  return `It runs with ${shortfalls.join("; ")}, as the supervisor's first client did. After overseer-mcp down, the next supervisor starts with its own caller's`;
+}
+
+/** control.lua does the same. */
+function differingVariables(command: Command, callers: Record<string, string>): string[] {
+  const overridden = { ...command.defaults, ...command.env };
+  const names = Object.keys({ ...command.inherited, ...callers });
+  return names.filter((name) => !Object.hasOwn(overridden, name) && command.inherited[name] !== callers[name]);
+}
 
 function isSameCommand(a: Command, b: Command): boolean {
   return isDeepStrictEqual([canonical(a.cmd), a.cwd, a.env], [canonical(b.cmd), b.cwd, b.env]);
@@ -85,10 +98,10 @@ export class LocalHost implements TaskHost {
   }
 
   async start(launch: Launch): Promise<Launched> {
-    const { source, name, env = {}, duplicate: policy, dryRun, terminal, umask } = launch;
+    const { source, name, inherited, defaults, env = {}, duplicate: policy, dryRun, terminal, umask } = launch;
     if (!("cmd" in source)) throw new Error("the local host was handed a template");
-    const inherited = { ...launch.inherited, ...launch.defaults };
-    const command = { cmd: source.cmd, cwd: directory(launch.cwd), inherited, env: { ...env }, terminal, umask };
+    const { prefix, shortfalls } = grant(launch.allowance);
+    const command = { cmd: source.cmd, cwd: directory(launch.cwd), inherited, defaults, env, terminal, umask, prefix };
     const tasks = [...this.#tasks.values()];
     const duplicate = tasks
       .find((task) => (task.running || launch.lingering?.includes(task.id)) && isSameCommand(task.command, command))
@@ -100,7 +113,7 @@ export class LocalHost implements TaskHost {
     task.start();
     this.#tasks.set(++this.#lastId, task);
     this.#listChanged();
-    return { started: task.summary(), duplicate };
+    return { started: task.summary(), duplicate, notes: shortfalls.length > 0 ? [shortfallNote(shortfalls)] : [] };
   }
 
   async stop(id: number, reason: Exclude<Outcome, "exited">, graceMs: number): Promise<Stopped> {
@@ -115,14 +128,14 @@ export class LocalHost implements TaskHost {
     return { ...ended, status };
   }
 
-  async rerun(id: number, env?: Record<string, string>): Promise<Task> {
+  async rerun(id: number, env?: Record<string, string>, callers?: Record<string, string>): Promise<Rerun> {
     const task = this.#find(id);
     if (task.stoppedFor === "restarted") {
       task.start({ ...task.command, env: { ...task.command.env, ...env } });
     } else if (!task.running) throw new UserError("It was stopped during the restart.");
     else if (Object.keys(env ?? {}).length > 0)
       throw new UserError("Another restart got there first, without this env. Restart it again.");
-    return task.summary();
+    return { ...task.summary(), differs: callers && differingVariables(task.command, callers) };
   }
 
   async send(id: number, text: string, enter: boolean): Promise<Task> {

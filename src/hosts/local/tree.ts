@@ -3,10 +3,10 @@ import { randomInt } from "node:crypto";
 import process from "node:process";
 import type { Ended } from "../../tasks/host.ts";
 import { WANTED } from "../trees/report.ts";
+import { PRLIMIT } from "./allowance.ts";
 import { end, look, type Scanned, startScript } from "./scans.ts";
 
 const TAG_VARIABLE = "OVERSEER_MCP_TASK";
-const PRLIMIT = "/usr/bin/prlimit";
 
 /** A shell blocked on a pipe from this process. However this process ends, the shell then ends every task. */
 export class Watchdog {

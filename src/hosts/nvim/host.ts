@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { Environment } from "../../tasks/environment.ts";
 import type { Editor, Launch, Outcome } from "../../tasks/host.ts";
 import * as schemas from "../../tasks/schemas.ts";
 import { type Actor, type Connection, RemoteHost } from "../remote/host.ts";
@@ -32,10 +33,12 @@ export class NvimHost extends RemoteHost {
 
   override async start({ source, inherited, ...options }: Launch): Promise<schemas.Launched> {
     const place = await this.#place();
-    // A TCP address has no authentication, and another machine has no use for our paths.
-    const trusted = "path" in connectOptions(this.#address) && isThisMachine(place);
-    const launch = { ...options, cwd: directoryFor(place, options.cwd), inherited: trusted ? inherited : undefined };
+    const launch = { ...options, cwd: directoryFor(place, options.cwd), inherited: this.#ifTrusted(place, inherited) };
     return this.call(schemas.Launched, "start", { ...source, ...launch });
+  }
+
+  override async rerun(id: number, env?: Environment, callers?: Environment): Promise<schemas.Rerun> {
+    return super.rerun(id, env, callers && this.#ifTrusted(await this.#place(), callers));
   }
 
   override async stop(id: number, reason: Exclude<Outcome, "exited">, graceMs: number): Promise<schemas.Stopped> {
@@ -58,6 +61,11 @@ export class NvimHost extends RemoteHost {
 
   protected open(agent: string | undefined, onClose: () => void): Promise<Connection> {
     return Bridge.open(this.#address, agent, onClose);
+  }
+
+  /** A TCP address has no authentication, and another machine has no use for our paths. */
+  #ifTrusted(place: Place, environment: Environment): Environment | undefined {
+    return "path" in connectOptions(this.#address) && isThisMachine(place) ? environment : undefined;
   }
 
   #place(): Promise<Place> {

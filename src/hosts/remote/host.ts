@@ -63,8 +63,8 @@ export abstract class RemoteHost implements TaskHost {
     return this.call(schemas.Stopped, "stop", { id, reason, graceMs });
   }
 
-  rerun(id: number, env?: Record<string, string>): Promise<schemas.Task> {
-    return this.call(schemas.Task, "rerun", { id, env });
+  rerun(id: number, env?: Record<string, string>, callers?: Record<string, string>): Promise<schemas.Rerun> {
+    return this.call(schemas.Rerun, "rerun", { id, env, callers });
   }
 
   send(id: number, text: string, enter: boolean): Promise<schemas.Task> {

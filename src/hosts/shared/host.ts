@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import process from "node:process";
 import type { Launch, Launched } from "../../tasks/host.ts";
+import { ownAllowance } from "../local/allowance.ts";
 import { type Actor, type Connection, RemoteHost } from "../remote/host.ts";
 import { inSandbox } from "../sandbox.ts";
 import { allSockets, existingSocketFor, homeOf } from "./address.ts";
@@ -35,7 +36,13 @@ export class SharedHost extends RemoteHost {
     // Reading the mask means setting it, and putting it back.
     const umask = process.umask(0o077);
     process.umask(umask);
-    const { notes = [], ...launched } = await super.start({ ...launch, cwd: full, terminal, umask });
+    const { notes = [], ...launched } = await super.start({
+      ...launch,
+      cwd: full,
+      terminal,
+      umask,
+      allowance: ownAllowance(),
+    });
     const isDoomed = this.#actor === "user" && this.#latest?.launched && inSandbox();
     return { ...launched, notes: isDoomed ? [...notes, SANDBOX_NOTE] : notes };
   }

@@ -10,8 +10,8 @@ const START_MS = 20_000;
 // What the runtimes need to find this program again. Nothing else of the first client's reaches the new process.
 const KEPT = ["HOME", "DENO_DIR", "XDG_CACHE_HOME"];
 // In the background it is no child of the client, whose tree may be ended as a whole. Nor does it carry the tag of a
-// task that the client runs in.
-const DETACH = 'ulimit -S -m "$(ulimit -H -m)" 2>/dev/null; "$@" 2>&1 &';
+// task that the client runs in, or the client's soft limits on time and size, of which it could die.
+const DETACH = 'for limit in m t f d v; do ulimit -S -$limit "$(ulimit -H -$limit)"; done 2>/dev/null; "$@" 2>&1 &';
 
 /** This very program, on this very runtime. */
 function self(): string[] {

@@ -3,6 +3,7 @@
 import * as v from "valibot";
 import { ERROR_CODES, UserError } from "../../errors.ts";
 import { MAX_GRACE_MS } from "../../tasks/host.ts";
+import { Allowance } from "../../tasks/schemas.ts";
 
 /** Raise it when a change would confuse another release. `hello`, `retire` and `down` never change. */
 export const PROTOCOL = 1;
@@ -38,13 +39,14 @@ export const REQUESTS = {
     attached: v.optional(v.boolean()),
     terminal: v.optional(v.boolean()),
     umask: v.optional(whole),
+    allowance: v.optional(Allowance),
   }),
   stop: v.object({
     id,
     reason: v.picklist(["stopped", "restarted", "disposed"]),
     graceMs: v.pipe(whole, v.minValue(0), v.maxValue(MAX_GRACE_MS)),
   }),
-  rerun: v.object({ id, env: v.optional(variables) }),
+  rerun: v.object({ id, env: v.optional(variables), callers: v.optional(variables) }),
   send: v.object({ id, text: v.string(), enter: v.boolean() }),
   processes: v.object({ ids: v.array(id), details: v.boolean() }),
   remember: v.object({ name: note, add: v.array(note), remove: v.array(note) }),

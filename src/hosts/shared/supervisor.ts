@@ -148,7 +148,7 @@ export class Supervisor {
     },
     start: async ({ cmd, ...launch }, client) => {
       this.#refuseIfEnding();
-      const { started, duplicate } = await this.#host.start({ ...launch, source: { cmd } });
+      const { started, duplicate, notes } = await this.#host.start({ ...launch, source: { cmd } });
       if (started) {
         this.#lastId = started.id;
         keepLastId(this.#post.path, started.id);
@@ -161,6 +161,7 @@ export class Supervisor {
       return {
         started: started && this.#seenBy(client, started),
         duplicate: duplicate && this.#seenBy(client, duplicate),
+        notes,
       };
     },
     stop: async ({ id, reason, graceMs }) => {
@@ -168,9 +169,9 @@ export class Supervisor {
       if (reason === "disposed") this.#owners.delete(id);
       return stopped;
     },
-    rerun: async ({ id, env }, client) => {
+    rerun: async ({ id, env, callers }, client) => {
       this.#refuseIfEnding();
-      return this.#seenBy(client, await this.#host.rerun(id, env));
+      return this.#seenBy(client, await this.#host.rerun(id, env, callers));
     },
     send: async ({ id, text, enter }, client) => this.#seenBy(client, await this.#host.send(id, text, enter)),
     processes: async ({ ids, details }) => [...(await this.#host.processes(ids, details))],

@@ -160,6 +160,22 @@ local function start_quietly(task)
   opener.on_start = on_start
 end
 
+---src/hosts/local/host.ts does the same.
+---@param record mcp.Record
+---@param callers? table<string, string>
+---@return string[]? names Nil for a task that has nobody's environment but the editor's
+local function differing_variables(record, callers)
+  local first = record:root().caller or {}
+  local inherited = first.inherited
+  if not (callers and inherited) then
+    return nil
+  end
+  local overridden = vim.tbl_extend("force", first.defaults or {}, record.task.env or {})
+  return vim.tbl_filter(function(name)
+    return not overridden[name] and inherited[name] ~= callers[name]
+  end, vim.tbl_keys(vim.tbl_extend("force", inherited, callers)))
+end
+
 ---@param request mcp.Request
 ---@return table
 function M.rerun(request)
@@ -189,7 +205,8 @@ function M.rerun(request)
   if record.failure then
     error(record.failure, 0)
   end
-  return record:summary(request.agent)
+  local differs = differing_variables(record, request.args.callers)
+  return vim.tbl_extend("error", record:summary(request.agent), { differs = differs })
 end
 
 ---Replies with what tree.sh prints about these tasks, or about all, and the task of each tree.
