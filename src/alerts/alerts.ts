@@ -1,6 +1,7 @@
 import { listSome } from "../output/budget.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
-import { SHOWN, troubleBetween } from "./trouble.ts";
+import { claimForReply } from "./told.ts";
+import { troubleBetween } from "./trouble.ts";
 
 /** Tells the agent once, in whatever reply comes next, of trouble in its own tasks. */
 export class Alerts {
@@ -24,11 +25,10 @@ export class Alerts {
     const own = shown.filter(({ owner }) => owner === "self");
     const failed = own.filter(({ id, status }) => status === "FAILURE" && this.#known.get(id)?.status !== "FAILURE");
     for (const task of own) this.#known.set(task.id, task);
-    if (failed.length > 0)
-      await this.#host.remember(
-        SHOWN,
-        failed.map(({ id, run }) => `${id} ${run}`),
-      );
+    await claimForReply(
+      this.#host,
+      failed.map(({ id, run }) => `${id} ${run}`),
+    );
     const isShown = (id: number): boolean => shown.some((task) => task.id === id);
     const hasOthers =
       [...this.#known.keys()].some((id) => !isShown(id)) || own.some(({ children }) => children.length > 0);
@@ -40,6 +40,13 @@ export class Alerts {
     );
     for (const id of this.#known.keys()) if (!tasks.some((task) => task.id === id)) this.#known.delete(id);
     for (const task of others) this.#known.set(task.id, task);
-    return listSome(troubles.flatMap((trouble) => trouble?.text ?? [])) || undefined;
+    const untold = await claimForReply(
+      this.#host,
+      troubles.flatMap((trouble) => trouble?.key ?? []),
+    );
+    return (
+      listSome(troubles.flatMap((trouble) => (trouble && untold.includes(trouble.key) ? trouble.text : []))) ||
+      undefined
+    );
   }
 }

@@ -5,8 +5,6 @@ import { clip } from "../output/budget.ts";
 import { lastCrash } from "../tasks/crash.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 
-/** The name of the host's set of the troubles that an agent has been shown. */
-export const SHOWN = "shown";
 // Long enough for a crash to become an exit, and for a flood to be looked at rarely.
 const GATHER_MS = 700;
 
