@@ -226,6 +226,38 @@ eachNeovim("tasks with children", (open) => {
     });
   });
 
+  test.each([
+    ["shell", "parallel"],
+    ["process", "sequence"],
+  ])("a task of type %s with no command is its dependencies, in %s", async (type, dependsOrder) => {
+    const parts = ["a", "b"].map((label) => ({ label, command: `touch ${label}` }));
+    const s = await open(
+      vscode([...parts, { label: "all", type, dependsOn: ["a", "b"], dependsOrder }, { label: "none" }]),
+    );
+    expect(await s.json("overseer_run", { template: "all", ...DONE })).toMatchObject({
+      status: "SUCCESS",
+      children: [{ status: "SUCCESS" }, { status: "SUCCESS" }],
+    });
+    expect(await s.fail("overseer_run", { template: "none" })).toContain("no command");
+  });
+
+  test("a task that runs after another has its caller's environment, and its owner", async () => {
+    const s = await open({}, ["overseer"], { WHO: "caller" });
+    await s.editor.lua(`local function register(name, cmd, after)
+        require("overseer").register_template({ name = name, builder = function()
+          return { name = name, cmd = cmd, components = { "default", { "run_after", tasks = after } } } end })
+      end
+      register("first", "true", { "second" })
+      register("second", "true", { { name = "third", cmd = "echo $WHO $GIVEN; cat" } })`);
+    await s.json("overseer_run", { template: "first", env: { GIVEN: "given" }, ...DONE });
+    const [third] = await until(async () => {
+      const tasks = await s.json("overseer_list_tasks");
+      return tasks.length === 3 && tasks;
+    });
+    expect(third).toMatchObject({ name: "third", mine: true });
+    expect((await s.tail({ task: third.id, wait_for: "\\w" })).lines).toEqual(["caller given"]);
+  });
+
   test("a failed dependency is reported on the parent", async () => {
     const s = await open(serve("exit 3"));
     await s.editor.lua("require('overseer').open({ enter = false })");

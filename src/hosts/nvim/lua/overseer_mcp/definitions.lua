@@ -101,6 +101,26 @@ local function expand(listing, item, depth, grouped)
   return definition
 end
 
+---A VS Code task may have a `type` and no command. overseer runs its dependencies, and then leaves it pending for ever.
+---@param definition table
+---@param name string
+local function as_compound(definition, name)
+  local cmd = definition.cmd
+  if definition.strategy or (type(cmd) == "table" and cmd[1] or type(cmd) == "string" and cmd ~= "") then
+    return
+  end
+  for index, item in ipairs(definition.components) do
+    if type(item) == "table" and item[1] == "dependencies" then
+      local tasks = item.tasks or item.task_names or {}
+      -- A single step is a list of tasks that start together.
+      definition.cmd, definition.strategy = nil, { "orchestrator", tasks = item.sequential and tasks or { tasks } }
+      table.remove(definition.components, index)
+      return
+    end
+  end
+  clients.fail("INVALID_ARGUMENT", ("Template %q has no command and no dependency. Give it one."):format(name))
+end
+
 ---@param listing mcp.Listing
 ---@param tmpl overseer.TemplateDefinition
 ---@param params table
@@ -121,6 +141,7 @@ function M.build(listing, tmpl, params, depth)
     return clients.fail("INVALID_ARGUMENT", ("Template %q could not be built: %s"):format(tmpl.name, cause))
   end
   definition = M.adopt(vim.deepcopy(definition), tmpl.name)
+  as_compound(definition, tmpl.name)
   definition.cwd =
     program.directory(workspace.fill_variables(definition.cwd, vim.fn.environ()) or M.home(tmpl, listing.dir))
 
@@ -135,7 +156,7 @@ function M.build(listing, tmpl, params, depth)
     expand_all(definition.strategy, true)
   end
   for _, item in ipairs(definition.components) do
-    if type(item) == "table" and item[1] == "dependencies" then
+    if type(item) == "table" and (item[1] == "dependencies" or item[1] == "run_after") then
       expand_all(item, false)
     end
   end

@@ -113,17 +113,49 @@ local function wrap_orchestrator(record)
   end
 end
 
+---The task whose `run_after` component is starting others.
+---@type mcp.Record?
+local predecessor
+
+---@param record mcp.Record
+local function wrap_run_after(record)
+  local component = record.task:get_component("run_after")
+  if not component then
+    return
+  end
+  local on_complete = component.on_complete
+  component.on_complete = function(...)
+    predecessor = record
+    local ok, problem = pcall(on_complete, ...)
+    predecessor = nil
+    assert(ok, problem)
+  end
+end
+
+---A task that runs after another is not under it, but has the same caller and owner.
+---@param record mcp.Record
+local function succeed(record)
+  if predecessor then
+    record.caller = predecessor:root().caller
+    record.task.overseer_mcp_owner = predecessor.task.overseer_mcp_owner
+    record:add_env(record.caller and record.caller.env)
+  end
+end
+
 ---@param record mcp.Record
 ---@param link fun(record: mcp.Record) Finds its parent
 function M.manage(record, link)
   wrap_component(record)
   wrap_orchestrator(record)
+  wrap_run_after(record)
   local start = record.task.start
   ---@param task overseer.Task
   record.task.start = function(task)
     link(record)
     local root = record:root()
-    if record ~= root and task:is_pending() then
+    if record == root then
+      succeed(record)
+    elseif task:is_pending() then
       record:add_env(root.caller and root.caller.env)
       local begun = next(record.children) ~= nil
       record.twin = record.twin
