@@ -2,7 +2,6 @@
 
 const ESCAPE = 27;
 const ALTERNATE = /\x1b\[\?(?:1049|1047|47)([hl])/g;
-const QUESTION = /\x1b\[(?:6n|0?c)/g;
 // A sequence may be split between two chunks.
 const CARRY = 7;
 
@@ -12,9 +11,9 @@ export class Modes {
   /** Where the program went to the alternate screen, while it is there. */
   screenOffset: number | undefined;
 
-  /** Takes the chunk at `offset`, and returns whether it asks the terminal a question. */
-  scan(bytes: Buffer, offset: number): boolean {
-    if (!this.#carry.includes("\x1b") && !bytes.includes(ESCAPE)) return false;
+  /** Takes the chunk at `offset`. */
+  scan(bytes: Buffer, offset: number): void {
+    if (!this.#carry.includes("\x1b") && !bytes.includes(ESCAPE)) return;
     const carried = this.#carry.length;
     const text = this.#carry + bytes.toString("latin1");
     this.#carry = text.slice(-CARRY);
@@ -22,6 +21,5 @@ export class Modes {
     for (const match of [...text.matchAll(ALTERNATE)].filter(isNew)) {
       this.screenOffset = match[1] === "h" ? offset - carried + match.index : undefined;
     }
-    return [...text.matchAll(QUESTION)].some(isNew);
   }
 }

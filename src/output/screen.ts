@@ -17,8 +17,7 @@ export class Screen {
     this.#terminal = terminal;
   }
 
-  /** `answer` gets what the terminal says to a program's questions. */
-  static async open({ columns, rows }: Size, answer?: (text: string) => void): Promise<Screen> {
+  static async open({ columns, rows }: Size): Promise<Screen> {
     const { default: xterm } = await import("@xterm/headless");
     const terminal = new xterm.Terminal({
       cols: columns,
@@ -29,12 +28,17 @@ export class Screen {
     });
     // A handler that returns true takes the place of the emulator's own.
     for (const final of COUNTED) terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MAX_COUNT);
-    if (answer) terminal.onData(answer);
     return new Screen(terminal);
   }
 
   write(bytes: Buffer): Promise<void> {
     return new Promise((done) => this.#terminal.write(bytes, done));
+  }
+
+  /** Counted from 1. */
+  get cursor(): { row: number; column: number } {
+    const { cursorY, cursorX } = this.#terminal.buffer.active;
+    return { row: cursorY + 1, column: cursorX + 1 };
   }
 
   /** Without the empty ones at the bottom. */

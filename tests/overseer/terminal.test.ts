@@ -8,7 +8,7 @@ const TERMINAL = { terminal: true, timeout_ms: 9000 };
 
 eachHost(
   "a terminal's output",
-  (open, { kind }) => {
+  (open, { kind, mode }) => {
     test("a progress block that is redrawn pushes nothing out, and every line keeps its number", async () => {
       const s = await open();
       const block = "for n in $(seq 100); do printf '\\033[2A\\033[2Kone %s\\n\\033[2Ktwo %s\\n' $n $n; done";
@@ -65,6 +65,36 @@ eachHost(
       const { lines } = await s.tail({ task: id, text: "q", enter: false, wait_for: 'q"' }, "overseer_send");
       expect([(await s.tail({ grep: "heard" })).lines[0], lines]).toEqual(['2:abheard "\\u001b[2;3R"', ['heard "q"']]);
       expect((await s.tail({ grep: "heard" })).matches).toBe(2);
+    });
+
+    test("so are the other questions of a program's start, in order", async () => {
+      const unknownToNeovim = {
+        "\x1b]11;?\x1b\\": /\]11;rgb:[\w/]+/,
+        "\x1b]10;?\x07": /\]10;rgb:[\w/]+/,
+        "\x1b[18t": /\[8;\d+;\d+t/,
+      };
+      const questions = {
+        // In normal mode the task has a real terminal, which answers for itself.
+        ...(mode === "n" ? {} : unknownToNeovim),
+        "\x1b[>0q": /P>\|[^"]+/,
+        "\x1b[?2026$p": /\[\?2026;\d\$y/,
+        "\x1b[5n": /\[0n/,
+        "\x1b[>c": /\[>[\d;]+c/,
+        "\x1b[c": /\[\?[\d;]+c/,
+      };
+      const s = await open({
+        "ask.cjs": `let heard = "";
+          process.stdin.setRawMode(true).on("data", (data) => {
+            heard += data;
+            if (/\\?[\\d;]+c$|!$/.test(heard)) console.log(JSON.stringify(heard.replace(/[\\0-\\x1f\\\\]+/g, " ")));
+          });
+          process.stdout.write(${JSON.stringify(Object.keys(questions).join(""))});`,
+      });
+      const { id } = await s.json("overseer_run", { cmd: ["node", "ask.cjs"], ...TERMINAL, wait_for: 'c"' });
+      await s.editor?.setMode("n");
+      const { lines } = await s.tail({ task: id, text: "!", enter: false, wait_for: '!"' }, "overseer_send");
+      const answers = Object.values(questions).map((pattern) => expect.stringMatching(pattern));
+      expect(JSON.parse(lines.at(-1)).slice(1, -1).split(" ")).toEqual(answers);
     });
 
     test("terminal chooses between a terminal and a pipe, also for watch", async () => {

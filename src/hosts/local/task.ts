@@ -157,11 +157,13 @@ export class LocalTask {
     const { offset } = this.journal.end;
     const link = this.child?.link;
     this.journal.append(bytes, Date.now());
-    if (link?.isTerminal && run.modes.scan(bytes, offset)) {
-      const reply = (text: string): void =>
-        void (this.child?.link === link && this.running && link.write(Buffer.from(text)));
+    if (link?.isTerminal) {
+      // A program may go on asking, and read no answer.
+      const listens = (): boolean => this.child?.link === link && this.running && link.unread < MIB;
+      const reply = (text: string): void => void (listens() && link.write(Buffer.from(text)));
+      run.modes.scan(bytes, offset);
       run.answers ??= new Answers(this.journal, run.start.offset, reply);
-      run.answers.answer(offset);
+      run.answers.scan(bytes, offset);
     }
     if (this.#readerOffset !== undefined) this.pace(this.#readerOffset);
     this.#surroundings.grew(bytes.length);

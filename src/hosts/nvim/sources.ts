@@ -1,4 +1,5 @@
 import { VERSION } from "../../version.ts";
+import { ANSWERS } from "../questions.ts";
 import { SCRIPT_RUNNERS } from "../same-command.ts";
 import { TREE_SCRIPT } from "../trees/script.ts";
 import boot from "./lua/boot.lua" with { type: "text" };
@@ -65,5 +66,5 @@ export const BRIDGE_KEY = `overseer-mcp@${VERSION}+${size}`;
 /** The arguments of the `nvim_exec_lua` that loads the bridge. */
 export const LOAD_BRIDGE: unknown[] = [
   boot,
-  [BRIDGE_KEY, modules, { tree_script: TREE_SCRIPT, script_runners: SCRIPT_RUNNERS }],
+  [BRIDGE_KEY, modules, { tree_script: TREE_SCRIPT, script_runners: SCRIPT_RUNNERS, answers: ANSWERS }],
 ];

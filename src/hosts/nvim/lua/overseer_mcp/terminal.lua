@@ -1,25 +1,48 @@
 -- What the bridge has to know of a task's terminal: whether a program is on the alternate screen, and whether it waits
--- for an answer that nobody gives. src/output/modes.ts is its twin for the other hosts.
+-- for an answer that nobody gives. src/output/modes.ts and src/hosts/local/answers.ts are its twins.
+
+---@type table<string, string>
+local answers = require("overseer_mcp.answers")
 
 local M = {}
 
 -- A sequence may be split between two chunks.
-local CARRY = 7
+local CARRY = 8
 local ALTERNATE = { ["1049"] = true, ["1047"] = true, ["47"] = true }
-local QUESTION = "\27[6n"
+local CSI = "()\27(%[[?>]?(%d*)%$?[cnpqtu])()"
+local OSC = "()\27(%]1[01];%?)([\7\27]\\?)()"
 -- In place of a sequence's last byte, it makes a terminal drop the sequence.
 local CANCEL = "\24"
 
 ---With no terminal to ask, the cursor is where the output so far would have left it.
 ---@param record mcp.Record
 ---@param before string The output just before the question
----@return string
-local function position(record, before)
+---@return table<string, integer>
+local function geometry(record, before)
   local size, run = record.run.size or { rows = 24, columns = 80 }, record.run
   local row, column = before:match("\27%[(%d+);(%d+)[Hf]$")
   local shown = before:match("[^\r\n]*$"):gsub("\27%[[0-?]*[ -/]*[@-~]", "")
   row, column = tonumber(row) or record.journal.line - run.line + 1, tonumber(column) or #shown + 1
-  return ("\27[%d;%dR"):format(math.min(row, size.rows), math.min(column, size.columns))
+  return vim.tbl_extend("error", size, { row = math.min(row, size.rows), column = math.min(column, size.columns) })
+end
+
+---@param text string
+---@return { first: integer, last: integer, answer: string, number?: string, end?: string }[] questions In order
+local function questions_in(text)
+  local found = {}
+  for first, question, number, after in text:gmatch(CSI) do
+    local answer = answers[question] or answers[question:gsub("%d+", "#")]
+    found[#found + 1] = answer and { first = first, last = after - 1, answer = answer, number = number }
+  end
+  for first, question, ending, after in text:gmatch(OSC) do
+    if ending ~= "\27" then
+      found[#found + 1] = { first = first, last = after - 1, answer = answers[question], ["end"] = ending }
+    end
+  end
+  table.sort(found, function(a, b)
+    return a.last < b.last
+  end)
+  return found
 end
 
 ---While the user is in terminal mode, overseer has no terminal for a task, and queues its output. So a question is
@@ -30,12 +53,16 @@ end
 local function answer(record, elements, carry)
   for index, element in ipairs(elements) do
     local before = index == 1 and carry or ""
-    local text = before .. element
-    local from, to = text:find(QUESTION, math.max(1, #before - #QUESTION + 2), true)
-    while from do
-      pcall(vim.api.nvim_chan_send, record.task.strategy.job_id, position(record, text:sub(1, from - 1)))
-      text = text:sub(1, to - 1) .. CANCEL .. text:sub(to + 1)
-      from, to = text:find(QUESTION, to, true)
+    local original = before .. element
+    local text = original
+    for _, question in ipairs(questions_in(text)) do
+      local last = question.last
+      if last > #before then
+        local facts = question.answer:find("{rows?}") and geometry(record, original:sub(1, question.first - 1))
+          or question
+        pcall(vim.api.nvim_chan_send, record.task.strategy.job_id, (question.answer:gsub("{(%l+)}", facts)))
+        text = text:sub(1, last - 1) .. CANCEL .. text:sub(last + 1)
+      end
     end
     elements[index] = text:sub(#before + 1)
   end
@@ -57,7 +84,7 @@ function M.scan(record, elements, bytes)
       run.screen = way == "h" and record.journal.offset - #text + at - 1 or nil
     end
   end
-  if not record.task.strategy.term_id and text:find(QUESTION, 1, true) and record:has_terminal() then
+  if not record.task.strategy.term_id and (text:find(CSI) or text:find(OSC)) and record:has_terminal() then
     answer(record, elements, carry)
   end
 end
