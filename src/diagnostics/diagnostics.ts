@@ -1,10 +1,11 @@
 import { clip } from "../output/budget.ts";
-import type { Format, Shape } from "./formats.ts";
+import type { Format } from "./formats.ts";
 import { MAX_LINE } from "./patterns.ts";
 import type { Places } from "./places.ts";
 import { sectionsOf } from "./sections.ts";
 import { type Fault, readShapes } from "./shapes.ts";
 import { readTests } from "./tests.ts";
+import type { Shape } from "./tools/shape.ts";
 import { detailOf, MAX_MESSAGE, steady } from "./wording.ts";
 
 export { MAX_LINE };

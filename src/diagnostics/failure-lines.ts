@@ -2,8 +2,6 @@
 
 import { anyOf, MAX_LINE } from "./patterns.ts";
 
-export { anyOf };
-
 /** A compiler's word on a place, which no passing build has. */
 export const ERROR_AT_PLACE = anyOf(
   "im",

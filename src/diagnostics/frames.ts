@@ -48,13 +48,14 @@ function placeOf(frame: string, places: Places): Place | undefined {
   return undefined;
 }
 
-/** The first frame in the user's own files. One whose file is not there counts only if no other is. */
+/** The first frame in the user's own files. One that is elsewhere, or not there, counts only if no other does. */
 export function ownFrame(frames: string[], places: Places): Place | undefined {
-  let absent: Place | undefined;
+  let doubtful: Place | undefined;
   for (const frame of frames) {
     const place = placeOf(frame, places);
-    if (place && places.exists(place.file)) return place;
-    absent ??= place;
+    if (place && places.isInProject(place.file)) return place;
+    // A file that lies outside of the project belongs to a toolchain.
+    if (place && !places.exists(place.file)) doubtful ??= place;
   }
-  return absent;
+  return doubtful;
 }

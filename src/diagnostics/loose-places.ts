@@ -6,15 +6,15 @@ import { lastDrawn, showsFailure } from "./failure-lines.ts";
 import { isFrame } from "./frames.ts";
 import { mentionIn, placeIn } from "./mentions.ts";
 import { notesIn, prose } from "./notes.ts";
-import { MAX_LINE } from "./patterns.ts";
-import type { Places } from "./places.ts";
+import { MAX_LINE, upTo } from "./patterns.ts";
+import { type Places, remembered } from "./places.ts";
 import type { Fault } from "./shapes.ts";
 
-const FRAME = /^\s*(?:at |# |from |File ")/;
+const FRAME = /^\s*(?:at |# |from |File "|\S+ \d+:\d+ {2})/;
 const EXCERPT = /^\s*(?:>? ?\d* *[|│╷╵]|[\^~╭╰┌-])/;
 const LABELLED = /^\s*\^[\^~-]* (?=\w)/;
 const REACH = 12;
-const MAX_CAUSES = 200;
+const MAX_PLACES = 200;
 const POSITION = /\bline (?<line>\d+)(?:,? col(?:umn)? (?<column>\d+))?/;
 /** It says what is wrong with a file, where other lines say that a file was used, or only that its tests failed. */
 const BLAMES = /(?<!\d |[\w./-])(?:failed to|\w*error\b|fatal|invalid|cannot|could not|unable to|non-parse)/i;
@@ -24,9 +24,8 @@ const tells = (line: string | undefined): line is string =>
   line !== undefined && !FRAME.test(line) && !EXCERPT.test(line) && /[a-z]{3}/i.test(line);
 
 /** The nearest line that says what is wrong: in the paragraph of the place, or else above or below that. */
-function messageNear(lines: string[], index: number): number {
+function messageNear(lines: string[], index: number, says: (at: number) => boolean): number {
   const isParted = (at: number): boolean => lines.slice(Math.min(at, index), Math.max(at, index)).includes("");
-  const says = (at: number): boolean => showsFailure(lastDrawn(lines[at] ?? ""), true);
   const around = Array.from({ length: REACH }, (_, step) => [index - step, index + step + 1])
     .flat()
     .filter((at) => tells(lines[at]) || LABELLED.test(lines[at] ?? ""));
@@ -38,8 +37,11 @@ function messageNear(lines: string[], index: number): number {
 /** A file with a line, wherever it stands. */
 function placed(lines: string[], places: Places): Fault[] {
   const found: Fault[] = [];
+  const failures = new Map<number, boolean>();
+  const says = (at: number): boolean => remembered(failures, at, () => showsFailure(lastDrawn(lines[at] ?? ""), true));
   let inStack = false;
   for (const [index, text] of lines.entries()) {
+    if (found.length >= MAX_PLACES) break;
     const isInStack = FRAME.test(text);
     inStack &&= isInStack;
     const mention = inStack || isEpilogue(text) ? undefined : placeIn(text, places);
@@ -50,8 +52,8 @@ function placed(lines: string[], places: Places): Fault[] {
     // Of a stack, only the first frame in the user's files is the place.
     inStack = isInStack;
     const rest = mention.rest.replace(/^[\s:)\]"-]+/, "");
-    const isOwnLine = tells(rest) && !isInStack && /\s/.test(rest);
-    const at = isOwnLine ? index : messageNear(lines, index);
+    const isOwnLine = tells(rest) && !isInStack && /^[^,].*\s/.test(rest);
+    const at = isOwnLine ? index : messageNear(lines, index, says);
     if (at !== index && placeIn(lines[at] ?? "", places) && !isInStack) continue;
     const following = lines.slice(at + 1, at + REACH);
     const next = following.findIndex((line, step) => at + 1 + step > index && placeIn(line, places));
@@ -71,19 +73,19 @@ function named(all: string[], places: Places): Fault[] {
   const lines = prose(all).filter((line) => !isFrame(line) && !isEpilogue(line));
   const causes = lines.flatMap((line, index) => (BLAMES.test(line) && !/\bwarn/i.test(line) ? index : []));
   const found = new Map<string, Fault>();
-  for (const index of causes.slice(0, MAX_CAUSES)) {
+  for (const index of causes.slice(0, MAX_PLACES)) {
     const text = lines[index] ?? "";
     const mention = mentionIn(text, places);
     if (!mention || found.has(mention.place.file) || /^\W*(?:✓|✔|ok |PASS|[>$] )/.test(text)) continue;
     const following = lines.slice(index + 1, index + 4);
-    const other = following.findIndex((line) => mentionIn(line, places));
-    const notes = (other < 0 ? following : following.slice(0, other)).map((line) => line.replace(LEVEL, "").trim());
+    const own = upTo(following, (line) => mentionIn(line, places) !== undefined);
+    const notes = own.map((line) => line.replace(LEVEL, "").trim());
     const { line = 1, column } = POSITION.exec([text, ...notes].join("\n"))?.groups ?? {};
     const place = { file: mention.place.file, line: Number(line), column: Number(column) || undefined };
     // What was thrown says more than that the file could not be loaded.
     const thrown = notes.find((note) => /^\w+Error: /.test(note));
-    const own = text.replace(LEVEL, "");
-    found.set(place.file, { place, message: thrown ?? own, notes: thrown ? [own] : notes });
+    const stated = text.replace(LEVEL, "");
+    found.set(place.file, { place, message: thrown ?? stated, notes: thrown ? [stated] : notes });
   }
   return [...found.values()];
 }

@@ -79,5 +79,6 @@ export function readGoLog(lines: string[], importPath: string, places: Places): 
   const complaints = reports.filter(({ message = "", notes }) => COMPLAINT.test(message + notes.join()));
   const last = reports.at(-1);
   if (complaints.length > 0 || !last) return complaints;
-  return [{ ...last, notes: [...last.notes, ...reports.slice(0, -1).map(({ message }) => `Before that: ${message}`)] }];
+  const earlier = new Set(reports.flatMap(({ message }) => (message && message !== last.message ? message : [])));
+  return [{ ...last, notes: [...last.notes, ...[...earlier].map((message) => `Before that: ${message}`)] }];
 }

@@ -4,7 +4,7 @@ import { isFrame } from "./frames.ts";
 import { anyOf, indentOf } from "./patterns.ts";
 
 const GUTTER = /^\s*(?:[>❯] *)?(?<numbers>\d*(?: +\d+)?) *[|│╵·](?<rest>.*)$/;
-const NUMBERED = /^ +\d+:(?: {2}|$)/;
+const NUMBERED = /^ +\d+:(?: |$)/;
 const LABEL = /^[A-Za-z ]+:$/;
 const UNDERLINE = /^\s*[\^~][\^~ -]*$/;
 const MARKS = /^[\s^~+|/_\u2500-\u257f-]*/;
@@ -17,9 +17,9 @@ const INCLUDED = /^In file included from |^ +from \S+[:,]$/;
 const BOILERPLATE = anyOf(
   "",
   /RUST_BACKTRACE|for further information visit|implied by `-D|to override `-D|` (?:\(part of .*\) )?on by default/,
-  /originates in the macro|use -v+ to |^\s*(?:Learn|Read) more: |^\s*Full diff:$|^\s*\? [\s^+-]*$|^\s*@@ .* @@$/,
+  /originates in the macro|reported only once for each|use -v+ to |^\s*(?:Learn|Read) more: |^\s*Full diff:$|^\s*\? [\s^+-]*$|^\s*@@ .* @@$/,
   /^\s*'\d+ subtests? failed'$|^\s*\(Use `node --trace|^Node\.js v\d|^Hint: make sure your test modules/,
-  /^\s*(?:Message|Stack):$/,
+  /^\s*(?:Message|Stack):$|^ *(?:Plugin|File): \S+$|^\s*\+ {6,}(?:where|and) /,
 );
 
 /** The words in a line of a code excerpt: the label of an underline, or a change that is proposed. */
@@ -59,6 +59,7 @@ export function prose(lines: string[]): string[] {
  * They end at a blank line, unless the tool's errors are `spaced`.
  */
 export function notesIn(lines: string[], head: string, spaced = false): string[] {
+  if (lines.length === 0) return [];
   const notes: string[] = [];
   const depth = indentOf(head);
   for (const [index, line] of lines.entries()) {

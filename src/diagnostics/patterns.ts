@@ -13,6 +13,13 @@ export const EXCEPTION = String.raw`(?:[\w$]+\.)*\w*(?:Error|Exception)`;
 /** What the named groups of a pattern caught. */
 export type Fields = Record<string, string | undefined>;
 
+/** Without the groups that caught nothing, so that it can be spread over other fields. */
+export function caught(fields: Fields = {}): Fields {
+  const given: Fields = {};
+  for (const name in fields) if (fields[name] !== undefined) given[name] = fields[name];
+  return given;
+}
+
 export const pattern = (source: string, flags = ""): RegExp => new RegExp(source, flags);
 
 /** One pattern for several, which catches nothing. */
@@ -20,3 +27,9 @@ export const anyOf = (flags: string, ...patterns: RegExp[]): RegExp =>
   new RegExp(patterns.map(({ source }) => source.replace(/\(\?<\w+>/g, "(?:")).join("|"), flags);
 
 export const indentOf = (line: string): number => line.length - line.trimStart().length;
+
+/** The lines before the first that ends them. */
+export function upTo(lines: string[], ends: (line: string) => boolean): string[] {
+  const end = lines.findIndex(ends);
+  return end < 0 ? lines : lines.slice(0, end);
+}

@@ -3,7 +3,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { checkoutOf, realPath } from "../checkout.ts";
-import { type Definition, definitionsIn } from "./definitions.ts";
+import { Definitions } from "./definitions.ts";
 
 const FOREIGN =
   /(?:^|\/)(?:node_modules|(?:site|dist)-packages|\.cargo\/(?:registry|git)|\.rustup|pkg\/mod|gems|lib\/python[\d.]*|\.next)\/|^(?:\/|(?:\.\.\/)+)(?:rustc|usr\/(?:local\/)?(?:include|lib|bin|share|go))\/|^<|^internal\/|^node:/;
@@ -51,7 +51,7 @@ function entriesOf(folder: string): Dirent[] {
   }
 }
 
-function remembered<T>(known: Map<string, T>, key: string, find: () => T): T {
+export function remembered<K, T>(known: Map<K, T>, key: K, find: () => T): T {
   if (!known.has(key)) known.set(key, find());
   return known.get(key) as T;
 }
@@ -65,7 +65,7 @@ export class Places {
   readonly #existing = new Map<string, boolean>();
   #folders: Folder[] | undefined;
   #above: string[] | undefined;
-  #definitions: Map<string, Definition[]> | undefined;
+  #definitions: Definitions | undefined;
   #home: { path?: string } | undefined;
 
   constructor(cwd: string, hints: Whereabouts = {}) {
@@ -83,6 +83,12 @@ export class Places {
     return remembered(this.#existing, file, () => existsSync(resolve(this.#cwd, file)));
   }
 
+  /** It exists under the task's directory, or elsewhere in its checkout. */
+  isInProject(file: string): boolean {
+    const tops = isAbsolute(file) ? this.#ancestors() : undefined;
+    return this.exists(file) && (!tops || tops.some((top) => file.startsWith(`${top}/`)));
+  }
+
   /** A file of the JVM's package `com/shop`, which lies in such a folder under some root. */
   inPackage(folder: string, name: string): string | undefined {
     const file = this.own(posix.join(folder, name));
@@ -97,18 +103,18 @@ export class Places {
     });
   }
 
-  /** Where the one function or test of that name is defined, in any file or in the one given. */
-  definitionOf(name: string, file?: string): Place | undefined {
+  /** Where the project's tests are defined. */
+  get definitions(): Definitions {
     const files = ({ path, names }: Folder): string[] => [...names].map((one) => relative(this.#cwd, join(path, one)));
-    this.#definitions ??= definitionsIn(this.#cwd, this.#allFolders().flatMap(files));
-    const [found, other] = (this.#definitions.get(name) ?? []).filter(({ path }) => !file || path === file);
-    return found && !other ? { file: found.path, line: found.line } : undefined;
+    this.#definitions ??= new Definitions(this.#cwd, this.#allFolders().flatMap(files));
+    return this.#definitions;
   }
 
   /** A text with the paths under the task's directory counted from there. */
   shorten(text: string): string {
     if (!text.includes("/")) return text;
-    const roots = this.#roots.filter((root) => isAbsolute(root) && dirname(root) !== "/");
+    // A root such as /app may just as well be the start of a URL's path.
+    const roots = this.#roots.filter((root) => root.lastIndexOf("/") > 0 && text.includes(root));
     return roots.reduce((rest, root) => rest.replaceAll(`file://${root}/`, "").replaceAll(`${root}/`, ""), text);
   }
 

@@ -1,7 +1,7 @@
 // Cuts the parts that are about one failing test out of a runner's output.
 
-import { anyOf, type Fields } from "./patterns.ts";
-import type { Runner } from "./runners.ts";
+import { anyOf, caught, type Fields, pattern } from "./patterns.ts";
+import type { Runner } from "./tools/runners.ts";
 
 export interface Section {
   runner: Runner;
@@ -17,31 +17,20 @@ interface Head {
 
 const MAX_NAME_LINES = 12;
 
-const given = (fields: Fields = {}): Fields =>
-  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
-
-function headsOf(lines: string[], all: Runner[]): Head[] {
-  if (all.length === 0) return [];
-  const anyHead = anyOf("", ...all.map(({ head }) => head));
+function headsOf(lines: string[], runners: Runner[]): Head[] {
+  if (runners.length === 0) return [];
+  const anyHead = anyOf("", ...runners.map(({ head }) => head));
   const heads: Head[] = [];
-  const applies = new Map<Runner, boolean>();
   for (const [index, line] of lines.entries()) {
-    if (line === "" || !anyHead.test(line)) continue;
-    for (const runner of all) {
-      const match = runner.head.exec(line);
-      if (!match) continue;
-      if (!applies.has(runner)) applies.set(runner, !runner.when || lines.some((one) => runner.when?.test(one)));
-      if (!applies.get(runner)) continue;
-      heads.push({ runner, index, fields: given(match.groups) });
-      break;
-    }
+    const runner = line !== "" && anyHead.test(line) && runners.find(({ head }) => head.test(line));
+    if (runner) heads.push({ runner, index, fields: caught(runner.head.exec(line)?.groups) });
   }
   return heads;
 }
 
 /** An unknown runner may list its failures first, and then head each report with the bare name. */
 function guessedHeads(lines: string[], runners: Runner[]): Head[] {
-  const heads = headsOf(lines, runners);
+  const heads = headsOf(lines, runners).filter(({ fields }) => /\p{L}/u.test(fields.test ?? ""));
   if (heads.length === 0) return heads;
   // A remark may follow the name in the list.
   const byName = new Map(heads.map((head) => [head.fields.test?.replace(/ (?:Error|Rejected) .*/, ""), head]));
@@ -63,7 +52,7 @@ function addContext(heads: Head[], lines: string[], side: "above" | "below"): vo
     for (; state.next !== head.index; state.next += step)
       state.fields = context.exec(lines[state.next] ?? "")?.groups ?? state.fields;
     seen.set(head.runner, state);
-    head.fields = { ...given(state.fields), ...head.fields };
+    head.fields = { ...caught(state.fields), ...head.fields };
   }
 }
 
@@ -91,17 +80,12 @@ function failedNames({ failed }: Runner, lines: string[]): Set<string | undefine
 
 /** `rest` has the lines that are in no section, with one blank line for each gap. */
 export function sectionsOf(lines: string[], runners: Runner[]): { sections: Section[]; rest: string[] } {
-  const known = headsOf(
-    lines,
-    runners.filter(({ guess }) => !guess),
-  );
-  const heads =
-    known.length > 0
-      ? known
-      : guessedHeads(
-          lines,
-          runners.filter(({ guess }) => guess),
-        );
+  const text = lines.join("\n");
+  const likely = runners.filter(({ when }) => !when || pattern(when.source, `${when.flags}m`).test(text));
+  const known = likely.filter(({ guess }) => !guess);
+  const guesses = likely.filter(({ guess }) => guess);
+  const sure = headsOf(lines, known);
+  const heads = sure.length > 0 ? sure : guessedHeads(lines, guesses);
   addContext(heads, lines, "above");
   addContext(heads, lines, "below");
   const failed = new Map(

@@ -1,12 +1,12 @@
 // Reads the errors that open with a line of a known shape.
 
-import type { Shape } from "./formats.ts";
 import { isFrame, ownFrame } from "./frames.ts";
 import { mentionIn } from "./mentions.ts";
 import { notesIn } from "./notes.ts";
-import { anyOf, type Fields, indentOf } from "./patterns.ts";
+import { anyOf, caught, type Fields, indentOf, upTo } from "./patterns.ts";
 import type { Place, Places } from "./places.ts";
 import { type Report, readPython, readReport } from "./report.ts";
+import type { Shape } from "./tools/shape.ts";
 
 /** An error as it was printed. */
 export interface Fault {
@@ -20,17 +20,26 @@ export interface Fault {
   logged?: boolean;
   /** No build that passes prints it. */
   conclusive?: boolean;
+  /** As in its shape. */
+  unowned?: true;
 }
 
 const MAX_NOTES = 60;
 const MAX_STACK = 2000;
 
+/** A line of a server's log, which is no part of an error that was logged before it. */
+const LOGGED =
+  /^\W?\d{2,4}[-/:]\d\d[-/:]\d\d|\b(?:GET|POST|PUT|PATCH|DELETE) \/\S*(?: HTTP\S+)? \d{3}\b|^\W?(?:INFO|DEBUG|WARN)|^\{"/;
+
+interface Head {
+  shape: Shape;
+  head: Fields;
+}
+
 /** Some lines, and the error whose head is among them. */
-interface Reading {
+interface Reading extends Head {
   lines: string[];
   index: number;
-  head: Fields;
-  shape: Shape;
   places: Places;
   /** The lines from an index up to the next head, and no more than a count. */
   after(index: number, count: number): string[];
@@ -40,13 +49,20 @@ interface Reading {
   unindented: string;
 }
 
-function merged(fields: Fields, more: Fields | undefined): Fields {
-  const given = Object.entries(more ?? {}).filter(([, value]) => value !== undefined);
-  return { ...fields, ...Object.fromEntries(given) };
-}
-
 function placeIn(file: string, { line = "1", column }: Fields, { zeroBased }: Shape): Place {
   return { file, line: Number(line), column: column === undefined ? undefined : Number(column) + (zeroBased ? 1 : 0) };
+}
+
+/** Joins a message that its tool has broken into lines. */
+function unwrap(
+  message: string | undefined,
+  following: string[],
+  { wrapsUntil }: Shape,
+): { message?: string; following: string[] } {
+  if (!wrapsUntil || wrapsUntil.test(message ?? "")) return { message, following };
+  const count = upTo(following, (line) => /^\s|^$/.test(line)).findIndex((line) => wrapsUntil.test(line)) + 1;
+  const joined = [message ?? "", ...following.slice(0, count)].join(" ").trim();
+  return { message: joined, following: following.slice(count) };
 }
 
 /** A compiler's or a linter's error. */
@@ -61,17 +77,19 @@ function readStated(reading: Reading): Fault | undefined {
     const line = lines[at] ?? "";
     if (shape.head.test(line)) break;
     const text = textAt === undefined ? shape.text?.exec(line) : undefined;
-    if (text) [textAt, fields] = [at, merged(fields, text.groups)];
+    if (text) [textAt, fields] = [at, { ...fields, ...caught(text.groups) }];
     const place = file ? undefined : shape.at?.exec(line)?.groups;
     const own = place?.file && places.own(place.file);
-    if (own) [file, fields] = [own, merged(fields, place)];
+    if (own) [file, fields] = [own, { ...fields, ...caught(place) }];
   }
-  const message = fields.message ?? shape.means;
+  const { message, following } = unwrap(
+    fields.message ?? shape.means,
+    reading.after(textAt ?? index, MAX_NOTES),
+    shape,
+  );
   if (!file || !message || (!fields.line && !places.exists(file))) return undefined;
-  const following = reading.after(textAt ?? index, MAX_NOTES);
-  const end = shape.body ? following.findIndex((line) => !shape.body?.test(line)) : -1;
   const notes = shape.body
-    ? following.slice(0, end < 0 ? undefined : end).filter(Boolean)
+    ? upTo(following, (line) => !shape.body?.test(line)).filter(Boolean)
     : notesIn(following, lines[index] ?? "", shape.spaced);
   const severity = /^[w!⚠iℹ]/i.test(fields.severity ?? "") ? "warning" : "error";
   const conclusive = severity === "error" && !shape.loose;
@@ -97,10 +115,10 @@ function crashHeader({ lines, index }: Reading): string | undefined {
 
 function thrown({ index, head, shape, places, after, lines, inTest }: Reading): Report {
   const isComment = lines[index]?.startsWith("# ");
-  const following = after(index, MAX_STACK).map((line) => (isComment ? line.replace(/^#(?: |$)/, "") : line));
+  const printed = after(index, MAX_STACK).map((line) => (isComment ? line.replace(/^#(?: |$)/, "") : line));
+  const following = inTest ? printed : upTo(printed, (line) => LOGGED.test(line));
   // Without a stack to end it, only its own paragraph is surely about it.
-  const blank = inTest || following.some(isFrame) ? -1 : following.indexOf("");
-  const own = blank < 0 ? following : following.slice(0, blank);
+  const own = inTest || following.some(isFrame) ? following : upTo(following, (line) => line === "");
   const report = readReport(head.message ? [head.message, ...own] : own, places);
   const file = head.file && places.own(head.file);
   return file ? { ...report, place: placeIn(file, head, shape) } : report;
@@ -114,29 +132,32 @@ function readStack(reading: Reading): Fault | undefined {
   const header = crashHeader(reading);
   const stated = header && message.startsWith("SyntaxError") ? ownFrame([`\t${header}`], places) : undefined;
   const place = stated ?? frame ?? (header ? mentionIn(message, places)?.place : undefined);
-  return place && { place, message, notes, test: head.test, logged: !shape.fatal && !header };
+  return place && { place, message, notes, test: head.test, logged: !shape.fatal && !header, unowned: shape.unowned };
 }
 
 const anyHeads = new WeakMap<Shape[], RegExp>();
 
-/** For each line, the first shape whose head it is. */
-function headsIn(lines: string[], shapes: Shape[]): (Shape | undefined)[] {
-  const anyHead = anyHeads.get(shapes) ?? anyOf("i", ...shapes.map(({ head }) => head));
-  anyHeads.set(shapes, anyHead);
-  // A line such as "left: 3" has the form of a head, and is one only if a place follows it.
-  const opens = ({ head, at, within = 0 }: Shape, line: string, index: number): boolean =>
-    head.test(line) &&
-    (!at ||
-      lines.slice(index + 1, index + 1 + within).some((later) => at.test(later)) ||
-      head.exec(line)?.groups?.file !== undefined);
-  return lines.map((line, index) =>
-    line !== "" && anyHead.test(line) ? shapes.find((shape) => opens(shape, line, index)) : undefined,
-  );
+/** The error that a line opens. "left: 3" has the form of a head too, but not the lines that follow one. */
+function headAt(lines: string[], index: number, shapes: Shape[]): Head | undefined {
+  const follows = (later: RegExp, within = 0): boolean =>
+    lines.slice(index + 1, index + 1 + within).some((line) => later.test(line));
+  for (const shape of shapes) {
+    const match = shape.head.exec(lines[index] ?? "");
+    if (!match) continue;
+    const { at, text, within } = shape;
+    const head = match.groups ?? {};
+    if ((!at || head.file || follows(at, within)) && (!text || follows(text, within))) return { shape, head };
+  }
+  return undefined;
 }
 
 export function readShapes(lines: string[], shapes: Shape[], places: Places, inTest = false): Fault[] {
   if (shapes.length === 0) return [];
-  const heads = headsIn(lines, shapes);
+  const anyHead = anyHeads.get(shapes) ?? anyOf("", ...shapes.map(({ head }) => head));
+  anyHeads.set(shapes, anyHead);
+  const heads = lines.map((line, index) =>
+    line !== "" && anyHead.test(line) ? headAt(lines, index, shapes) : undefined,
+  );
   const after = (index: number, count: number): string[] => {
     let end = index + 1;
     while (end < lines.length && end <= index + count && !heads[end]) end++;
@@ -145,18 +166,12 @@ export function readShapes(lines: string[], shapes: Shape[], places: Places, inT
   const faults: Fault[] = [];
   let unindented = "";
   for (const [index, line] of lines.entries()) {
-    if (!/^\s/.test(line)) unindented = line;
-    const first = heads[index];
-    for (let at = first ? shapes.indexOf(first) : shapes.length; at < shapes.length; at++) {
-      const shape = shapes[at];
-      const match = shape?.head.exec(line);
-      if (!shape || !match) continue;
-      const reading = { lines, index, head: match.groups ?? {}, shape, places, after, inTest, unindented };
-      const fault = shape.stack ? readStack(reading) : readStated(reading);
-      if (!fault) continue;
-      faults.push(fault);
-      break;
-    }
+    if (!line.startsWith(" ")) unindented = line;
+    const { shape, head } = heads[index] ?? {};
+    if (!shape || !head) continue;
+    const reading = { lines, index, head, shape, places, after, inTest, unindented };
+    const fault = shape.stack ? readStack(reading) : readStated(reading);
+    if (fault) faults.push(fault);
   }
   return faults;
 }

@@ -20,12 +20,13 @@ const VOLATILE = anyOf(
 );
 const POSITION =
   / \(\d+:\d+\)$| @\d+:\d+| at \S+\.(?:java|kt|rs):\d+(?::\d+)?$| \((?:at )?line \d+,? column \d+\)| (?:at|@) (?:position \d+|line \d+(?:, column \d+)?)/g;
+const UNSTEADY = anyOf("", ACCIDENT, VOLATILE, POSITION);
 const CHANGED = /^\s*[+<>-](?!-)/;
 
 /** `original` is given where it has values that the message has lost. */
 export function steady(text: string): { message: string; original?: string } {
   const line = text.trim();
-  if (!/\d|\/tmp\//.test(line)) return { message: clip(line, MAX_MESSAGE) };
+  if (!UNSTEADY.test(line)) return { message: clip(line, MAX_MESSAGE) };
   const plain = line.replace(ACCIDENT, "$1$2…").replace(POSITION, "").trimEnd();
   const message = plain.replace(VOLATILE, "…");
   return { message: clip(message, MAX_MESSAGE), original: message === plain ? undefined : plain };
@@ -39,12 +40,16 @@ function withoutContext(lines: string[]): string[] {
   return [...new Set(lines.filter((line) => !isContext(line)))];
 }
 
+export function dedented(lines: string[]): string[] {
+  const margin = lines.reduce((least, line) => Math.min(least, indentOf(line)), Number.POSITIVE_INFINITY);
+  return lines.map((line) => line.slice(margin));
+}
+
 export function detailOf(notes: string[]): string | undefined {
   if (notes.length === 0) return undefined;
   const lines = notes.length > MAX_DETAIL_LINES ? withoutContext(notes) : notes;
   const shown = lines.slice(0, lines.length > MAX_DETAIL_LINES ? MAX_DETAIL_LINES - 1 : undefined);
-  const margin = Math.min(...shown.map(indentOf));
-  const kept = shown.map((line) => clip(line.slice(margin), MAX_DETAIL_LINE));
+  const kept = dedented(shown).map((line) => clip(line, MAX_DETAIL_LINE));
   const text = (): string =>
     [...kept, ...(kept.length < lines.length ? [`[… ${lines.length - kept.length} more lines]`] : [])].join("\n");
   while (text().length > MAX_DETAIL) kept.pop();

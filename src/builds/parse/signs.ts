@@ -1,6 +1,7 @@
 // The general rules: what a line of any tool shows. They were measured on the recordings under tests/.
 
-import { anyOf, lastDrawn, showsFailure } from "../../diagnostics/failure-lines.ts";
+import { lastDrawn, showsFailure } from "../../diagnostics/failure-lines.ts";
+import { anyOf } from "../../diagnostics/patterns.ts";
 import { SIGN } from "./build.ts";
 
 /** False only for text in which no line has a sign, which spares looking at each. */

@@ -152,7 +152,7 @@ export const JAVASCRIPT: Record<string, Preset> = {
     end: /^Ran \d+ tests? across \d+ files?\./,
     fail: /^ *[1-9]\d* (?:fail|errors?)$/,
     pass: /^ *0 fail$/,
-    formats: formats.stack,
+    formats: formats.bun,
   },
   mocha: {
     kind: "runner",

@@ -1,6 +1,6 @@
 // How test runners head the part of their output that is about one test.
 
-import { ANY_FILE, anyOf, PLACE, pattern } from "./patterns.ts";
+import { ANY_FILE, anyOf, PLACE, pattern } from "../patterns.ts";
 
 /**
  * The named groups of `head`, `above` and `below` give `test`, a place (`file`, `line`, `column`), `message`, and the
@@ -157,6 +157,7 @@ const COMPILED: Runner[] = [
   // Maven's Surefire
   {
     head: /^(?:\[ERROR\] )?(?!Tests run)(?<test>\S.*?)(?: --)? +Time elapsed: .*<<< (?:FAILURE|ERROR)!$/,
+    when: /<<< /,
     ends: /^\[(?:INFO|ERROR|WARNING)\]|^Results ?:/,
     holds: "report",
   },
@@ -184,6 +185,7 @@ const ANY_RUNNER: Runner[] = [
 
 const MINITEST: Runner = {
   head: /^(?<test>[\w:]+#test_.*?)(?: \[(?<file>.+):(?<line>\d+)\])?:$/,
+  when: /#test_/,
   ends: /^ +\d+\) |^\d+ runs, /,
   holds: "report",
 };
