@@ -1,0 +1,44 @@
+// Where a repository's checks and their results are kept: outside it, so that no clone or pull can bring any.
+
+import { chmodSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, isAbsolute, join } from "node:path";
+import process from "node:process";
+import { repositoryOf } from "../checkout.ts";
+import { digest } from "../digest.ts";
+import { messageOf, UserError } from "../errors.ts";
+import { quote } from "../output/budget.ts";
+
+export function stateDirectory(): string {
+  const given = process.env.XDG_STATE_HOME;
+  return join(given && isAbsolute(given) ? given : join(homedir(), ".local/state"), "overseer-mcp");
+}
+
+/** The folder that all worktrees of a checkout's repository share. One that is made anew at its path has another. */
+export function folderOf(checkout: string): string {
+  const repository = repositoryOf(checkout);
+  const { ino, birthtimeMs } = statSync(repository);
+  return join(stateDirectory(), digest(`${repository}\0${ino}\0${Math.floor(birthtimeMs)}`));
+}
+
+/** Runs a step that writes in a repository's folder, which is made first. */
+export function writing<T>(folder: string, step: () => T): T {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    chmodSync(dirname(folder), 0o700);
+    return step();
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    throw new UserError(
+      `The state directory ${quote(dirname(folder))} cannot be written (${messageOf(error)}). Correct that, or set XDG_STATE_HOME to another.`,
+    );
+  }
+}
+
+/** A reader gets the old content or the new, never a part. */
+export function writeJson(path: string, value: unknown, indent?: number): void {
+  writing(dirname(path), () => {
+    writeFileSync(`${path}.${process.pid}`, `${JSON.stringify(value, null, indent)}\n`, { mode: 0o600 });
+    renameSync(`${path}.${process.pid}`, path);
+  });
+}
