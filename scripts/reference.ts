@@ -28,16 +28,19 @@ function toolSection(tool: Pick<Tool<unknown>, "name" | "description" | "schema"
 }
 
 function commandSections(): string[] {
-  return createProgram().commands.map((command) => {
-    const help = command.createHelp();
-    const rows = [
-      ...help.visibleArguments(command).map((arg) => [code(arg.name()), arg.description]),
-      ...command.options.map((option) => [code(option.flags), help.optionDescription(option)]),
-    ];
-    const summary = command.description().replace(/^./, (first) => first.toUpperCase());
-    const usage = `    overseer-mcp ${command.name()} ${command.usage()}`;
-    return `### ${code(command.name())}\n\n${summary}.\n\n${usage}${table(["Argument", "Meaning"], rows)}`;
-  });
+  return createProgram()
+    .commands.flatMap((command) => [command, ...command.commands])
+    .map((command) => {
+      const name = command.parent?.parent ? `${command.parent.name()} ${command.name()}` : command.name();
+      const help = command.createHelp();
+      const rows = [
+        ...help.visibleArguments(command).map((arg) => [code(arg.name()), arg.description]),
+        ...command.options.map((option) => [code(option.flags), help.optionDescription(option)]),
+      ];
+      const summary = command.description().replace(/^./, (first) => first.toUpperCase());
+      const usage = `    overseer-mcp ${name} ${command.usage()}`;
+      return `### ${code(name)}\n\n${summary}.\n\n${usage}${table(["Argument", "Meaning"], rows)}`;
+    });
 }
 
 const SECTIONS: Record<string, string[]> = {

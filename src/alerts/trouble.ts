@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { clip } from "../output/budget.ts";
+import { checkOf } from "../tasks/check-task.ts";
 import { lastCrash } from "../tasks/crash.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 
@@ -21,6 +22,8 @@ export async function troubleBetween(
   before: Task | undefined,
   now: Task,
 ): Promise<Trouble | undefined> {
+  // A check is meant to fail at times, and whoever asked for it hears of that.
+  if (checkOf(now)) return undefined;
   const subject = `task ${now.id} (${clip(now.name.replace(/\p{Cc}+/gu, " "), 60)})`;
   if (now.status === "FAILURE" && now.exitCode) {
     const isOld = before?.run === now.run && before.status === "FAILURE";

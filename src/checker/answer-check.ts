@@ -1,21 +1,28 @@
-// One verdict on all tasks of a checkout.
+// One verdict on all tasks and checks of a checkout.
 
 import { join, relative } from "node:path";
 import { realPath } from "../checkout.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { isMarkdown } from "../edits/files.ts";
 import { NamedFiles } from "../edits/named-files.ts";
+import { UserError } from "../errors.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import type { Checker } from "./checker.ts";
-import { isError, rebased } from "./errors.ts";
+import { enable } from "./checks/enable.ts";
+import { Round } from "./checks/round.ts";
+import { isError, type Reported, rebased } from "./errors.ts";
 import { type Finding, overall } from "./finding.ts";
 import type { Ledger } from "./ledger/ledger.ts";
-import { entryOf } from "./ledger/news.ts";
-import type { CheckRequest } from "./process/protocol.ts";
+import { assign, entryOf } from "./ledger/news.ts";
+import type { CheckRequest, EnableRequest } from "./process/protocol.ts";
 import type { Report, Row } from "./report.ts";
 
 // A look at the working tree gets this long, even where the call may not wait.
 const LOOK_MS = 10_000;
+// After a longer wait, the files are looked at again.
+const STALE_LOOK_MS = 20;
+
+type Edits = { path: string; time: number }[];
 
 const rank = ({ ok, state, gap }: Finding): number =>
   ok === false ? 0 : state === "building" || gap ? 1 : state === "exited" ? 4 : ok ? 2 : 3;
@@ -23,7 +30,7 @@ const rank = ({ ok, state, gap }: Finding): number =>
 const placeOf = ({ file, line, column, message }: Diagnostic): string => `${file}:${line}:${column}:${message}`;
 
 function rowOf(finding: Finding, ledger: Ledger, home: string, cwd: string): Row {
-  const { errors, passedAt, diagnostics, gap, ...rest } = finding;
+  const { errors, covers, passedAt, diagnostics, gap, ...rest } = finding;
   const seen = new Map(
     errors().map((error) => [error.diagnostic && placeOf(error.diagnostic), entryOf(ledger, error)?.arrival.endedAt]),
   );
@@ -34,43 +41,81 @@ function rowOf(finding: Finding, ledger: Ledger, home: string, cwd: string): Row
   return { ...rest, gap: ownGap, diagnostics: dated.sort(([a], [b]) => b - a) };
 }
 
-export async function answerCheck(checker: Checker, request: CheckRequest, signal: AbortSignal): Promise<Report> {
-  const { home } = checker;
-  const { changed, timeoutMs, own } = request;
+/** Errors are new if the latest result brought them, or if an agent that is still at work did. */
+function hasNew(ledger: Ledger, errors: Reported[]): boolean {
+  const cameWithLatest = (error: Reported): boolean => {
+    const arrival = entryOf(ledger, error)?.arrival;
+    return arrival?.after !== undefined && arrival.readUntil === ledger.lanes.get(error.lane)?.now.startedAt;
+  };
+  const working = errors.length === 0 ? [] : [...ledger.agents].filter(([, agent]) => !agent.isResting);
+  return errors.some(cameWithLatest) || working.some(([id]) => assign(ledger, id, errors)[0]?.blame === "new");
+}
+
+function reportOf(checker: Checker, request: CheckRequest, findings: Finding[], edits: Edits, named: string[]): Report {
+  const { home, blindness, books } = checker;
   const cwd = realPath(request.cwd);
-  const deadline = Date.now() + timeoutMs;
+  const counted = edits.filter(({ path }) => !isMarkdown(path) || named.includes(path));
+  const { ok, unchecked } = overall(findings, counted, blindness !== undefined);
+  const rows = findings
+    .filter(({ ok, state, gap }) => ok !== null || state !== "standing" || gap)
+    .sort((a, b) => rank(a) - rank(b))
+    .map((finding) => rowOf(finding, books.ledger, home, cwd));
+  // With no pass at all, every file that differs from HEAD would be listed.
+  const hasPass = findings.some(({ passedAt }) => passedAt !== undefined);
+  const listed = unchecked.filter((path) => hasPass || named.includes(path)).reverse();
+  return { ok, rows, unchecked: listed.map((path) => relative(cwd, join(home, path))), blindness };
+}
+
+/** `earlier` is what a call that has turned checks on adds, and when that began. */
+export async function answerCheck(
+  checker: Checker,
+  request: CheckRequest & Pick<EnableRequest, "only">,
+  signal: AbortSignal,
+  earlier = { askedAt: Date.now(), findings: [] as Finding[] },
+): Promise<Report> {
+  const { home, checks, books } = checker;
+  const { changed, timeoutMs, checksTimeoutMs = timeoutMs, own, env, rerun, only } = request;
+  const { askedAt } = earlier;
+  const deadline = askedAt + timeoutMs;
   const url = optionalUrl(request.url, "url");
   const named = changed.map((path) => relative(home, realPath(path)));
   const lookUntil = (): number => Math.max(deadline, Date.now() + LOOK_MS);
   for (const id of own) checker.roster.adopted.add(id);
   await checker.refresh(lookUntil(), named);
+  if (checks.problem) throw new UserError(checks.problem);
 
   // A named file counts from its change time, even if its content is as it was.
-  const edits = (): { path: string; time: number }[] => {
+  const edits = (): Edits => {
     const saved = changed.map((path, index) => ({
       path: named[index] ?? path,
       time: new NamedFiles([path], home).time(),
     }));
     return [...checker.edits, ...saved].sort((a, b) => a.time - b.time);
   };
-  const reach = changed.length > 0 || url ? "all" : "glance";
+  const reach = changed.length > 0 || url || checks.on.length > 0 ? "all" : "glance";
   const misspelt = new NamedFiles(changed, home).deleted.length > 0;
-  const askedAt = Date.now();
-  const findings = await checker.ask(
-    { reach, edits: edits(), named, misspelt, url, deadline, strangersUntil: deadline },
-    signal,
-  );
-  if (Date.now() - askedAt > 20) await checker.refresh(lookUntil());
+  const inquiry = { reach, edits: edits(), named, misspelt, url, deadline, strangersUntil: deadline } as const;
+  const round = new Round(checker, {
+    occasion: "ask",
+    askedAt,
+    deadline: askedAt + checksTimeoutMs,
+    retriesBefore: askedAt,
+    env,
+    rerun,
+    only,
+    hasNew: (errors) => hasNew(books.ledger, errors),
+  });
+  const lookedAt = Date.now();
+  const [tasks] = await Promise.all([only ? [] : checker.ask(inquiry, signal), round.run(signal)]);
+  if (Date.now() - lookedAt > STALE_LOOK_MS) await checker.refresh(lookUntil());
+  const refused = earlier.findings;
+  const ofChecks = round.findings().filter(({ check }) => !only || !refused.some((one) => one.check === check));
+  round.markReceived();
+  return reportOf(checker, request, [...refused, ...tasks, ...ofChecks], only ? [] : edits(), named);
+}
 
-  const { blindness } = checker;
-  const counted = edits().filter(({ path }) => !isMarkdown(path) || named.includes(path));
-  const { ok, unchecked } = overall(findings, counted, blindness !== undefined);
-  const rows = findings
-    .filter(({ ok, state, gap }) => ok !== null || state !== "standing" || gap)
-    .sort((a, b) => rank(a) - rank(b))
-    .map((finding) => rowOf(finding, checker.books.ledger, home, cwd));
-  // With no pass at all, every file that differs from HEAD would be listed.
-  const hasPass = findings.some(({ passedAt }) => passedAt !== undefined);
-  const listed = unchecked.filter((path) => hasPass || named.includes(path)).reverse();
-  return { ok, rows, unchecked: listed.map((path) => relative(cwd, join(home, path))), blindness };
+export async function answerEnable(checker: Checker, request: EnableRequest, signal: AbortSignal): Promise<Report> {
+  const askedAt = Date.now();
+  const findings = await enable(checker, request, askedAt + (request.checksTimeoutMs ?? request.timeoutMs), signal);
+  return answerCheck(checker, request, signal, { askedAt, findings });
 }

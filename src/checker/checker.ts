@@ -3,6 +3,7 @@ import { Scope } from "../scope.ts";
 import type { TaskHost } from "../tasks/host.ts";
 import type { LocalUrl } from "../tasks/http.ts";
 import { type Books, openBooks, saveBooks } from "./books.ts";
+import { Checks } from "./checks/checks.ts";
 import type { Reported } from "./errors.ts";
 import type { Finding } from "./finding.ts";
 import type { FollowedTask } from "./followed-task.ts";
@@ -40,6 +41,7 @@ export class Checker {
   readonly hosts: Hosts;
   readonly books: Books;
   readonly roster: Roster;
+  readonly checks: Checks;
   /** Why edits may have gone unseen at the last look. */
   blindness: string | undefined;
 
@@ -50,6 +52,7 @@ export class Checker {
     this.#booksPath = booksPath;
     this.books = openBooks(home, booksPath);
     this.roster = new Roster(home, () => this.refreshSoon());
+    this.checks = new Checks(this, this.#life.signal);
   }
 
   /** Oldest first. */
@@ -57,14 +60,18 @@ export class Checker {
     return withoutOutputs(this.books.ledger.edits);
   }
 
-  /** There is a task to speak for the checkout. */
+  /** There is a task or a check to speak for the checkout. */
   get hasWork(): boolean {
-    return this.roster.current.length > 0;
+    return this.roster.current.length > 0 || this.checks.all.length > 0 || this.checks.problem !== undefined;
   }
 
   /** The errors of the latest verdicts, whether or not those are current. */
   standingErrors(): Reported[] {
-    return this.roster.current.flatMap(({ lanes }) => [...lanes.values()].flatMap(({ errors }) => errors));
+    const verdicts = [
+      ...this.roster.current.flatMap(({ lanes }) => [...lanes.values()]),
+      ...this.checks.on.flatMap((check) => this.checks.outcomeOf(check) ?? []),
+    ];
+    return verdicts.flatMap(({ errors }) => errors);
   }
 
   /**
@@ -136,13 +143,15 @@ export class Checker {
   }
 
   async #update(): Promise<void> {
-    const { home, books, roster } = this;
-    const named = [...this.#named];
+    const { home, books, roster, checks } = this;
+    const named = [...checks.load(), ...this.#named];
     this.#named.clear();
     // The tasks come first, so that the look finds every edit that their builds have read.
     await roster.update(await this.hosts.running(), this.#life.signal);
+    if (roster.all.length === 0 && !checks.isInUse) return;
     const { hasNews, blindness } = await observe(home, books, named, this.#booksPath !== undefined);
     this.blindness = blindness;
+    if (books.tree && !blindness) await checks.update(books.tree);
     const state = (): string => roster.all.flatMap(({ lanes }) => [...lanes.values()].map((lane) => lane.state)).join();
     const before = state();
     const times = [...new Set(this.edits.filter(({ path }) => !isMarkdown(path)).map(({ time }) => time))].slice(

@@ -3,13 +3,14 @@
 import { relative, resolve } from "node:path";
 import { realPath } from "../checkout.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
-import { faultOf, keysOf, PLACELESS, type Result, record } from "./ledger/lanes.ts";
+import { type Fault, faultOf, keysOf, PLACELESS, type Result, record } from "./ledger/lanes.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import type { Standing } from "./ledger/news.ts";
 
 export interface Reported extends Standing {
   /** With its path from the top of the checkout. Absent for a failure with no place. */
   diagnostic?: Diagnostic;
+  fault: Fault;
 }
 
 /** The same diagnostics, with their paths counted from another directory. */
@@ -32,5 +33,10 @@ export function enter(
   const errors = failure?.filter(isError) ?? [];
   const faults = failure && errors.length === 0 ? [PLACELESS] : errors.map((error) => faultOf(error.file, error));
   record(ledger, lane, { ...result, faults });
-  return keysOf(faults).map((key, index) => ({ lane, key, diagnostic: errors[index] }));
+  return keysOf(faults).map((key, index) => ({
+    lane,
+    key,
+    diagnostic: errors[index],
+    fault: faults[index] ?? PLACELESS,
+  }));
 }

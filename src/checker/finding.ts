@@ -29,8 +29,12 @@ export interface Finding {
   lastLines?: string;
   /** Its latest pass has read the edits up to then. */
   passedAt?: number;
+  /** The files whose present content it has passed on, whenever they were edited. */
+  covers?(path: string): boolean;
   gap?: Gap;
   reused?: boolean;
+  /** A check that was to be turned on, and is not. */
+  isRefused?: boolean;
   /** Those that an agent may be told of, as the ledger has them now. */
   errors(): Reported[];
 }
@@ -44,7 +48,8 @@ export interface Overall {
 /** A pass has to cover everything that is known. `isBlind` is for when edits may have gone unseen. */
 export function overall(findings: Finding[], edits: { path: string; time: number }[], isBlind: boolean): Overall {
   const passedAt = Math.max(0, ...findings.map((finding) => finding.passedAt ?? 0));
-  const unchecked = [...new Set(edits.filter(({ time }) => time > passedAt).map(({ path }) => path))];
+  const later = new Set(edits.filter(({ time }) => time > passedAt).map(({ path }) => path));
+  const unchecked = [...later].filter((path) => !findings.some(({ covers }) => covers?.(path)));
   if (findings.some(({ ok }) => ok === false)) return { ok: false, unchecked: [] };
   const hasGap = isBlind || unchecked.length > 0 || findings.some(({ state, gap }) => state === "building" || gap);
   return { ok: findings.some(({ ok }) => ok) && !hasGap ? true : null, unchecked };

@@ -7,7 +7,9 @@ import { clip, listSome, quote } from "../output/budget.ts";
 const MAX_TASKS = 20;
 const MAX_DIAGNOSTICS = 20;
 const MAX_UNCHECKED = 10;
-const NO_VERDICT = "No task of this checkout has a verdict on that. Start a watcher, or run the check yourself.";
+const NO_VERDICT = "No task of this checkout has a verdict on that.";
+const OFFER =
+  "If the user agrees that the suggested commands may run after every edit, pass them to overseer_enable_checks.";
 
 const maybeText = v.optional(v.string());
 const maybeNumber = v.optional(v.number());
@@ -27,9 +29,13 @@ const Row = v.object({
   lastLines: maybeText,
   gap: v.optional(v.object({ kind: v.picklist(["died", "failed", "missed", "unchecked"]), file: maybeText })),
   reused: v.optional(v.boolean()),
+  isRefused: v.optional(v.boolean()),
 });
 
-export type Report = v.InferOutput<typeof Report>;
+export type Report = v.InferOutput<typeof Report> & {
+  /** While no check is on. Each `cwd` counts from the caller's directory. */
+  suggested?: { name: string; cmd: string[]; cwd: string }[];
+};
 export const Report = v.object({
   ok: v.nullable(v.boolean()),
   /** Those with something to say, failing ones first. */
@@ -60,9 +66,10 @@ export function noteOn({ id, ok, state, exitCode, diagnostics, note, gap }: Row,
 }
 
 /** What the rows leave unsaid. */
-export function reportNote({ ok, rows, unchecked, blindness }: Report): string | undefined {
+export function reportNote({ ok, rows, unchecked, blindness, suggested }: Report, offer: string): string | undefined {
   if (blindness && ok === null) return `Not checked: the edits cannot be found, as ${blindness}.`;
-  if (rows.length === 0) return NO_VERDICT;
+  if (rows.length === 0)
+    return suggested ? `${NO_VERDICT} ${offer}` : `${NO_VERDICT} Start a watcher, or run the check yourself.`;
   if (unchecked.length === 0 || rows.some(({ state }) => state === "building")) return undefined;
   return `No pass is newer than the edit of ${listSome(unchecked.map(quote), 3)}. Run what checks it, and ask again.`;
 }
@@ -92,9 +99,10 @@ export function checkJson(report: Report): Record<string, unknown> {
     ok,
     tasks,
     more_tasks: Math.max(0, rows.length - MAX_TASKS) || undefined,
-    note: isCut ? "overseer_await_build has the rest of a task's diagnostics." : reportNote(report),
+    note: isCut ? "overseer_await_build has the rest of a task's diagnostics." : reportNote(report, OFFER),
     unchecked: unchecked.length > 0 ? unchecked.slice(0, MAX_UNCHECKED).map((path) => clip(path, 300)) : undefined,
     more_unchecked: Math.max(0, unchecked.length - MAX_UNCHECKED) || undefined,
+    suggested: report.suggested,
   };
 }
 

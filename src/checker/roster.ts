@@ -4,6 +4,7 @@ import { catchUp } from "../builds/index.ts";
 import { belongsTo } from "../checkout.ts";
 import { digest } from "../digest.ts";
 import { canonical } from "../hosts/same-command.ts";
+import { checkOf } from "../tasks/check-task.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 import { readMarks } from "../tasks/marks.ts";
 import { FollowedTask } from "./followed-task.ts";
@@ -12,11 +13,12 @@ const CATCH_UP_MS = 1000;
 
 const commandOf = ({ cmd = [], cwd }: Task): string => digest(JSON.stringify([canonical([cmd].flat()), cwd]));
 
-/** Oldest first. A compound task has no output, and one that was stopped has nothing to say. */
+/** Oldest first. A compound task has no output, and one that was stopped has nothing to say. A check speaks for its own. */
 export function tasksOf(home: string, all: Task[], own: number[] = []): Task[] {
   const directories = new Set([...new Set(all.map(({ cwd }) => cwd))].filter((cwd) => belongsTo(home, cwd)));
   return all
     .filter(({ cmd, status }) => cmd !== undefined && status !== "CANCELED" && status !== "PENDING")
+    .filter((task) => !checkOf(task))
     .filter(({ id, cwd }) => directories.has(cwd) || own.includes(id))
     .reverse();
 }
@@ -40,6 +42,7 @@ export class Roster {
   readonly #followed = new Map<number, FollowedTask>();
   /** Outside git, tasks elsewhere that a caller has started. */
   readonly adopted = new Set<number>();
+  #checkRows: Task[] = [];
   /** Oldest first. */
   current: FollowedTask[] = [];
 
@@ -53,6 +56,7 @@ export class Roster {
     if (!host) return this.close();
     const [all, marks] = await Promise.all([host.list(), readMarks(host)]);
     const tasks = tasksOf(this.#home, all, [...this.adopted]);
+    this.#checkRows = all.filter((task) => checkOf(task) && belongsTo(this.#home, task.cwd));
     const kept = new Map<number, FollowedTask>();
     for (const task of tasks) {
       const known = this.#followed.get(task.id);
@@ -76,6 +80,11 @@ export class Roster {
     this.current = [...kept.values()].filter((one) => !isReplaced(one) && !marks.isDismissed(one.task));
   }
 
+  /** The id of a check's task, while that exists. */
+  rowOf(check: string): number | undefined {
+    return this.#checkRows.find((task) => checkOf(task)?.name === check)?.id;
+  }
+
   /** Also those that a later run has replaced, in the order of their runs. */
   get all(): FollowedTask[] {
     return [...this.#followed.values()].sort((a, b) => a.tracker.runTime - b.tracker.runTime);
@@ -85,5 +94,6 @@ export class Roster {
     for (const followed of this.#followed.values()) followed.close();
     this.#followed.clear();
     this.current = [];
+    this.#checkRows = [];
   }
 }

@@ -1,5 +1,5 @@
 import process from "node:process";
-import { check } from "../checker/check.ts";
+import { check, checkStates, NO_REPORT, suggestedFor } from "../checker/check.ts";
 import {
   checkJson,
   diagnosticLine,
@@ -10,46 +10,80 @@ import {
   type Spelling,
 } from "../checker/report.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
+import { hasCode } from "../errors.ts";
+import { shellLine } from "../output/shell.ts";
+import { hasChecks } from "../project/checks.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import { label } from "../tasks/select.ts";
-import { checkerFor, usersHost } from "./hosts.ts";
-import { type ShellFlags, signal } from "./options.ts";
+import { checkerFor, forChecks, usersHost } from "./hosts.ts";
+import { stateRow, widthOf, withLiveRows } from "./live-rows.ts";
+import { MAX_SECONDS, type ShellFlags, signal } from "./options.ts";
 import { EXIT, oneLine, print, tell } from "./terminal.ts";
 
+export const WAIT_SECONDS = 30;
 const SHELL_CALL: Spelling = (verb, id) => `overseer-mcp ${verb} ${id}`;
 
-const indented = (text = ""): string[] => (text === "" ? [] : text.split("\n").map((line) => `    ${oneLine(line)}`));
+export const indented = (text = ""): string[] =>
+  text === "" ? [] : text.split("\n").map((line) => `    ${oneLine(line)}`);
 
-function linesOf(diagnostic: Diagnostic): string[] {
+export function linesOf(diagnostic: Diagnostic): string[] {
   const { test, detail } = diagnostic;
   return [oneLine(diagnosticLine(diagnostic)), ...indented(test && `in test ${test}`), ...indented(detail)];
 }
 
-function verdictOn({ id = 0, name, ok, state, exitCode }: Row): string {
+function verdictOn({ id = 0, name, check, ok, state, exitCode, reused }: Row): string {
   const untold = state === "exited" ? `had exited with code ${exitCode}` : "has no verdict";
-  return `Task ${label({ id, name })} ${ok === null ? untold : ok ? "passes" : "fails"}.`;
+  const subject = check === undefined ? `Task ${label({ id, name })}` : `Check ${check}`;
+  return `${subject} ${ok === null ? untold : ok ? "passes" : "fails"}${reused ? ", as nothing has changed" : ""}.`;
 }
 
-async function show(report: Report): Promise<void> {
+async function showSuggested({ suggested }: Report): Promise<void> {
+  if (!suggested) return;
+  const rows = suggested.map(
+    ({ name, cmd, cwd }) =>
+      `  ${name.padEnd(widthOf(suggested))}  ${shellLine(cmd)}${cwd === "." ? "" : `  (in ${cwd})`}`,
+  );
+  await tell("No check is on. `overseer-mcp checks on` turns these on:", ...rows.map(oneLine));
+}
+
+/** `rows` has the checks' states, which a terminal gets in place of a sentence for each that passes. */
+async function show(report: Report, rows: string[]): Promise<void> {
+  await tell(...rows);
   for (const row of report.rows) {
-    await tell(
-      oneLine([verdictOn(row), noteOn(row, SHELL_CALL)].filter(Boolean).join(" ")),
-      ...indented(row.lastLines),
-    );
+    const sentence = oneLine([verdictOn(row), noteOn(row, SHELL_CALL)].filter(Boolean).join(" "));
+    if (!(rows.length > 0 && row.check && row.ok)) await tell(sentence, ...indented(row.lastLines));
     await print(row.diagnostics.flatMap(([, diagnostic]) => linesOf(diagnostic)));
   }
-  const note = reportNote(report);
-  if (note) await tell(oneLine(note));
+  const note = reportNote(report, "");
+  if (note) await tell(oneLine(note.trim()));
+  await showSuggested(report);
 }
 
 export async function checkCommand(
   changed: string[],
-  flags: ShellFlags & { url?: string; timeout: number },
+  given: ShellFlags & { url?: string; timeout?: number; rerun?: boolean },
 ): Promise<number> {
-  const url = optionalUrl(flags.url, "--url");
-  const host = await usersHost(flags);
-  const wanted = { cwd: process.cwd(), changed, url, timeoutMs: flags.timeout * 1000 };
-  const report = await check(host, checkerFor(host, flags), wanted, signal);
-  await (flags.json ? print([JSON.stringify(checkJson(report))]) : show(report));
+  const cwd = process.cwd();
+  const url = optionalUrl(given.url, "--url");
+  const areChecksOn = hasChecks(cwd);
+  const flags = areChecksOn ? forChecks(given) : given;
+  const host = await usersHost(flags).catch(async (error: unknown) => {
+    if (hasCode(error, "NO_EDITOR") && !areChecksOn)
+      await showSuggested({ ...NO_REPORT, suggested: await suggestedFor(cwd) });
+    throw error;
+  });
+  const { timeout, rerun, json } = given;
+  const limits = { timeoutMs: (timeout ?? WAIT_SECONDS) * 1000, checksTimeoutMs: (timeout ?? MAX_SECONDS) * 1000 };
+  const link = checkerFor(host, flags);
+  const asked = check(host, link, { cwd, changed, url, rerun, ...limits }, signal);
+  const isLive = areChecksOn && !json && process.stderr.isTTY;
+  const report = await (isLive ? withLiveRows(link, asked) : asked);
+  const states = isLive ? await checkStates(link, false, signal) : [];
+  await (json
+    ? print([JSON.stringify(checkJson(report))])
+    : show(
+        report,
+        states.map((one) => stateRow(one, widthOf(states))),
+      ));
   return report.ok === null ? EXIT.untold : report.ok ? EXIT.ok : EXIT.failed;
 }

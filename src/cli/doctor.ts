@@ -8,25 +8,19 @@ import { SupervisorConnection } from "../hosts/shared/connection.ts";
 import { runningSupervisor } from "../hosts/shared/host.ts";
 import { listSome } from "../output/budget.ts";
 import { providerLine } from "../overseer/prompts.ts";
+import { hasChecks } from "../project/checks.ts";
 import type { Provider } from "../tasks/host.ts";
 import { label } from "../tasks/select.ts";
 import { VERSION } from "../version.ts";
-import { shellKinds } from "./hosts.ts";
+import { type Observation, observeChecks } from "./doctor-checks.ts";
+import { forChecks, shellKinds } from "./hosts.ts";
 import type { ShellFlags } from "./options.ts";
 import { surveySupervisors } from "./supervisors.ts";
 import { type Colour, EXIT, oneLine, paint, print } from "./terminal.ts";
 
-interface Check {
-  name: string;
-  /** `info` is no fault, such as a provider with nothing to offer in this directory. */
-  status: "ok" | "info" | "fail";
-  /** For a failure, the cause and the fix. */
-  detail: string;
-}
+const COLOURS: Record<Observation["status"], Colour> = { ok: "green", info: "yellow", fail: "red" };
 
-const COLOURS: Record<Check["status"], Colour> = { ok: "green", info: "yellow", fail: "red" };
-
-function providerCheck(provider: Provider): Check {
+function providerCheck(provider: Provider): Observation {
   const line = providerLine(provider);
   const fix = provider.timedOut
     ? "Raise template_timeout_ms in overseer's setup, or add the provider to disable_template_modules."
@@ -43,7 +37,7 @@ function providerCheck(provider: Provider): Check {
   };
 }
 
-async function* editorChecks(socket: string | undefined): AsyncGenerator<Check> {
+async function* editorChecks(socket: string | undefined): AsyncGenerator<Observation> {
   const address = editorAddress(socket);
   const source = socket ? "--socket" : "$NVIM";
   if (address === undefined) return yield { name: source, status: "fail", detail: NO_ADDRESS };
@@ -70,7 +64,7 @@ async function* editorChecks(socket: string | undefined): AsyncGenerator<Check> 
 }
 
 /** Starts a supervisor if there is none, which is the only proof that one can run, and then lets that one go. */
-async function* sharedChecks(): AsyncGenerator<Check> {
+async function* sharedChecks(): AsyncGenerator<Observation> {
   try {
     const running = await runningSupervisor(process.cwd(), true);
     const supervisor = running ?? (await SupervisorConnection.open(homeOf(process.cwd()), undefined, () => {}));
@@ -87,7 +81,7 @@ async function* sharedChecks(): AsyncGenerator<Check> {
   }
 }
 
-async function* supervisorChecks(): AsyncGenerator<Check> {
+async function* supervisorChecks(): AsyncGenerator<Observation> {
   const { surveys, problems } = await surveySupervisors().catch((error: unknown) => ({
     surveys: [],
     problems: [explain(error)],
@@ -96,10 +90,10 @@ async function* supervisorChecks(): AsyncGenerator<Check> {
     const names = listSome(tasks.map((task) => `${label(task)} ${task.status}`)) || "no tasks";
     yield { name: "supervisor", status: "info", detail: `pid ${pid}, in ${checkout}: ${problem ?? names}` };
   }
-  yield* problems.map((detail): Check => ({ name: "supervisor", status: "info", detail }));
+  yield* problems.map((detail): Observation => ({ name: "supervisor", status: "info", detail }));
 }
 
-async function* checks(flags: ShellFlags): AsyncGenerator<Check> {
+async function* checks(flags: ShellFlags): AsyncGenerator<Observation> {
   yield { name: "overseer-mcp", status: "ok", detail: VERSION };
   const kinds =
     flags.host === undefined ? await shellKinds(flags).catch((): HostKind[] => ["shared"]) : hostKinds(flags.host);
@@ -117,12 +111,14 @@ async function* checks(flags: ShellFlags): AsyncGenerator<Check> {
     }
     if (works) break;
   }
+  yield* observeChecks();
   yield* supervisorChecks();
 }
 
-export async function doctorCommand(flags: ShellFlags): Promise<number> {
+export async function doctorCommand(given: ShellFlags): Promise<number> {
+  const flags = hasChecks(process.cwd()) ? forChecks(given) : given;
   const { json } = flags;
-  const results: Check[] = [];
+  const results: Observation[] = [];
   for await (const check of checks(flags)) {
     results.push(check);
     const { name, status, detail } = check;

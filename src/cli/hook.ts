@@ -6,11 +6,13 @@ import { type Note, writeNote } from "../checker/notes.ts";
 import type { Seat } from "../checker/process/address.ts";
 import { CheckerLink } from "../checker/process/link.ts";
 import { HookReply } from "../checker/process/protocol.ts";
+import { offer } from "../checker/telling/greeting.ts";
 import { editorSeats, sharedSeats } from "../checker/telling/seats.ts";
+import { notChecked } from "../checker/telling/users-line.ts";
 import { realPath } from "../checkout.ts";
 import { digest } from "../digest.ts";
 import { changedAt, stat } from "../edits/files.ts";
-import { EditorBusy } from "../errors.ts";
+import { EditorBusy, explain } from "../errors.ts";
 import { type HookEvent, readEvent } from "../hook/input.ts";
 import { refusal, replyTo } from "../hook/output.ts";
 import { endlessCommand, fileNamesIn, runsInBackground } from "../hook/script.ts";
@@ -31,6 +33,7 @@ const MAX_INPUT = 32 * MIB;
 const CONTACT_MS = 800;
 // From the start of this process. The rest of the ten seconds is for saying what was found.
 const WAIT_MS = 8900;
+const LATE_MS = 800;
 const REPLY_MS = 1000;
 
 async function readInput(): Promise<string> {
@@ -88,10 +91,23 @@ async function answer(event: HookEvent, note: Note, flags: ShellFlags, deadline:
   const { kind, at, agent, cwd } = note;
   if (kind === "before") return;
   const request = { kind, at, agent, cwd, deadline, isRepeat: event.isRepeat, env: variablesOf(process.env) };
+  // A finish that could not be checked must not look like one that has passed.
+  const failed = (cause: string): HookReply =>
+    kind === "finish" ? { line: notChecked(cause.replace(/\.$/, "")) } : {};
   const asked = (await seatsFor(note, flags)).map((seat) =>
-    new CheckerLink(seat).ask("hook", request, HookReply, signal),
+    Promise.race([
+      new CheckerLink(seat).ask("hook", request, HookReply, signal).catch((error: unknown) => failed(explain(error))),
+      sleep(deadline + LATE_MS - Date.now(), failed("the checker did not answer in time")),
+    ]),
   );
-  const replies = (await Promise.allSettled(asked)).flatMap((one) => (one.status === "fulfilled" ? one.value : []));
+  const offered =
+    kind === "start"
+      ? offer(cwd).then(
+          (line) => ({ line }),
+          () => ({}),
+        )
+      : {};
+  const replies: HookReply[] = await Promise.all([...asked, offered]);
   const all = (key: keyof HookReply, between: string): string =>
     [...new Set(replies.flatMap((one) => one[key] ?? []))].join(between);
   const reply = replyTo(event, { context: all("context", "\n"), reason: all("reason", "\n"), line: all("line", " ") });

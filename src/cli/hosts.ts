@@ -73,3 +73,8 @@ export function editorOf({ socket }: ShellFlags): string | undefined {
 export function checkerFor(host: TaskHost, flags: ShellFlags): CheckerLink {
   return new CheckerLink({ home: homeOf(process.cwd()), editor: host.editor && editorOf(flags) });
 }
+
+/** Checks need no host to be running: without --host they run in the editor, or else under a supervisor. */
+export function forChecks(flags: ShellFlags): ShellFlags {
+  return { ...flags, host: flags.host ?? (editorOf(flags) === undefined ? "shared" : "nvim") };
+}

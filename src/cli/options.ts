@@ -21,7 +21,7 @@ export interface WaitFlags {
 }
 
 // The longest delay that a timer takes.
-const MAX_SECONDS = 2_000_000;
+export const MAX_SECONDS = 2_000_000;
 
 /** A shell command is ended from outside, so nothing cancels its operations. */
 export const { signal } = new AbortController();

@@ -3,9 +3,11 @@ import { isatty } from "node:tty";
 import { Command, CommanderError, Option } from "commander";
 import { PRESET_NAMES } from "../builds/parse/presets/index.ts";
 import { explain } from "../errors.ts";
+import { WHEN } from "../project/checks.ts";
 import { GRACE_MS } from "../tasks/host.ts";
 import { VERSION } from "../version.ts";
-import { checkCommand } from "./check.ts";
+import { checkCommand, WAIT_SECONDS } from "./check.ts";
+import { checksAddCommand, checksOffCommand, checksOnCommand, listChecksCommand } from "./checks.ts";
 import { doctorCommand } from "./doctor.ts";
 import { hookCommand } from "./hook.ts";
 import { monitorCommand } from "./monitor.ts";
@@ -163,25 +165,58 @@ function addTaskCommands(program: Command): void {
     )
     .action(exiting(sendCommand));
 
-  shellOptions(
-    program
-      .command("check")
-      .description("one verdict from all tasks of this checkout: exit 0, 1, or 3 for cannot tell"),
-  )
-    .argument("[file...]", "files just written or deleted (default: say how things stand)")
-    .option("--url <url>", "a localhost URL to request after the edit")
-    .option("--timeout <seconds>", "limit of the wait", seconds, 30)
-    .addHelpText("after", examples("overseer-mcp check src/main.ts"))
-    .action(exiting(checkCommand));
-
   shellOptions(program.command("down").description("stop this checkout's shared tasks, and their supervisor"))
     .addHelpText("after", examples("overseer-mcp down"))
     .action(exiting(downCommand));
 }
 
+function addCheckCommands(program: Command): void {
+  const check = program
+    .command("check")
+    .description("one verdict from this checkout's tasks and checks: exit 0, 1, or 3 for cannot tell");
+  shellOptions(check)
+    .argument("[file...]", "files just written or deleted, beside those that git shows")
+    .option("--url <url>", "a localhost URL to request after the edit")
+    .option("--timeout <seconds>", `limit of the wait (default: ${WAIT_SECONDS} for tasks, none for checks)`, seconds)
+    .option("--rerun", "reuse no check's result")
+    .addHelpText("after", examples("overseer-mcp check", "overseer-mcp check src/main.ts"))
+    .action(exiting(checkCommand));
+
+  const checks = shellOptions(
+    program.command("checks").description("list the checks that are on, and those that are suggested"),
+  )
+    .addHelpText("after", examples("overseer-mcp checks", "overseer-mcp checks on"))
+    .action(exiting(listChecksCommand));
+  const verb = (name: string, description: string): Command =>
+    shellOptions(checks.command(name).description(description));
+  verb("on", "turn suggested checks on, and run each once")
+    .argument("[name...]", "which (default: all)")
+    .action(exiting((names: string[], _, self: Command) => checksOnCommand(names, self.optsWithGlobals())));
+  verb("add", "turn a command on as a check, or replace one, and run it once")
+    .usage("<name> [options] -- <command> [args...]")
+    .argument("<name>", 'letters, digits, "-", "_" and ":"')
+    .argument("<command...>", "the program and its arguments; no shell reads them")
+    .option("--cwd <dir>", "where it runs (default: the top of the checkout)")
+    .option(
+      "--path <pathspec>",
+      "only these files make it stale, counted from the top; may be repeated",
+      (spec, earlier: string[] = []) => [...earlier, spec],
+    )
+    .addOption(new Option("--when <when>", "when it runs (default: by how long it takes)").choices(WHEN))
+    .addHelpText("after", examples("overseer-mcp checks add vet --path '*.go' -- go vet ./..."))
+    .action(
+      exiting((name: string, cmd: string[], _, self: Command) => checksAddCommand(name, cmd, self.optsWithGlobals())),
+    );
+  verb("off", "turn checks off")
+    .argument("[name...]", "which (default: all)")
+    .action(exiting((names: string[], _, self: Command) => checksOffCommand(names, self.optsWithGlobals())));
+}
+
 function addInstallCommands(program: Command): void {
   shellOptions(
-    program.command("doctor").description("check the connection to Neovim and overseer.nvim, or to a supervisor"),
+    program
+      .command("doctor")
+      .description("check the connection to Neovim and overseer.nvim, or to a supervisor, and the checks"),
   )
     .addHelpText("after", examples("overseer-mcp doctor    # in a terminal buffer of Neovim"))
     .action(exiting(doctorCommand));
@@ -225,9 +260,10 @@ export function createProgram(): Command {
     .showHelpAfterError("Run it with --help for the usage.")
     .addHelpText(
       "after",
-      `\nWith no command it is the overseer server, unless stdin is a terminal.\n${examples("overseer-mcp setup claude", "overseer-mcp doctor", "overseer-mcp tail vite -f")}`,
+      `\nWith no command it is the overseer server, unless stdin is a terminal.\n${examples("overseer-mcp checks on", "overseer-mcp setup claude", "overseer-mcp doctor", "overseer-mcp tail vite -f")}`,
     );
   addServers(program);
+  addCheckCommands(program);
   addTaskCommands(program);
   addInstallCommands(program);
   return program;

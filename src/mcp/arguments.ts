@@ -45,6 +45,8 @@ function coerce(given: unknown, schema: JsonSchema): unknown {
   if (value === null || value === "") return undefined;
   const toText = (item: unknown): unknown => coerce(item, { type: "string" });
   if (schema.type === "array") {
+    const { items } = schema;
+    if (typeof items === "object" && !Array.isArray(items) && items.properties) return coerceObjects(value, items);
     if (Array.isArray(value)) return value.map(toText);
     return typeof given === "string" && !given.trimStart().startsWith("[") ? [given] : value;
   }
@@ -52,6 +54,15 @@ function coerce(given: unknown, schema: JsonSchema): unknown {
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, item]) => (item === null ? [] : [[key, toText(item)]])),
   );
+}
+
+/** A list of objects, or one by itself. Each has its fields treated as arguments are. */
+function coerceObjects(value: unknown, schema: JsonSchema): unknown {
+  return [value].flat().map((given) => {
+    const item = typeof given === "string" ? parseJson(given) : given;
+    const isObject = typeof item === "object" && item !== null && !Array.isArray(item);
+    return isObject ? normalise({ ...item }, schema as InputSchema) : item;
+  });
 }
 
 /** Arguments as the tool's schema wants them. */

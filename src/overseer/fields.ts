@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { flag, integer, MAX_WAIT_MS, text } from "../mcp/fields.ts";
+import { flag, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";
 import { optionalPattern } from "../output/pattern.ts";
 import { type Readiness, SETTLE_MS } from "../tasks/control.ts";
 import { GRACE_MS, MAX_GRACE_MS } from "../tasks/host.ts";
@@ -48,3 +48,7 @@ export function conditions(args: Waiting): Conditions {
 export function readiness(args: Waiting & { settle_ms: number }): Readiness {
   return { ...conditions(args), settleMs: args.settle_ms, untilExit: args.timeout_ms !== undefined };
 }
+
+export const changedFiles = v.optional(texts("Files just written or deleted"));
+export const pageUrl = v.optional(text("Dev server: a localhost URL to request after the edit"));
+export const verdictTimeout = v.optional(integer(`Limit of the wait (max ${MAX_WAIT_MS})`, 0, MAX_WAIT_MS), 30_000);

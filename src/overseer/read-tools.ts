@@ -1,13 +1,10 @@
-import process from "node:process";
 import * as v from "valibot";
 import { PRESET_NAMES } from "../builds/parse/presets/index.ts";
 import { awaitBuild } from "../builds/verdict/await.ts";
 import type { Wording } from "../builds/verdict/failures.ts";
 import { FORMATS, reportBuild } from "../builds/verdict/report.ts";
-import { check } from "../checker/check.ts";
-import { checkJson } from "../checker/report.ts";
 import { UserError } from "../errors.ts";
-import { choice, integer, MAX_WAIT_MS, text, texts } from "../mcp/fields.ts";
+import { choice, integer, text } from "../mcp/fields.ts";
 import { optionalPattern } from "../output/pattern.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import { shareMarkers } from "../tasks/marks.ts";
@@ -17,7 +14,7 @@ import { observationText } from "../tasks/report.ts";
 import { STATUSES } from "../tasks/schemas.ts";
 import { nameHas, selectTask } from "../tasks/select.ts";
 import { defineTool } from "./context.ts";
-import { conditions, waiting } from "./fields.ts";
+import { changedFiles, conditions, pageUrl, verdictTimeout, waiting } from "./fields.ts";
 import { taskList } from "./lists.ts";
 
 const WORDING: Wording = {
@@ -27,9 +24,6 @@ const WORDING: Wording = {
 };
 
 const someTask = v.optional(text("Task id, or a part of its name (default: the newest)"));
-const changedFiles = v.optional(texts("Files just written or deleted"));
-const pageUrl = v.optional(text("Dev server: a localhost URL to request after the edit"));
-const verdictTimeout = v.optional(integer(`Limit of the wait (max ${MAX_WAIT_MS})`, 0, MAX_WAIT_MS), 30_000);
 
 export const listTasks = defineTool({
   name: "overseer_list_tasks",
@@ -113,27 +107,5 @@ export const awaitTaskBuild = defineTool({
     const answer = await awaitBuild(tracker, wanted, WORDING, signal);
     const build = await reportBuild(tracker, answer, { format: args.format, advice: "; overseer_tail has them" });
     return JSON.stringify({ ...build, alert: await alerts.after(tracker.task ?? task) });
-  },
-});
-
-export const checkTasks = defineTool({
-  name: "overseer_check",
-  description:
-    "Call after editing files: one verdict from all tasks of this checkout, the user's too. ok is true, false (with file and line) or null (cannot tell). It waits only for tasks that react to edits. Without changed it reports how things stand.",
-  effect: "read",
-  input: {
-    changed: changedFiles,
-    url: pageUrl,
-    timeout_ms: verdictTimeout,
-  },
-  async handler({ changed = [], url, timeout_ms }, { host, checker, alerts }, signal) {
-    const wanted = { cwd: process.cwd(), changed, url: optionalUrl(url, "url"), timeoutMs: timeout_ms };
-    const report = await check(host, checker, wanted, signal);
-    const listed = report.rows.length > 0 ? await host.list() : [];
-    // A task that has ended since its row was made still needs its alert.
-    const shown = listed.filter((task) =>
-      report.rows.some(({ id, exitCode }) => id === task.id && exitCode === task.exitCode),
-    );
-    return JSON.stringify({ ...checkJson(report), alert: await alerts.after(...shown) });
   },
 });

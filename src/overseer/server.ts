@@ -7,11 +7,12 @@ import { BuildError, explain } from "../errors.ts";
 import type { ServerDefinition, Tool } from "../mcp/definitions.ts";
 import { clip } from "../output/budget.ts";
 import type { TaskHost } from "../tasks/host.ts";
+import { checkTasks, enableTool } from "./check-tools.ts";
 import type { Context } from "./context.ts";
 import { disposeTask, restartTask, runTask, sendToTask, stopTask } from "./control-tools.ts";
 import { listTemplates } from "./list-templates.ts";
 import { prompts } from "./prompts.ts";
-import { awaitTaskBuild, checkTasks, listTasks, tailTask } from "./read-tools.ts";
+import { awaitTaskBuild, listTasks, tailTask } from "./read-tools.ts";
 import { resources } from "./resources.ts";
 
 export const TOOLS: Tool<Context>[] = [
@@ -25,6 +26,7 @@ export const TOOLS: Tool<Context>[] = [
   sendToTask,
   awaitTaskBuild,
   checkTasks,
+  enableTool,
 ];
 
 const INSTRUCTIONS =

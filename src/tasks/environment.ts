@@ -39,12 +39,15 @@ export const AGENT_DEFAULTS: Environment = {
   NX_TUI: "false",
 };
 
-/** What of this process's environment a task on the host gets. */
-export function callersEnvironment({ kind }: TaskHost): Environment {
-  const launched = process.env.npm_command !== undefined;
+/** What of a caller's environment a task on the host gets. */
+export function callersEnvironment(
+  { kind }: Pick<TaskHost, "kind">,
+  env: Record<string, string | undefined> = process.env,
+): Environment {
+  const launched = env.npm_command !== undefined;
   const unwanted = [...LEFT_OUT[kind], ...(launched ? [LAUNCHER] : [])];
   const kept: Environment = {};
-  for (const [name, value] of Object.entries(process.env)) {
+  for (const [name, value] of Object.entries(env)) {
     if (value !== undefined && !unwanted.some((pattern) => pattern.test(name))) kept[name] = value;
   }
   return kept;

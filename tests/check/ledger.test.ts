@@ -8,7 +8,8 @@ function play(steps: string) {
   const s = story();
   for (const step of steps.split("; ")) {
     const [who, verb, path, content] = step.split(" ");
-    if (who === "build" || who === "check") s.build(step.split(" ").slice(1), { isCheck: who === "check" });
+    if (who === "build" || who === "check")
+      s.build(step.split(" ").slice(1), { paths: who === "check" ? [":!other"] : undefined });
     else if (verb === "edits") s.edit(who, path, content);
     else if (verb === "shells") s.shell(who, path, content);
     else if (verb === "pulls") s.shell(who, path, content, { isByGit: true });
@@ -69,6 +70,8 @@ test.each([
   // A check does not run for the user's edits.
   ["check; user writes b.ts; c edits a.ts; check a.ts:x", ["unknown a.ts:x"]],
   ["check; c edits a.ts; check a.ts:x", ["new a.ts:x"]],
+  ["check; user writes other/b.py; c edits a.ts; check z.ts:x", ["new z.ts:x"]],
+  ["check; user writes a.ts; c edits other/b.py; check a.ts:x", ["another's a.ts:x"]],
 ])("%s", (steps, blames) => {
   expect(play(steps).blames("c")).toEqual(blames);
 });

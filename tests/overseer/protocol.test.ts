@@ -3,7 +3,14 @@ import { connect } from "../support/client.ts";
 import { cli, project, until } from "../support/system.ts";
 
 const SERVERS = { overseer: ["overseer", "--socket", "/no/editor"], watch: ["watch", "--", "cat"] };
-const CHANGING = ["overseer_run", "overseer_restart", "overseer_stop", "overseer_dispose", "overseer_send"];
+const CHANGING = [
+  "overseer_enable_checks",
+  "overseer_run",
+  "overseer_restart",
+  "overseer_stop",
+  "overseer_dispose",
+  "overseer_send",
+];
 const local = () => connect(["overseer", "--host", "local"], { cwd: project() });
 
 for (const [name, args] of Object.entries(SERVERS)) {

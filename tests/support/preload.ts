@@ -11,8 +11,9 @@ const NEEDED =
   /^(?:PATH|HOME|TMPDIR|XDG_DATA_HOME|OVERSEER_NVIM_PATH|TEST_\w+|npm_config_(?!local_prefix)\w+|\w+_proxy)$/i;
 for (const name of Object.keys(process.env)) if (!NEEDED.test(name)) delete process.env[name];
 
-// Supervisors of the tests never meet the caller's own.
+// Supervisors and checks of the tests never meet the caller's own.
 process.env.OVERSEER_MCP_DIR = mkdtempSync("/tmp/omcp-sockets-");
+process.env.XDG_STATE_HOME = `${process.env.OVERSEER_MCP_DIR}/state`;
 afterAll(() => rmSync(process.env.OVERSEER_MCP_DIR, { recursive: true, force: true }));
 
 afterEach(cleanUp, 30_000);

@@ -111,7 +111,7 @@ export const cli = (args: string[], options?: RunOptions) => start([BINARY, ...a
 
 export function git(cwd: string, ...args: string[]): void {
   const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
-  const { success, stderr } = Bun.spawnSync(["git", ...identity, ...args], { cwd });
+  const { success, stderr } = Bun.spawnSync(["git", ...identity, ...args], { cwd, env: process.env });
   if (!success) throw new Error(`git ${args.join(" ")}: ${stderr}`);
 }
 

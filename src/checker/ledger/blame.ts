@@ -1,6 +1,7 @@
 // Whose error it is, for one agent.
 
 import { isMarkdown } from "../../edits/files.ts";
+import { matcherOf } from "../../edits/pathspec.ts";
 import { type Authors, authorship, editsOf, familyOf } from "./agents.ts";
 import { withoutOutputs } from "./edits.ts";
 import type { Arrival, Edit, Entry, Ledger } from "./ledger.ts";
@@ -26,8 +27,9 @@ function handOf({ agents, isSure }: Authors, family: Set<string>): Hand {
 }
 
 function suspectsOf(edits: Edit[], arrival: Arrival, hand: (edit: Edit) => Hand): Suspects {
-  const { after = 0, readUntil, endedAt, hasUnseenEdits } = arrival;
-  const between = edits.filter(({ time }) => time > after && time <= endedAt);
+  const { after = 0, readUntil, endedAt, hasUnseenEdits, paths } = arrival;
+  const matches = matcherOf(paths);
+  const between = edits.filter(({ time, path }) => time > after && time <= endedAt && matches(path));
   const code = between.filter(({ path }) => !isMarkdown(path));
   const read = code.filter(({ time }) => time <= readUntil);
   const anywhere = new Set((read.length > 0 ? read : code).map(hand));
@@ -45,7 +47,7 @@ function fromSuspects({ anywhere, byFile }: Suspects, arrival: Arrival, file: st
   if (arrival.after === undefined) return "unknown";
   if (hands.size === 1 && hands.has("own")) return "new";
   // A check's last result may be from before the user's own work on that file.
-  if (inFile.has("own")) return arrival.isCheck && hands.has("nobody's") ? "unknown" : "new";
+  if (inFile.has("own")) return arrival.paths && hands.has("nobody's") ? "unknown" : "new";
   return inFile.has("another's") && !inFile.has("maybe") ? "another's" : "unknown";
 }
 
@@ -60,7 +62,7 @@ export function blameFor(ledger: Ledger, id: string): (entry: Entry) => Blame {
   const known = new Map<string, Suspects>();
 
   const blameOn = (arrival: Arrival, file: string): Blame => {
-    const key = `${arrival.after} ${arrival.readUntil} ${arrival.endedAt} ${arrival.hasUnseenEdits}`;
+    const key = `${arrival.after} ${arrival.readUntil} ${arrival.endedAt} ${arrival.hasUnseenEdits} ${arrival.paths}`;
     const suspects = known.get(key) ?? suspectsOf(edits, arrival, (edit) => handOf(authorsOf(edit), family));
     known.set(key, suspects);
     const blame = fromSuspects(suspects, arrival, file);

@@ -1,6 +1,7 @@
 // The ledger's log of edits.
 
-import { digest, mix } from "../../digest.ts";
+import { mix } from "../../digest.ts";
+import { shiftOf } from "../../edits/content.ts";
 import { isMarkdown } from "../../edits/files.ts";
 import { type FileChange, UNKNOWN } from "../../edits/working-tree.ts";
 import type { Edit, Ledger } from "./ledger.ts";
@@ -9,13 +10,6 @@ const MAX_EDITS = 5000;
 // A pull must not push an agent's edits out of the log.
 const MAX_BY_GIT = 200;
 const FIRST_CONTENT = "0";
-
-/** What a change adds to a sum of the files' contents. Undoing the change takes it out again. */
-export const shiftOf = ({ path, before, after }: Pick<FileChange, "path" | "before" | "after">): string =>
-  mix(shareOf(path, before), shareOf(path, after));
-
-/** What a file adds to such a sum. */
-export const shareOf = (path: string, content: string): string => (content ? digest(`${path}\0${content}`, 32) : "0");
 
 export function addChanges(ledger: Ledger, changes: FileChange[]): void {
   let content = ledger.edits.at(-1)?.content ?? FIRST_CONTENT;
@@ -40,6 +34,9 @@ export function contentAt({ edits }: Ledger, time: number): string {
 export function nameEdit(ledger: Ledger, agent: string, path: string, time: number, isUnseen: boolean): void {
   const session = ledger.agents.get(agent)?.session ?? agent;
   if (time < (ledger.agents.get(session)?.turnAt ?? 0)) return;
+  const own = ledger.agents.get(agent);
+  // Its first event may be the one that follows this edit.
+  if (own) own.firstAt = Math.min(own.firstAt, time - 1);
   const edit = ledger.edits.find((one) => one.path === path && one.time >= time);
   // The look that found it dates it no earlier than the look before.
   if (edit && edit.time - time < 50) edit.namedBy = [...new Set([...(edit.namedBy ?? []), agent])];
@@ -49,12 +46,12 @@ export function nameEdit(ledger: Ledger, agent: string, path: string, time: numb
   }
 }
 
-/** The edits without what builds write: untracked files that two builds have written, and nothing else has. */
+/** The edits without the outputs of checks, and of builds: untracked files that two of those and nothing else have written. */
 export function withoutOutputs(edits: Edit[]): Edit[] {
   const builds = new Map<string, Set<number | undefined>>();
   for (const { path, namedBy, duringBuild } of edits) {
     builds.set(path, (builds.get(path) ?? new Set()).add(namedBy ? undefined : duringBuild));
   }
   const isOutput = (writers = new Set()): boolean => writers.size > 1 && !writers.has(undefined);
-  return edits.filter(({ path }) => !isOutput(builds.get(path)));
+  return edits.filter((edit) => !edit.isOutput && !isOutput(builds.get(edit.path)));
 }

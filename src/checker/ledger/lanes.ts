@@ -61,7 +61,13 @@ function renamed({ edits }: Ledger, { entries, startedAt }: Verdict, until: numb
 }
 
 /** Errors that have vanished stay as hidden while a newer one stands: a syntax error hides every type error. */
-function carryVanished(lane: Lane, was: Map<string, Entry>, now: Map<string, Entry>, result: Result): void {
+function carryVanished(
+  lane: Lane,
+  was: Map<string, Entry>,
+  now: Map<string, Entry>,
+  result: Result,
+  until: number,
+): void {
   let newestAt = result.isPartial ? Number.POSITIVE_INFINITY : 0;
   for (const { arrival } of now.values()) newestAt = Math.max(newestAt, arrival.readUntil);
   for (const [key, entry] of was) {
@@ -69,7 +75,7 @@ function carryVanished(lane: Lane, was: Map<string, Entry>, now: Map<string, Ent
     const { file, arrival, earlier, hiddenAt = result.readUntil } = entry;
     if (newestAt >= hiddenAt) now.set(key, { file, arrival, earlier, hiddenAt });
     if (entry.hiddenAt !== undefined) continue;
-    keepLatest(lane.gone, key, { arrival: earlier?.arrival ?? arrival, until: result.startedAt }, MAX_GONE);
+    keepLatest(lane.gone, key, { arrival: earlier?.arrival ?? arrival, until }, MAX_GONE);
   }
 }
 
@@ -121,6 +127,7 @@ export function record(ledger: Ledger, id: string, result: Result): void {
     return { file, arrival, earlier: isBack ? gone : undefined };
   };
   for (const [index, key] of keys.entries()) lane.now.entries.set(key, entryFor(key, faults[index]?.file ?? ""));
-  carryVanished(lane, was, lane.now.entries, result);
+  const lastEdit = ledger.edits.findLast(({ time }) => time > (before?.startedAt ?? 0) && time <= result.readUntil);
+  carryVanished(lane, was, lane.now.entries, result, lastEdit?.time ?? startedAt);
   keepLatest(ledger.lanes, id, lane, MAX_LANES);
 }

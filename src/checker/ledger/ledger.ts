@@ -24,6 +24,8 @@ export interface Agent {
   /** How many finishes in a row have sent it back. */
   sentBack: number;
   sentBackAt: number;
+  /** When the user last had a line about it. */
+  reportedAt?: number;
   /** One of those was for a build that was still under way. */
   sentToWait?: boolean;
 }
@@ -45,6 +47,8 @@ export interface Edit extends FileChange {
   content: string;
   /** The start of a build that was under way when this untracked file was written. */
   duringBuild?: number;
+  /** A check has written it, so it is no edit after all. */
+  isOutput?: boolean;
 }
 
 /** The verdict that some errors came with. */
@@ -54,7 +58,8 @@ export interface Arrival {
   /** It is sure to have read the edits up to then, and may have read those up to its end. */
   readUntil: number;
   endedAt: number;
-  isCheck?: boolean;
+  /** Only a check has these: the pathspecs of the files that it depends on. */
+  paths?: string[];
   /** The content has changed in ways that no known edit explains. */
   hasUnseenEdits?: boolean;
 }

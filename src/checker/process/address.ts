@@ -5,6 +5,7 @@ import { join } from "node:path";
 import process from "node:process";
 import { digest } from "../../digest.ts";
 import { existingDirectory, privateDirectory } from "../../hosts/shared/address.ts";
+import { stateDirectory } from "../../project/state.ts";
 import { VERSION } from "../../version.ts";
 import { notesDirectory } from "../notes.ts";
 
@@ -24,7 +25,8 @@ function build(): string {
   return `${VERSION} ${stats?.size} ${stats?.mtimeMs}`;
 }
 
-const nameOf = ({ home, editor }: Seat): string => `${digest(home, 10)}${digest(`${editor} ${build()}`, 6)}.chk`;
+const nameOf = ({ home, editor }: Seat): string =>
+  `${digest(home, 10)}${digest(`${editor} ${stateDirectory()} ${build()}`, 6)}.chk`;
 
 export const socketOf = (seat: Seat): string => join(privateDirectory(), nameOf(seat));
 

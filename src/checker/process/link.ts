@@ -18,8 +18,8 @@ import { handlersOf } from "./serve.ts";
 
 const ATTEMPTS = 4;
 const DOWN_MS = 3000;
-// What git needs to find the user's own ignore rules.
-const KEPT = ["XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
+// Where the checks are kept, and what git needs to find the user's own ignore rules.
+const KEPT = ["XDG_STATE_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
 
 type Method = keyof typeof REQUESTS;
 type Arguments<M extends Method> = v.InferInput<(typeof REQUESTS)[M]>;

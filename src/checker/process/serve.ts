@@ -8,15 +8,17 @@ import { Client, dispatcher, type Handlers } from "../../hosts/shared/client.ts"
 import { Post } from "../../hosts/shared/post.ts";
 import { Scope } from "../../scope.ts";
 import type { TaskHost } from "../../tasks/host.ts";
-import { answerCheck } from "../answer-check.ts";
+import { answerCheck, answerEnable } from "../answer-check.ts";
 import { sweepBooks } from "../books.ts";
 import { Checker } from "../checker.ts";
+import { statesOf } from "../checks/states.ts";
 import { answerHook } from "../telling/answer-hook.ts";
 import { booksOf, type Seat, socketOf } from "./address.ts";
 import { hostsOf } from "./hosts.ts";
 import { REQUESTS } from "./protocol.ts";
 
 const IDLE_MS = 30 * 60_000;
+const LOOK_MS = 60_000;
 const LAST_REPLIES_MS = 50;
 
 /** A checker's answers. A reply travels as JSON, which is quicker than msgpack for thousands of diagnostics. */
@@ -25,6 +27,11 @@ export function handlersOf(checker: Checker, down: () => void): Handlers<typeof 
     hello: () => JSON.stringify({ pid: process.pid, home: checker.home }),
     down: () => JSON.stringify(down() ?? null),
     check: async (request, _, signal) => JSON.stringify(await answerCheck(checker, request, signal)),
+    enable: async (request, _, signal) => JSON.stringify(await answerEnable(checker, request, signal)),
+    states: async ({ look }) => {
+      if (look) await checker.refresh(Date.now() + LOOK_MS);
+      return JSON.stringify(statesOf(checker));
+    },
     hook: async (request, _, signal) => JSON.stringify(await answerHook(checker, request, signal)),
   };
 }

@@ -6,19 +6,21 @@ import { EditorBusy } from "../../errors.ts";
 import { listSome } from "../../output/budget.ts";
 import { Scope } from "../../scope.ts";
 import type { Checker } from "../checker.ts";
+import { Round } from "../checks/round.ts";
 import { type Finding, overall } from "../finding.ts";
 import { editsOf } from "../ledger/agents.ts";
 import type { Agent } from "../ledger/ledger.ts";
-import { assign, markTold, type News, newsAfterEdit, newsAtFinish } from "../ledger/news.ts";
+import { assign, markTold, newsAfterEdit, newsAtFinish } from "../ledger/news.ts";
 import type { HookReply, HookRequest } from "../process/protocol.ts";
 import type { Inquiry } from "../question.ts";
 import { greeting } from "./greeting.ts";
-import { notChecked, usersLine } from "./users-line.ts";
+import { changesSince, notChecked, usersLine } from "./users-line.ts";
 import { type Told, Wording } from "./wording.ts";
 
 const MAX_SENT_BACK = 3;
 // A task that is not known to build, and goes on printing, is given this long at a finish.
 const STRANGER_MS = 4000;
+const QUICK_CHECKS_MS = 3000;
 // The last look may take this long past the deadline.
 const LAST_LOOK_MS = 500;
 
@@ -77,14 +79,18 @@ class Occasion {
     }
     const code = checker.edits.filter(({ path, time }) => time >= (edits[0]?.time ?? 0) && !isMarkdown(path));
     const whole = overall(findings, code, checker.blindness !== undefined);
-    const line = checker.blindness
-      ? notChecked(checker.blindness)
-      : usersLine(findings, assign(ledger, id, errors), whole, this.#wording, []);
-    return this.#letGo(line);
+    const cause = checker.blindness ?? checker.checks.problem?.replace(/\.$/, "");
+    const changes = changesSince(checker.checks.changes, agent.reportedAt ?? agent.firstAt);
+    agent.reportedAt = Date.now();
+    const line = cause
+      ? notChecked(cause)
+      : usersLine(findings, assign(ledger, id, errors), whole, this.#wording, changes);
+    return this.#letGo(checker.hasWork || changes.length > 0 ? line : undefined);
   }
 
   #finishWithoutEdits(): HookReply {
-    const { books, blindness } = this.#checker;
+    const { books, blindness, hasWork } = this.#checker;
+    if (!hasWork) return this.#letGo(undefined);
     const { letGoAt, toolAt } = this.#agent;
     const moves = books.ledger.edits.filter(({ isByGit }) => isByGit).map((edit) => ({ ...edit, isByGit: false }));
     if (editsOf({ ...books.ledger, edits: moves }, this.#request.agent, letGoAt).length > 0) {
@@ -110,7 +116,24 @@ class Occasion {
 
   #letGo(line: string | undefined): HookReply {
     Object.assign(this.#agent, { letGoAt: this.#request.at, sentBack: 0, sentToWait: false });
-    return { line: this.#checker.hasWork ? line : undefined };
+    return { line };
+  }
+
+  /** What is to run. `all` is a finish. */
+  #round(reach: Inquiry["reach"]): Round {
+    const { agent, deadline, env } = this.#request;
+    const { ledger } = this.#checker.books;
+    const askedAt = Date.now();
+    const isFinish = reach === "all";
+    return new Round(this.#checker, {
+      occasion: isFinish ? "finish" : reach === "edit" ? "edit" : "none",
+      env,
+      askedAt,
+      deadline: isFinish ? deadline : Math.min(deadline, askedAt + QUICK_CHECKS_MS),
+      // A tool may have mended what lies outside the checkout.
+      retriesBefore: isFinish ? this.#agent.toolAt : 0,
+      hasNew: (errors) => assign(ledger, agent, errors)[0]?.blame === "new",
+    });
   }
 
   /** Every finding; or, as soon as there is a new error, those that have come by then. */
@@ -119,23 +142,26 @@ class Occasion {
     const { agent, deadline } = this.#request;
     const scope = new Scope(this.#signal);
     const inquiry = { reach, edits: checker.edits, named: [], deadline, strangersUntil: Date.now() + STRANGER_MS };
-    const isNew = ({ items }: News): boolean => items.some(({ blame }) => blame === "new");
+    const round = this.#round(reach);
     const early: Finding[] = [];
-    const findings = await new Promise<Finding[]>((resolve, reject) => {
+    const tasks = await new Promise<Finding[]>((resolve, reject) => {
       const onFinding = (finding: Finding): void => {
-        early.push(finding);
+        if (finding.check === undefined) early.push(finding);
         const mayEnd = this.#agent.sentBack < MAX_SENT_BACK && finding.ok === false;
+        const hasNew =
+          mayEnd && newsOf(checker.books.ledger, agent, errorsOf([finding])).items.some(({ blame }) => blame === "new");
         // Those that need no wait come in the same moment.
-        if (mayEnd && isNew(newsOf(checker.books.ledger, agent, errorsOf([finding]))))
-          scope.after(20, () => resolve(early));
+        if (hasNew) scope.after(20, () => resolve([...early]));
       };
-      checker.ask(inquiry, scope.signal, onFinding).then(resolve, reject);
+      const asked = [checker.ask(inquiry, scope.signal, onFinding), round.run(scope.signal, onFinding)] as const;
+      Promise.all(asked).then(([found]) => resolve(found), reject);
     }).finally(scope.close);
     // Another agent's tool may have named a file meanwhile.
     await checker.refresh(Math.max(deadline, Date.now()) + LAST_LOOK_MS);
     // Nothing counts as told to a hook that has gone.
     this.#signal.throwIfAborted();
-    return [...findings];
+    round.markReceived();
+    return [...tasks, ...round.findings()];
   }
 }
 

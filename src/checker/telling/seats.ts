@@ -6,6 +6,7 @@ import { checkoutOf, checkoutsAround, isWithin, realPath, submodulesOf } from ".
 import { NvimHost } from "../../hosts/nvim/host.ts";
 import { existingSocketFor } from "../../hosts/shared/address.ts";
 import { runningSupervisor, SharedHost } from "../../hosts/shared/host.ts";
+import { hasChecks } from "../../project/checks.ts";
 import type { Task } from "../../tasks/host.ts";
 import { type Seat, socketOf } from "../process/address.ts";
 import { tasksOf } from "../roster.ts";
@@ -31,7 +32,8 @@ function candidatesOf(cwd: string, files: string[]): string[][] {
   return [...(checkoutOf(cwd) ? [] : [ancestorsOf(cwd)]), ...checkoutsOf(cwd, files).map((home) => [home])];
 }
 
-const hasChecker = (seat: Seat): boolean => existsSync(socketOf(seat));
+/** It has work, whatever tasks there are. */
+const isServed = (seat: Seat): boolean => existsSync(socketOf(seat)) || hasChecks(seat.home);
 
 async function supervisorsTasks(home: string): Promise<Task[]> {
   const connection = existsSync(existingSocketFor(home) ?? "") ? await runningSupervisor(home, true) : undefined;
@@ -43,7 +45,7 @@ export async function sharedSeats(cwd: string, files: string[]): Promise<Seat[]>
   const seats: Seat[] = [];
   for (const homes of candidatesOf(cwd, files)) {
     for (const home of homes) {
-      if (!hasChecker({ home }) && tasksOf(home, await supervisorsTasks(home)).length === 0) continue;
+      if (!isServed({ home }) && tasksOf(home, await supervisorsTasks(home)).length === 0) continue;
       seats.push({ home });
       break;
     }
@@ -59,14 +61,15 @@ export async function editorSeats(cwd: string, files: string[], editor: string):
   for (const candidates of candidatesOf(cwd, files)) {
     const [first = cwd] = candidates;
     // The checker of a checkout follows the editor's tasks in its submodules too.
-    if (homes.some((home) => submodulesOf(home).some((path) => join(home, path) === first))) continue;
-    const served = candidates.find((home) => hasChecker({ home, editor }));
+    const isCovered = homes.some((home) => submodulesOf(home).some((path) => join(home, path) === first));
+    if (isCovered && !hasChecks(first)) continue;
+    const served = candidates.find((home) => existsSync(socketOf({ home, editor })));
     if (!served) listing ??= host.list();
     const tasks = served ? [] : ((await listing) ?? []);
     const isTasksOwn = (home: string): boolean =>
       tasks.some((task) => realPath(task.cwd) === home && isWithin(home, cwd));
     const home = served ?? candidates.find(isTasksOwn) ?? first;
-    if (served || tasksOf(home, tasks).length > 0) homes.push(home);
+    if (served || hasChecks(home) || tasksOf(home, tasks).length > 0) homes.push(home);
   }
   await host.close();
   return homes.slice(0, MAX_HOMES).map((home) => ({ home, editor }));

@@ -1,6 +1,7 @@
 // The one line for the user, when an agent that has edited is let go.
 
 import { clip, listSome } from "../../output/budget.ts";
+import type { ChecksFile } from "../../project/checks.ts";
 import type { Finding, Overall } from "../finding.ts";
 import type { Item } from "../ledger/news.ts";
 import { counted, type Told, type Wording } from "./wording.ts";
@@ -9,13 +10,17 @@ const MAX_LINE = 600;
 const MAX_NAMES = 5;
 
 /** Why a finding says nothing of the edits, if it was to be expected to. */
-function whyUnchecked({ state, ok, gap, check, exitCode }: Finding): string | undefined {
+function whyUnchecked({ state, ok, gap, check, exitCode, note }: Finding): string | undefined {
   if (state === "building") return "still running";
   if (gap?.kind === "died" && ok !== false) return "has exited";
   if (gap?.kind === "missed") return "missed an edit";
   if (state === "exited" && exitCode) return "failed before the last edit";
   if (ok !== null) return undefined;
-  return check !== undefined ? "no current result" : state === "fresh" ? "its output does not tell" : undefined;
+  return check !== undefined
+    ? (note?.replace(/\.(?: Check again.*)?$/, "") ?? "no current result")
+    : state === "fresh"
+      ? "its output does not tell"
+      : undefined;
 }
 
 function failureOf(own: Item<Told>[]): string {
@@ -28,6 +33,18 @@ function failureOf(own: Item<Told>[]): string {
 
 export function notChecked(cause: string): string {
   return `overseer-mcp: not checked: ${cause}.`;
+}
+
+/** What has been done to the checks after a time. */
+export function changesSince(changes: ChecksFile["changes"], time: number): string[] {
+  const latest = [...new Map(changes.filter(({ at }) => at > time).map(({ name, what }) => [name, what]))];
+  return [...new Set(latest.map(([, what]) => what))].map(
+    (kind) =>
+      `checks ${kind}: ${listSome(
+        latest.flatMap(([name, what]) => (what === kind ? name : [])),
+        MAX_NAMES,
+      )}`,
+  );
 }
 
 export function usersLine(
@@ -53,5 +70,5 @@ export function usersLine(
     names.length > 0 ? `${label}: ${listSome(names, MAX_NAMES)}` : [],
   );
   const said = parts.length > 0 ? parts : ["not checked: no task has a verdict on the edits"];
-  return clip(`overseer-mcp: ${[...said, ...more].join("; ")}.`, MAX_LINE);
+  return `overseer-mcp: ${[clip(said.join("; "), MAX_LINE), ...more].join("; ")}.`.replace(/\p{Cc}+/gu, " ");
 }

@@ -1,0 +1,45 @@
+// What `doctor` says of the checkout's checks. It runs none.
+
+import { resolve } from "node:path";
+import process from "node:process";
+import { checkoutOf } from "../checkout.ts";
+import { explain } from "../errors.ts";
+import { findProgram } from "../hosts/local/program.ts";
+import { listSome } from "../output/budget.ts";
+import { shellLine } from "../output/shell.ts";
+import { type Check, readChecks } from "../project/checks.ts";
+import { suggestChecks } from "../project/suggestions.ts";
+import { checkDirectory } from "../tasks/directory.ts";
+
+export interface Observation {
+  name: string;
+  /** `info` is no fault, such as a provider with nothing to offer in this directory. */
+  status: "ok" | "info" | "fail";
+  /** For a failure, the cause and the fix. */
+  detail: string;
+}
+
+function startability(top: string, { name, cmd, dir }: Check): Observation {
+  try {
+    checkDirectory(resolve(top, dir));
+    findProgram(cmd[0] ?? "", resolve(top, dir), process.env.PATH ?? "", "this shell's PATH");
+    return { name: "check", status: "ok", detail: `${name} is on: ${shellLine(cmd)}` };
+  } catch (error) {
+    return { name: "check", status: "fail", detail: `${name} is on, and cannot start. ${explain(error)}` };
+  }
+}
+
+export async function* observeChecks(): AsyncGenerator<Observation> {
+  const top = checkoutOf(process.cwd());
+  if (!top) return;
+  try {
+    const { checks } = readChecks(top);
+    yield* checks.map((check) => startability(top, check));
+    if (checks.length > 0) return;
+    const names = listSome((await suggestChecks(top)).suggestions.map(({ name }) => name));
+    const next = names ? `\`overseer-mcp checks on\` turns on ${names}.` : "`overseer-mcp checks add` turns one on.";
+    yield { name: "checks", status: "info", detail: `None is on. ${next}` };
+  } catch (error) {
+    yield { name: "checks", status: "fail", detail: explain(error) };
+  }
+}
