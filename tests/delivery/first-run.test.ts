@@ -13,7 +13,9 @@ import { defer, start, until } from "../support/system.ts";
 const demo = (NVIM) => start([process.execPath, join(ROOT, "scripts/demo.ts")], { env: { NVIM } }).done;
 const finished = () => ({
   code: 0,
-  stdout: expect.stringMatching(/"file":"src\/main.ts","line":1.*The dev server is gone/s),
+  stdout: expect.stringMatching(
+    /checks on.*sent back.*passes: types.*"file":"src\/main.ts","line":1.*The dev server is gone/s,
+  ),
 });
 
 test("the first run works without Neovim", async () => {
