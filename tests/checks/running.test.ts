@@ -125,6 +125,16 @@ test("a run is void if the content changes under it, even back again", async () 
   expect((await s.check()).ok).toBe(true);
 });
 
+test("a run that an edit has made loop for ever does not hold up the repair", async () => {
+  const s = await openRepository(LINT);
+  await add(s, "lint", "--when", "edit", "--", "sh", "-c", "sh lint.sh; ! grep -q LOOP src/a.c || sleep 900");
+  const { edit, finish } = agent(s, "one", { flags: ["--wait", "20"] });
+  await edit("src/a.c", "LOOP");
+  await until(() => runs(s) === 2);
+  await edit("src/a.c", "mended");
+  expect([line(await finish()), runs(s)]).toEqual(["overseer-mcp: passes: lint.", 3]);
+});
+
 test("what a check writes is no edit, until somebody else changes it", async () => {
   const s = await openRepository({ ...LINT, built: "" });
   git(s.dir, "rm", "--cached", "built");

@@ -5,6 +5,7 @@ import type { TreeState } from "../../edits/working-tree.ts";
 import { explain, UserError } from "../../errors.ts";
 import { listSome, quote } from "../../output/budget.ts";
 import type { Check } from "../../project/checks.ts";
+import { Scope } from "../../scope.ts";
 import type { Environment } from "../../tasks/environment.ts";
 import type { Checker } from "../checker.ts";
 import type { Reported } from "../errors.ts";
@@ -14,6 +15,9 @@ import { addOutputs, type Writes, writesBetween } from "./outputs.ts";
 import { type History, historyOf, MAX_PASSES, MAX_PATHS, type Results } from "./results.ts";
 
 const LOOK_MS = 120_000;
+/** A run is overdue this long after twice its usual time. */
+const OVERDUE_MS = 3000;
+const OVERDUE_POLL_MS = 500;
 
 export interface Outcome extends Execution {
   /** Absent where the run is of no one content. */
@@ -82,15 +86,16 @@ export class Run {
     suspects: string[],
   ): Promise<Outcome | { disturbed: string[]; rewritten: string[] }> {
     const [checker, check] = [this.#checker, this.#check];
-    const { home, hosts, books, checks } = checker;
+    const { home, books, checks } = checker;
     const before = await this.#look();
     this.since ??= before.lookedAt;
-    const execution = await execute({ home, host: hosts.started }, check, this.#env, signal, (id) => {
-      this.task = { id, startedAt: Date.now() };
-    });
+    const execution = await this.#execute(before, signal);
     const after = await this.#look();
     const writes = await writesBetween(home, before, after, books.ledger);
-    const disturbed = checks.changeResults((results) => this.#noteWrites(results, writes, execution, before.lookedAt));
+    const disturbed = checks.changeResults((results) =>
+      this.#noteWrites(results, writes, execution?.durationMs, before.lookedAt),
+    );
+    if (!execution) return { disturbed: writes.changed, rewritten: [] };
     const outcome = { ...execution, endedAt: Date.now(), errors: [] };
 
     const isOwnWork = (path: string): boolean => !books.ledger.edits.findLast((edit) => edit.path === path)?.namedBy;
@@ -120,8 +125,36 @@ export class Run {
     };
   }
 
+  /**
+   * Undefined if it was given up, being both overdue and void. An edit may have made it loop for ever, and the repair
+   * must not wait for that.
+   */
+  async #execute(before: TreeState, signal: AbortSignal): Promise<Execution | undefined> {
+    const { home, hosts, books, checks } = this.#checker;
+    const check = this.#check;
+    const scope = new Scope(signal);
+    const giveUpIfVoid = async (): Promise<void> => {
+      const trees = [before, books.tree ?? before];
+      const [then, now] = await Promise.all(trees.map((tree) => checks.contentOf(check, tree).catch(() => undefined)));
+      if (then && now && then !== now) scope.close();
+      else scope.after(OVERDUE_POLL_MS, giveUpIfVoid);
+    };
+    const usualMs = this.#isTrial ? undefined : checks.durationOf(check);
+    if (usualMs !== undefined) scope.after(2 * usualMs + OVERDUE_MS, giveUpIfVoid);
+    try {
+      return await execute({ home, host: hosts.started }, check, this.#env, scope.signal, (id) => {
+        this.task = { id, startedAt: Date.now() };
+      });
+    } catch (error) {
+      if (signal.aborted || !scope.signal.aborted) throw error;
+      return undefined;
+    } finally {
+      scope.close();
+    }
+  }
+
   /** Learns the outputs, and returns the other files of the check's that were written under it. */
-  #noteWrites(results: Results, writes: Writes, { durationMs }: Execution, since: number): string[] {
+  #noteWrites(results: Results, writes: Writes, durationMs: number | undefined, since: number): string[] {
     const { home, books } = this.#checker;
     const history = historyOf(results, this.#check);
     const known = new Set([
