@@ -135,6 +135,14 @@ test("a run that an edit has made loop for ever does not hold up the repair", as
   expect([line(await finish()), runs(s)]).toEqual(["overseer-mcp: passes: lint.", 3]);
 });
 
+test("a failure whose only place is a file that is gone is told by its last lines", async () => {
+  const s = await openRepository(LINT);
+  await add(s, "lint", "--", "sh", "-c", "[ -e src/a.c ] || ! echo 'src/a.c:1:1: error: no such file'");
+  const { shell, finish } = agent(s, "one", WAITS);
+  await shell("rm src/a.c");
+  expect(reason(await finish())).toContain('It ends: "src/a.c:1:1: error: no such file"');
+});
+
 test("what a check writes is no edit, until somebody else changes it", async () => {
   const s = await openRepository({ ...LINT, built: "" });
   git(s.dir, "rm", "--cached", "built");

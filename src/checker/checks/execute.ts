@@ -2,10 +2,11 @@
 
 import { resolve } from "node:path";
 import { GENERAL, standing, Tracker, tellEditor } from "../../builds/index.ts";
-import { belongsTo } from "../../checkout.ts";
+import { belongsTo, isPartOf } from "../../checkout.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostics.ts";
 import { failureExcerpt } from "../../diagnostics/excerpt.ts";
 import { foundNoTests } from "../../diagnostics/no-tests.ts";
+import { stat } from "../../edits/files.ts";
 import { withoutLocalGit } from "../../edits/git.ts";
 import { findProgram } from "../../hosts/local/program.ts";
 import type { Check } from "../../project/checks.ts";
@@ -68,6 +69,8 @@ async function start(
   return [host, started];
 }
 
+const isFileOf = (home: string, path: string): boolean => stat(path)?.isFile() === true && isPartOf(home, path);
+
 function read(tracker: Tracker, home: string): Execution {
   const { wholeRun: build, exit, cwd } = tracker;
   if (!build)
@@ -83,10 +86,13 @@ function read(tracker: Tracker, home: string): Execution {
   };
   if (!hasPlace && foundNoTests(lines))
     return { ...ran, ok: null, diagnostics: [], isUnfit: true, note: "It found no tests." };
-  const lastLines = ok === false && !hasPlace ? failureExcerpt(lines) : undefined;
-  const isUnfit = lastLines !== undefined && (exitCode === 127 || NOT_INSTALLED.test(lastLines));
+  const found = rebased(diagnostics, cwd, home);
+  // The hook shows no error of a file that is gone or outside the checkout, and would have nothing to say.
+  const isShown = (error: Diagnostic): boolean => isError(error) && isFileOf(home, resolve(home, error.file));
+  const lastLines = ok === false && !found.some(isShown) ? failureExcerpt(lines) : undefined;
+  const isUnfit = !hasPlace && lastLines !== undefined && (exitCode === 127 || NOT_INSTALLED.test(lastLines));
   const note = isUnfit ? "A program that it needs is not installed." : undefined;
-  return { ...ran, ok, diagnostics: rebased(diagnostics, cwd, home), lastLines, isUnfit, note };
+  return { ...ran, ok, diagnostics: found, lastLines, isUnfit, note };
 }
 
 /** It throws if the command cannot be started. An abort of `signal` stops the task. */
