@@ -36,7 +36,7 @@ withRelease("the released commands without an editor", () => {
       [125, ["setup", "no-such-client"]],
       [1, ["doctor"], { codeOnly: true }],
       [0, ["hook"], bash("npm run dev")],
-      [2, ["hook"], { ...bash("npm run dev"), env: { NVIM: "/an/editor" } }],
+      [2, ["hook"], { ...bash("npm run dev"), env: { NVIM: "/an/editor" }, codeOnly: true }],
       [0, ["hook"], { ...bash("ls"), env: { NVIM: "/an/editor" } }],
       [0, ["hook"], { input: "no JSON", env: { NVIM: "/an/editor" } }],
     ]));

@@ -9,30 +9,30 @@ import { connect } from "../support/client.ts";
 import { NEOVIMS, startEditor } from "../support/editor.ts";
 import { project, start } from "../support/system.ts";
 
-const COMMIT = "04b2020";
-const PROGRAM = join(ROOT, `.cache/released-${COMMIT}`);
+const FIRST = "04b2020";
 const FLAGS = ["--compile", "--bytecode", "--format=esm", "--compile-exec-argv=--expose-gc"];
-const inClone = (await $`git cat-file -e ${`${COMMIT}^{commit}`}`.cwd(ROOT).quiet().nothrow()).exitCode === 0;
+const inClone = (await $`git cat-file -e ${`${FIRST}^{commit}`}`.cwd(ROOT).quiet().nothrow()).exitCode === 0;
+if (!inClone)
+  console.log(`The compatibility tests were skipped: this clone lacks ${FIRST}. Run git fetch --unshallow.`);
 
 /** Test files run at once, so each builds in a folder of its own. Under .cache it finds this tree's packages. */
-async function build(): Promise<void> {
+export async function programOf(commit: string): Promise<string> {
+  const program = join(ROOT, `.cache/released-${commit}`);
+  if (!inClone || existsSync(program)) return program;
   mkdirSync(join(ROOT, ".cache"), { recursive: true });
   const folder = mkdtempSync(join(ROOT, ".cache/released-"));
   try {
-    await $`git archive --output ${join(folder, "source.tar")} ${COMMIT} src package.json`.cwd(ROOT);
+    await $`git archive --output ${join(folder, "source.tar")} ${commit} src package.json`.cwd(ROOT);
     await $`tar -xf source.tar`.cwd(folder);
     await $`${process.execPath} build src/main.ts ${FLAGS} --outfile program`.cwd(folder).quiet();
-    renameSync(join(folder, "program"), PROGRAM);
+    renameSync(join(folder, "program"), program);
   } finally {
     rmSync(folder, { recursive: true });
   }
+  return program;
 }
 
-if (!inClone)
-  console.log(`The compatibility tests were skipped: this clone lacks ${COMMIT}. Run git fetch --unshallow.`);
-else if (!existsSync(PROGRAM)) await build();
-
-export const RELEASED = [PROGRAM];
+export const RELEASED = [await programOf(FIRST)];
 export const CURRENT = [BINARY];
 export const withRelease = describe.skipIf(!inClone);
 export const withReleaseAndNeovim = describe.skipIf(!inClone || NEOVIMS.length === 0);
