@@ -6,7 +6,7 @@
 # on with @SESSION where the session is that of the tree. 0 and 1 are never leaders: the whole machine would be theirs.
 
 BEGIN {
-  # Programs that the user goes on to share, once they have left the session of the task. docs/limits.md lists them.
+  # Programs that the user goes on to share, once they have left the session of the task. docs/tasks.md lists them.
   SHARED = "^(tmux(:.*)?|screen|zellij|xdg-open|(google.)?chrom(e|ium)([-_ ].*)?|firefox.*|brave.*|msedge.*"
   SHARED = SHARED "|code|ssh-agent|gpg-agent|watchman)$"
 }
