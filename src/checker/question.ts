@@ -216,11 +216,14 @@ export class Question {
     return ok && build && build.startedAt < (this.#edits.at(-1)?.time ?? 0) ? build.startedAt : undefined;
   }
 
-  /** Those of its watchers that are not building again. */
+  /** Those of its watchers that are not at work on a new edit. One save may build twice. */
   #errors(): ReturnType<Finding["errors"]> {
     const followed = this.#followed;
     enterBuilds(followed, this.#around.home, this.#around.books.ledger);
-    const busy = followed.tracker.cutter.readers.filter(({ pending }) => pending && pending.said !== false);
+    const editAt = this.#around.books.ledger.edits.at(-1)?.time ?? NEVER;
+    const busy = followed.tracker.cutter.readers
+      .filter(({ pending }) => pending && pending.said !== false)
+      .filter(({ builds }) => !builds.some(({ ended, startedAt }) => ended && startedAt >= editAt));
     const stale = followed.tracker.exit ? [] : busy.map((reader) => laneOf(followed, reader));
     return [...followed.lanes].flatMap(([lane, { errors }]) => (stale.includes(lane) ? [] : errors));
   }

@@ -22,6 +22,16 @@ test("a run that is under way is waited for, or else the agent is sent to wait f
   expect(reason(await held)).toContain("a.c:3:1");
 });
 
+test("an error stands while its watcher builds the same files a second time", async () => {
+  const s = await openRepository({ "a.c": "", ".gitignore": "again" });
+  const { edit, finish } = agent(s, "one", { flags: ["--wait", "60"] });
+  await edit("a.c", "int");
+  const RUNNING = "echo '[Running: tests]'";
+  await s.sh(`${RUNNING}; ${gate("again")}; sleep 0.2; echo '[Command was successful]'; cat`, { name: "slow" });
+  await s.sh(`${RUNNING}; ${FAIL}; sleep 2; ${RUNNING}; touch again; sleep 4; ${FAIL}; cat`, { wait_for: "exited" });
+  expect(reason(await finish())).toContain("a.c:3:1");
+});
+
 sharedAndNeovim("a finish", (open) => {
   test("is held by a command that fails after the edit, also if that is still running", async () => {
     const s = await open({ "a.c": "", ".gitignore": "go", Makefile: `test:\n\t@${gate("go")}; exit 1\n` });
