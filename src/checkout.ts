@@ -1,5 +1,5 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 
 /** The path without symbolic links, as far as it exists. */
 export function realPath(path: string): string {
@@ -35,6 +35,34 @@ export function repositoryOf(checkout: string): string {
   const own = gitDirectoryOf(checkout);
   const pointer = join(own, "commondir");
   return realPath(existsSync(pointer) ? resolve(own, readFileSync(pointer, "utf8").trim()) : own);
+}
+
+/** The folder that a repository was cloned into. A submodule's is named in its configuration, and a bare one has none. */
+function mainWorktreeOf(repository: string): string[] {
+  if (basename(repository) === ".git") return [dirname(repository)];
+  const named = /^[ \t]*worktree = (.+)$/m.exec(readFileSync(join(repository, "config"), "utf8"))?.[1];
+  return named ? [resolve(repository, named)] : [];
+}
+
+/** The top of each worktree of a checkout's repository, its own too. None for a directory that is no checkout. */
+export function worktreesOf(checkout: string): string[] {
+  const orNone = (find: () => string[]): string[] => {
+    try {
+      return find();
+    } catch {
+      // Git may be adding or removing one just now.
+      return [];
+    }
+  };
+  return orNone(() => {
+    const repository = repositoryOf(checkout);
+    const folder = join(repository, "worktrees");
+    const topOf = (name: string): string[] => [
+      dirname(resolve(folder, name, readFileSync(join(folder, name, "gitdir"), "utf8").trim())),
+    ];
+    const linked = orNone(() => readdirSync(folder)).flatMap((name) => orNone(() => topOf(name)));
+    return [...new Set([checkout, ...orNone(() => mainWorktreeOf(repository)), ...linked].map(realPath))];
+  });
 }
 
 export function isWithin(folder: string, path: string): boolean {

@@ -22,6 +22,7 @@ import { canonical } from "../same-command.ts";
 import { readHolder, readProcesses, WANTED } from "../trees/report.ts";
 import { grant } from "./allowance.ts";
 import type { Command } from "./child.ts";
+import { type Ids, OwnIds } from "./ids.ts";
 import { Memory } from "./memory.ts";
 import { look, type Scanned } from "./scans.ts";
 import { LocalTask, type Surroundings } from "./task.ts";
@@ -53,12 +54,13 @@ export class LocalHost implements TaskHost {
   readonly #memory = new Memory();
   readonly #listBell = new Bell();
   readonly #surroundings: Surroundings;
+  readonly #ids: Ids;
   #listRevision = 0;
-  #lastId = 0;
   #unchecked = 0;
 
   /** `ended` hears of the end of every run. */
-  constructor(journalBytes: number = JOURNAL_BYTES, ended?: () => void) {
+  constructor(journalBytes: number = JOURNAL_BYTES, ended?: () => void, ids: Ids = new OwnIds()) {
+    this.#ids = ids;
     this.#surroundings = { watchdog: new Watchdog(), journalBytes, ended, grew: (bytes) => this.#grew(bytes) };
   }
 
@@ -71,12 +73,7 @@ export class LocalHost implements TaskHost {
   }
 
   async lastId(): Promise<number> {
-    return this.#lastId;
-  }
-
-  /** The next task gets the id after this one. */
-  skipIds(last: number): void {
-    this.#lastId = last;
+    return this.#ids.last;
   }
 
   async nextList(revision: number, signal: AbortSignal): Promise<number> {
@@ -109,9 +106,12 @@ export class LocalHost implements TaskHost {
     if (dryRun || (duplicate && policy === "reuse")) return { duplicate };
     if (tasks.length >= MAX_TASKS) throw new UserError(`There are ${MAX_TASKS} tasks, the limit. Dispose of some.`);
     const title = (name ?? source.cmd.join(" ")).replaceAll("\n", " ");
-    const task = new LocalTask(this.#lastId + 1, title, command, this.#surroundings);
-    task.start();
-    this.#tasks.set(++this.#lastId, task);
+    const task = this.#ids.take((id) => {
+      const made = new LocalTask(id, title, command, this.#surroundings);
+      made.start();
+      return made;
+    });
+    this.#tasks.set(task.id, task);
     this.#listChanged();
     return { started: task.summary(), duplicate, notes: shortfalls.length > 0 ? [shortfallNote(shortfalls)] : [] };
   }

@@ -6,7 +6,7 @@ import { GRACE_MS, type Task } from "../../tasks/host.ts";
 import { VERSION } from "../../version.ts";
 import { LocalHost } from "../local/host.ts";
 import { Client, dispatcher, type Handlers } from "./client.ts";
-import { keepLastId, readLastId } from "./last-id.ts";
+import { IdCounter } from "./id-counter.ts";
 import { Post } from "./post.ts";
 import { PROTOCOL, REQUESTS } from "./protocol.ts";
 
@@ -24,7 +24,8 @@ class TaskClient extends Client {
 
 /** The local host behind a socket, for all agents and shells of one checkout. */
 export class Supervisor {
-  readonly #host = new LocalHost(undefined, () => this.#reconsider());
+  readonly #ids: IdCounter;
+  readonly #host: LocalHost;
   readonly #life = new Scope();
   readonly #clients = new Set<TaskClient>();
   /** The agent that started each task. The user's have none. */
@@ -32,9 +33,6 @@ export class Supervisor {
   readonly #checkout: string;
   readonly #post: Post;
   readonly #idleMs: number;
-  /** An earlier supervisor gave out the ids up to this one, and its agents may come back. */
-  #lostIds = 0;
-  #lastId = 0;
   #cancelIdle: (() => void) | undefined;
   #ending: Promise<void> | undefined;
   #ended = (): void => {};
@@ -45,10 +43,12 @@ export class Supervisor {
 
   constructor(checkout: string, idleMs: number) {
     this.#checkout = checkout;
+    this.#ids = new IdCounter(checkout);
+    this.#host = new LocalHost(undefined, () => this.#reconsider(), this.#ids);
     this.#idleMs = idleMs;
     this.#post = new Post(checkout, {
       connection: (socket) => void this.#serve(socket),
-      restored: () => keepLastId(this.#post.path, this.#lastId),
+      restored: () => this.#ids.restore(),
       lost: () => this.quit(),
     });
   }
@@ -56,8 +56,6 @@ export class Supervisor {
   /** False if the checkout has a supervisor already. */
   async open(): Promise<boolean> {
     if (!(await this.#post.take())) return false;
-    this.#lastId = this.#lostIds = readLastId(this.#post.path);
-    this.#host.skipIds(this.#lostIds);
     this.#reconsider();
     return true;
   }
@@ -66,8 +64,8 @@ export class Supervisor {
   end(): Promise<void> {
     this.#ending ??= (async () => {
       this.#life.close();
-      const idsAreInUse = this.#lostIds > 0 || [...this.#clients].some(({ agent }) => agent !== undefined);
-      if (!idsAreInUse && this.#post.isHeld) keepLastId(this.#post.path, 0);
+      const idsAreInUse = [...this.#clients].some(({ agent }) => agent !== undefined);
+      if (!idsAreInUse && this.#post.isHeld) this.#ids.release();
       this.#post.leave();
       await this.#host.close();
     })().finally(() => {
@@ -149,10 +147,6 @@ export class Supervisor {
     start: async ({ cmd, ...launch }, client) => {
       this.#refuseIfEnding();
       const { started, duplicate, notes } = await this.#host.start({ ...launch, source: { cmd } });
-      if (started) {
-        this.#lastId = started.id;
-        keepLastId(this.#post.path, started.id);
-      }
       if (started && client.agent) this.#owners.set(started.id, client.agent);
       if (started && launch.attached) {
         client.attached.add(started.id);
