@@ -8,7 +8,8 @@ import { chooseHost, type HostKind, hostKinds } from "../hosts/choose.ts";
 import { LocalHost } from "../hosts/local/host.ts";
 import { connectOptions, editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
 import { homeOf } from "../hosts/shared/address.ts";
-import { runningSupervisor, SharedHost, wasKilled } from "../hosts/shared/host.ts";
+import { SharedHost, wasKilled } from "../hosts/shared/host.ts";
+import { RepositoryHost } from "../hosts/shared/repository-host.ts";
 import type { TaskHost } from "../tasks/host.ts";
 import type { ShellFlags } from "./options.ts";
 import { complain } from "./terminal.ts";
@@ -26,9 +27,9 @@ export interface Need {
 /** Without --host: the editor if there is an address, or else this checkout's supervisor if one is running. */
 export async function shellKinds({ host, socket }: ShellFlags): Promise<HostKind[]> {
   if (host === undefined) {
-    const supervisor = editorAddress(socket) === undefined && (await runningSupervisor(process.cwd(), true));
-    if (supervisor) supervisor.close();
-    return [supervisor ? "shared" : "nvim"];
+    const shared = editorAddress(socket) === undefined && (await RepositoryHost.find(homeOf(process.cwd()), true));
+    if (shared) await shared.close();
+    return [shared ? "shared" : "nvim"];
   }
   const kinds = hostKinds(host).filter((kind) => kind !== "local");
   if (kinds.length === 0)
@@ -47,11 +48,12 @@ function whyNoHost({ host }: ShellFlags): string {
 /** The shell commands act for the user. */
 export async function usersHost(flags: ShellFlags, { starts, visits = false, quiet }: Need = {}): Promise<TaskHost> {
   const shared = async (): Promise<TaskHost> => {
-    if (starts) return new SharedHost("user");
-    const supervisor = await runningSupervisor(process.cwd(), visits);
-    if (!supervisor && !quiet && wasKilled(process.cwd())) await complain(KILLED);
+    const home = homeOf(process.cwd());
+    if (starts) return new RepositoryHost(home, new SharedHost("user"));
+    const found = await RepositoryHost.find(home, visits);
+    if (!found && !quiet && wasKilled(process.cwd())) await complain(KILLED);
     // With no supervisor there are no tasks, as in a local host that has just been made.
-    return supervisor ? new SharedHost("user", supervisor) : new LocalHost();
+    return found ?? new LocalHost();
   };
   const { host, passedOver } = await chooseHost(await shellKinds(flags), {
     address: editorAddress(flags.socket),

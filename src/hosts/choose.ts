@@ -1,3 +1,4 @@
+import process from "node:process";
 import { EditorBusy, explain, UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 import type { TaskHost } from "../tasks/host.ts";
@@ -6,7 +7,9 @@ import { NO_ADDRESS } from "./nvim/address.ts";
 import { NvimHost } from "./nvim/host.ts";
 import type { Actor } from "./remote/host.ts";
 import { Unreachable } from "./remote/unreachable.ts";
+import { homeOf } from "./shared/address.ts";
 import { SharedHost } from "./shared/host.ts";
+import { RepositoryHost } from "./shared/repository-host.ts";
 
 const KINDS = ["nvim", "shared", "local"] as const;
 export type HostKind = (typeof KINDS)[number];
@@ -45,7 +48,7 @@ export interface Means {
 
 async function hostOf(kind: HostKind, { address, actor, journalBytes, shared }: Means): Promise<TaskHost | undefined> {
   if (kind === "local") return new LocalHost(journalBytes);
-  if (kind === "shared") return shared ? shared() : new SharedHost(actor);
+  if (kind === "shared") return shared ? shared() : new RepositoryHost(homeOf(process.cwd()), new SharedHost(actor));
   return address === undefined ? undefined : new NvimHost(address, actor);
 }
 

@@ -91,5 +91,7 @@ export interface TaskHost {
   holder(port: number): Promise<Holder | undefined>;
   /** Changes a named set that the host keeps in memory for its clients, and returns the members from before. */
   remember(name: string, add?: string[], remove?: string[]): Promise<string[]>;
+  /** For a host that belongs to a checkout: this process has gone into another worktree. */
+  moveTo?(home: string): void;
   close(): Promise<void>;
 }

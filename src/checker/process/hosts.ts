@@ -1,6 +1,6 @@
 import { NvimHost } from "../../hosts/nvim/host.ts";
 import { SupervisorConnection } from "../../hosts/shared/connection.ts";
-import { runningSupervisor, SharedHost } from "../../hosts/shared/host.ts";
+import { RepositoryHost } from "../../hosts/shared/repository-host.ts";
 import type { TaskHost } from "../../tasks/host.ts";
 import type { Hosts } from "../checker.ts";
 import type { Seat } from "./address.ts";
@@ -14,22 +14,23 @@ export function hostsOf({ home, editor }: Seat, onHost: (host: TaskHost) => void
     onHost(host);
     return oneHost(host);
   }
-  let host: TaskHost | undefined;
-  const running = async (): Promise<TaskHost | undefined> => {
-    const connection = host ? undefined : await runningSupervisor(home, true);
-    if (host) connection?.close();
-    if (host || !connection) return host;
-    host = new SharedHost("user", connection);
-    void connection.closed.then(() => {
-      host = undefined;
-    });
-    onHost(host);
+  let host: RepositoryHost | undefined;
+  const running = async (): Promise<RepositoryHost | undefined> => {
+    if (host && !host.isGone) return host;
+    const found = await RepositoryHost.find(home, true);
+    // Another call may have been quicker.
+    if (host && !host.isGone) {
+      await found?.close();
+      return host;
+    }
+    host = found;
+    if (host) onHost(host);
     return host;
   };
   const started = async (): Promise<TaskHost> => {
     for (;;) {
       const found = await running();
-      if (found) return found;
+      if (found && (await found.hasOwnSupervisor())) return found;
       (await SupervisorConnection.open(home, undefined, () => {})).close();
     }
   };

@@ -4,8 +4,7 @@ import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { checkoutOf, checkoutsAround, isWithin, realPath, submodulesOf } from "../../checkout.ts";
 import { NvimHost } from "../../hosts/nvim/host.ts";
-import { existingSocketFor } from "../../hosts/shared/address.ts";
-import { runningSupervisor, SharedHost } from "../../hosts/shared/host.ts";
+import { RepositoryHost } from "../../hosts/shared/repository-host.ts";
 import { hasChecks } from "../../project/checks.ts";
 import type { Task } from "../../tasks/host.ts";
 import { type Seat, socketOf } from "../process/address.ts";
@@ -36,8 +35,8 @@ function candidatesOf(cwd: string, files: string[]): string[][] {
 const isServed = (seat: Seat): boolean => existsSync(socketOf(seat)) || hasChecks(seat.home);
 
 async function supervisorsTasks(home: string): Promise<Task[]> {
-  const connection = existsSync(existingSocketFor(home) ?? "") ? await runningSupervisor(home, true) : undefined;
-  return connection ? new SharedHost("user", connection).list().finally(() => connection.close()) : [];
+  const host = new RepositoryHost(home);
+  return host.list().finally(() => host.close());
 }
 
 /** The seats on the `shared` host that have something to follow. */
