@@ -49,7 +49,7 @@ export async function overseerCommand(flags: ServerFlags): Promise<number> {
     await complain(
       "$NVIM is not set, so no tools are offered. Run the client inside Neovim, or pass --host nvim,shared.",
     );
-  await serve(host && overseerServer(host, checkerOf(host, flags), passedOver));
+  await serve(host && overseerServer(host, () => checkerOf(host, flags), passedOver));
   return EXIT.ok;
 }
 

@@ -39,6 +39,8 @@ export interface ServerDefinition<Context> {
   tools: Tool<Context>[];
   prompts?: Prompt[];
   resources?: Resources;
+  /** Runs before each call of a tool or a prompt. `roots` asks the client for its folders. */
+  beforeCall?(roots: () => Promise<string[]>): Promise<void>;
   /** The text of a failed tool call. */
   errorText(error: unknown): string;
   close(): Promise<void>;

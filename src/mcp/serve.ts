@@ -8,6 +8,7 @@ import { Bell, Scope } from "../scope.ts";
 import { VERSION } from "../version.ts";
 import { argumentError, inputSchema, normalise } from "./arguments.ts";
 import type { Prompt, Resources, ServerDefinition, Tool } from "./definitions.ts";
+import { rootsOf } from "./roots.ts";
 import { StdioTransport } from "./transport.ts";
 
 const PROGRESS_MS = 1000;
@@ -65,6 +66,7 @@ function toolError(text: string): protocol.CallToolResult {
 function serveTools<Context>(
   server: Server,
   definition: ServerDefinition<Context>,
+  prepare: () => Promise<void> | undefined,
   onCall: (delta: number) => void,
 ): void {
   const tools = new Map(definition.tools.map((tool) => [tool.name, { tool, schema: inputSchema(tool) }]));
@@ -95,6 +97,7 @@ function serveTools<Context>(
     report(1);
     onCall(1);
     try {
+      await prepare();
       const reply = await entry.tool.call(
         normalise(params.arguments ?? {}, entry.schema),
         definition.context,
@@ -110,7 +113,7 @@ function serveTools<Context>(
   });
 }
 
-function servePrompts(server: Server, prompts: Prompt[]): void {
+function servePrompts(server: Server, prompts: Prompt[], prepare: () => Promise<void> | undefined): void {
   server.setRequestHandler(protocol.ListPromptsRequestSchema, () => ({
     prompts: prompts.map(({ text: _text, ...listed }) => listed),
   }));
@@ -120,6 +123,7 @@ function servePrompts(server: Server, prompts: Prompt[]): void {
       if (!prompt) throw new UserError(`There is no prompt ${quote(name)}.`);
       const missing = prompt.arguments.find((argument) => argument.required && !args[argument.name]?.trim());
       if (missing) throw new UserError(`The argument ${missing.name} is missing. ${missing.description}`);
+      await prepare();
       return { messages: [{ role: "user", content: { type: "text", text: await prompt.text(args) } }] };
     }),
   );
@@ -169,10 +173,12 @@ export async function serve<Context>(definition: ServerDefinition<Context> | und
   const watchResources = (): void =>
     resources?.watch(() => void server.sendResourceListChanged().catch(() => {}), life.signal);
   server.oninitialized = watchResources;
-  if (prompts) servePrompts(server, prompts);
+  const roots = rootsOf(server);
+  const prepare = (): Promise<void> | undefined => definition?.beforeCall?.(roots);
+  if (prompts) servePrompts(server, prompts, prepare);
   if (resources) serveResources(server, resources, prompts);
   if (definition) {
-    serveTools(server, definition, (delta) => {
+    serveTools(server, definition, prepare, (delta) => {
       calls += delta;
       if (delta > 0) watchResources();
       else if (calls === 0) idle.ring();

@@ -14,6 +14,7 @@ import { listTemplates } from "./list-templates.ts";
 import { prompts } from "./prompts.ts";
 import { awaitTaskBuild, listTasks, tailTask } from "./read-tools.ts";
 import { resources } from "./resources.ts";
+import { Whereabouts } from "./whereabouts.ts";
 
 export const TOOLS: Tool<Context>[] = [
   listTasks,
@@ -43,17 +44,24 @@ const PLACES: Record<TaskHost["kind"], string> = {
   local: "There is no Neovim here; tasks end with this server.",
 };
 
-/** `passedOver` says why the hosts before this one are not used. */
+/** `checkerHere` gives that of this process's checkout. `passedOver` says why the hosts before this one are not used. */
 export function overseerServer(
   host: TaskHost,
-  checker: CheckerLink,
+  checkerHere: () => CheckerLink,
   passedOver: string[] = [],
 ): ServerDefinition<Context> {
   const trackers = new Trackers(host);
   const lookout = new Lookout(host);
+  const context: Context = { host, checker: checkerHere(), trackers, lookout, alerts: new Alerts(host) };
+  const whereabouts = new Whereabouts((home) => {
+    context.checker.close();
+    context.checker = checkerHere();
+    host.moveTo?.(home);
+  });
   return {
     instructions: [INSTRUCTIONS, PLACES[host.kind], ...passedOver.map((cause) => clip(cause, 300))].join(" "),
-    context: { host, checker, trackers, lookout, alerts: new Alerts(host) },
+    context,
+    beforeCall: (roots) => whereabouts.follow(roots),
     tools: TOOLS,
     prompts: prompts(host),
     resources: resources(host),
@@ -61,7 +69,7 @@ export function overseerServer(
     errorText: (error) => (error instanceof BuildError ? errorJson(error) : clip(explain(error), 4000)),
     async close() {
       trackers.close();
-      checker.close();
+      context.checker.close();
       lookout.close();
       await host.close();
     },

@@ -1,6 +1,8 @@
+import { pathToFileURL } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
+import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { BINARY } from "../../scripts/toolbox.ts";
 import { defer, type Env } from "./system.ts";
 
@@ -13,12 +15,17 @@ export interface ConnectOptions {
   command?: string[];
   /** What the client calls itself. */
   name?: string;
+  /** Its folders, when the server asks for them. */
+  roots?: () => Promise<string[]>;
 }
 
 export type Connection = Awaited<ReturnType<typeof connect>>;
 
 /** A real MCP client on the compiled binary. */
-export async function connect(args: string[], { env, cwd, command = [BINARY], name = "tests" }: ConnectOptions = {}) {
+export async function connect(
+  args: string[],
+  { env, cwd, command = [BINARY], name = "tests", roots }: ConnectOptions = {},
+) {
   const transport = new StdioClientTransport({
     command: command[0] ?? "",
     args: [...command.slice(1), ...args],
@@ -30,7 +37,12 @@ export async function connect(args: string[], { env, cwd, command = [BINARY], na
   transport.stderr?.on("data", (data) => {
     log.stderr += data;
   });
-  const client = new Client({ name, version: "0" });
+  const client = new Client({ name, version: "0" }, { capabilities: roots ? { roots: {} } : {} });
+  if (roots) {
+    client.setRequestHandler(ListRootsRequestSchema, async () => ({
+      roots: (await roots()).map((folder) => ({ uri: pathToFileURL(folder).href })),
+    }));
+  }
   await client.connect(transport);
   defer(() => client.close());
 
