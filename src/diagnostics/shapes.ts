@@ -31,6 +31,9 @@ const MAX_STACK = 2000;
 const LOGGED =
   /^\W?\d{2,4}[-/:]\d\d[-/:]\d\d|\b(?:GET|POST|PUT|PATCH|DELETE) \/\S*(?: HTTP\S+)? \d{3}\b|^\W?(?:INFO|DEBUG|WARN)|^\{"/;
 
+/** A blank line or quoted code, which opens no error whatever it has in it. */
+const QUOTED = /^[ >\d]*(?:[|│]|$)/;
+
 interface Head {
   shape: Shape;
   head: Fields;
@@ -156,7 +159,7 @@ export function readShapes(lines: string[], shapes: Shape[], places: Places, inT
   const anyHead = anyHeads.get(shapes) ?? anyOf("", ...shapes.map(({ head }) => head));
   anyHeads.set(shapes, anyHead);
   const heads = lines.map((line, index) =>
-    line !== "" && anyHead.test(line) ? headAt(lines, index, shapes) : undefined,
+    !QUOTED.test(line) && anyHead.test(line) ? headAt(lines, index, shapes) : undefined,
   );
   const after = (index: number, count: number): string[] => {
     let end = index + 1;

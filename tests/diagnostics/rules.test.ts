@@ -59,6 +59,10 @@ test("an exception that a page throws is read beside a compiler's error", () => 
   expect(told(lines)[1]).toMatchObject({ file: "app/page.js", message: "ReferenceError: lost is not defined" });
 });
 
+test("an error in quoted code is none", () => {
+  expect(told(["a.c:1:2: error: no", '    1 | puts("b.c:3:4: error: no");'])).toMatchObject([{ file: "a.c" }]);
+});
+
 test("a count of failures is neither a test's name nor a file's fault", () => {
   expect(told(["16 tests", "FAILED: 0", "a.c:1:2: error: no"])).toMatchObject([{ file: "a.c", test: undefined }]);
   const places = new Places(project({ "a.test.js": "" }));
