@@ -13,6 +13,7 @@ import { type Assessment, assess, linesOf } from "./parse/assess.ts";
 import type { Build } from "./parse/build.ts";
 import { Cutter } from "./parse/cutter.ts";
 import { GENERAL, makeRules, type Rules } from "./parse/rules.ts";
+import { withoutUsual } from "./parse/server-log.ts";
 import type { Strand } from "./verdict/output.ts";
 import { type Judged, strandsOf } from "./verdict/strands.ts";
 import { NEVER, PAUSE_MS, quietNeeded } from "./verdict/timing.ts";
@@ -133,7 +134,7 @@ export class Tracker {
 
   assess(build: Build): Assessment {
     const cwds = [...new Set(this.tree?.members.flatMap(({ cwd }) => cwd ?? []))];
-    const own = assess(build, this.cwd, { cwds, edited: this.#edited });
+    const own = withoutUsual(build, assess(build, this.cwd, { cwds, edited: this.#edited }));
     const { findings } = build;
     return findings ? { ...own, ok: findings.conclusive ? false : own.ok, diagnostics: findings.diagnostics } : own;
   }

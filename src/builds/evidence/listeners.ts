@@ -7,13 +7,13 @@ export async function noteListeners({ cutter, tree, exit }: Tracker, before: num
   const untold = cutter.readers.filter(
     ({ open, rules }) =>
       (rules.restarts || rules.restartsWith) &&
-      open?.said === null &&
+      open?.mayComeUp &&
       open.startedAt < Math.min(before, Date.now() - LISTENING_MS),
   );
   if (exit || untold.length === 0 || !(await tree?.look())) return;
   for (const reader of untold) {
     const { open } = reader;
-    if (open?.said !== null || !restartsProgram(reader, tree)) continue;
+    if (!open?.mayComeUp || !restartsProgram(reader, tree)) continue;
     if (tree?.portSince(open.startedAt - NOTICE_MS) === undefined) continue;
     open.note(open.lastOutputAt, SIGN.ready);
     cutter.complete(open);

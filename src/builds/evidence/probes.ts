@@ -82,7 +82,7 @@ export class Probes {
       ? request(this.#tracker, this.#url, { paths: this.#edited, time: since }, this.#scope.signal)
       : this.#findListener(Math.max(since, restartedAt - NOTICE_MS))
     )
-      .then((outcome) => outcome && this.#keep(outcome, now))
+      .then((outcome) => outcome && this.#keep(outcome, now, since))
       .catch((error: unknown) => {
         this.#failure = error;
       })
@@ -106,7 +106,7 @@ export class Probes {
       : { ok: true, lines: [`A new process listens on port ${port}`], notes: [ONLY_STARTED] };
   }
 
-  #keep({ ok, lines, notes }: Outcome, askedAt: number): void {
+  #keep({ ok, lines, notes }: Outcome, askedAt: number, editAt: number): void {
     const build = this.#tracker.cutter.draft(askedAt);
     build.completedAt = build.lastOutputAt = Date.now();
     build.note(build.completedAt, ok === null ? 0 : ok ? SIGN.success : SIGN.fail);
@@ -115,7 +115,7 @@ export class Probes {
     this.#build = build;
     this.notes = notes;
     // A server may print no word of its recovery.
-    for (const reader of ok ? this.#tracker.cutter.readers : []) if (reader.rules.onRequest) reader.mendBefore(askedAt);
+    for (const reader of ok ? this.#tracker.cutter.readers : []) reader.mendBefore(askedAt, editAt);
   }
 }
 
@@ -141,7 +141,9 @@ function listenTime({ cutter, tree }: Tracker, since: number): number {
   const restarted = cutter.readers.flatMap((reader) => {
     const { open, rules } = reader;
     const mayListen = restartsProgram(reader, tree) || (rules === GENERAL && open?.start === "line");
-    return open && mayListen && open.startedAt >= since && open.said !== false ? open.startedAt + LISTENING_MS : [];
+    return open && mayListen && open.startedAt >= since && !open.has(SIGN.fail | SIGN.alarm)
+      ? open.startedAt + LISTENING_MS
+      : [];
   });
   return Math.min(NEVER, ...restarted);
 }

@@ -28,6 +28,8 @@ interface Edit {
 const MAX_MODULES = 20;
 const MODULE = /\.(?:[cm]?[jt]sx?|vue|svelte|css|s[ac]ss|less|styl|json)$/;
 const NOT_FOR_THE_BROWSER = /\.(?:config|test|spec|d)\.\w+$|(?:^|\/)(?:package(?:-lock)?|[jt]sconfig[\w.]*)\.json$/;
+/** A server may well read these for each request. */
+const NO_PROGRAM = /\.(?:html?|jinja2?|j2|ejs|pug|hbs|handlebars|mustache|njk|liquid|erb|tmpl|css|svg|md|txt)$/;
 const SYNTAX_ERROR = /^\[stdin\]:(\d+)\n.*\n.*\n+(SyntaxError: .*)/m;
 
 /** The address that Vite has printed, if the task holds its port. */
@@ -103,6 +105,8 @@ function staleness({ cutter, tree }: Tracker, url: LocalUrl, { paths, time }: Ed
   const server = tree?.members.find(({ ports }) => ports.includes(url.port));
   const hasReacted = cutter.readers.some(({ rules, lastStartedAt }) => rules.onRequest || lastStartedAt >= time);
   if (paths.length === 0 || hasReacted || tree?.portSince(time) !== undefined) return undefined;
+  if (paths.every((path) => cutter.readers.some(({ rules }) => rules.rereads?.test(path)))) return undefined;
+  if (paths.every((path) => NO_PROGRAM.test(path))) return "possible";
   const words = server?.command?.split(" ").slice(1) ?? [];
   const isItsProgram = words.some((word) => paths.includes(resolve(server?.cwd ?? "/", word)));
   return isItsProgram || cutter.readers.some(({ rules }) => rules.start && rules !== GENERAL) ? "sure" : "possible";

@@ -3,8 +3,23 @@ import { Capture, MIB } from "../../output/capture.ts";
 import type { Channel } from "./channels.ts";
 import type { Rules } from "./rules.ts";
 
-/** What a line can show, as bits. The first three are a preset's or a marker's word, the others the general rules'. */
-export const SIGN = { fail: 1, pass: 2, served: 4, alarm: 8, success: 16, ready: 32 } as const;
+/** What a line can show, as bits. */
+export const SIGN = {
+  // The word of a preset or a marker.
+  fail: 1,
+  pass: 2,
+  served: 4,
+  // The word of the general rules.
+  alarm: 8,
+  success: 16,
+  ready: 32,
+  /** An error as a program starts, which is a failure unless it comes up. */
+  noise: 64,
+  /** An error that it also logged when it first came up. */
+  usual: 128,
+  /** With an alarm: the code has failed as it ran, which a check that it compiles cannot clear. */
+  runtime: 256,
+} as const;
 
 /**
  * How a build's start is known: it is the start of the `run`, a start `line`, or worked out from a `duration`. With
@@ -47,6 +62,12 @@ export class Build {
   late = false;
   /** It began at an edit that came in the middle of another build, and may be the rest of that one. */
   interrupts = false;
+  /** It is an error in the log of a server that was up, and no work of its watcher. */
+  isLogged = false;
+  /** The requests that failed in it, and have not been answered well since. */
+  readonly failedRequests = new Set<string>();
+  /** The gists of its errors that are usual. */
+  readonly usual = new Set<string>();
   /** A good response has come since it failed, of which the output has no word. */
   mended = false;
   /** Of a build that is a whole run. */
@@ -108,7 +129,29 @@ export class Build {
 
   /** When it first showed a failure. */
   get failedAt(): number | undefined {
-    return this.#bursts.find(({ signs }) => signs & (SIGN.fail | SIGN.alarm))?.time;
+    return this.#bursts.find(({ signs }) => signs & (SIGN.fail | SIGN.alarm | SIGN.noise))?.time;
+  }
+
+  /** When it last showed an error. */
+  get alarmAt(): number {
+    return this.#bursts.findLast(({ signs }) => signs & SIGN.alarm)?.time ?? this.startedAt;
+  }
+
+  /** When it first showed that its server is up. */
+  get upAt(): number | undefined {
+    const { kind, end } = this.rules;
+    const up = kind === "server" && end ? SIGN.pass : SIGN.ready;
+    return this.has(up) ? (this.#bursts.find(({ signs }) => signs & up)?.time ?? this.startedAt) : undefined;
+  }
+
+  /** It has not said that it is up, and nothing in it rules that out. */
+  get mayComeUp(): boolean {
+    return this.said !== true && !this.has(SIGN.fail | SIGN.alarm);
+  }
+
+  /** Its errors are those of a program that came up all the same, and it is not known to be a server. */
+  get isDoubtful(): boolean {
+    return this.rules.id === undefined && this.has(SIGN.noise) && this.has(SIGN.ready);
   }
 
   /** What its lines say, before any place in them is looked at. */
@@ -116,10 +159,12 @@ export class Build {
     const { kind, pass, served } = this.rules;
     if (this.exitCode !== undefined) return this.exitCode === 0;
     // A test may log an error and pass, so the word of a tool that has had its say counts for more.
-    const alarmCounts = kind === "server" || (!this.ended && (kind === "runner" || this.start === "output"));
-    if (this.has(SIGN.fail) || (alarmCounts && this.has(SIGN.alarm))) return false;
-    if (this.superseded) return null;
-    if (kind === "runner" && !this.ended) return this.has(SIGN.ready) || null;
+    const isUnfinished = kind === "runner" && !this.has(SIGN.pass);
+    const alarmCounts = kind === "server" || isUnfinished || (!this.ended && this.start === "output");
+    const isAlarming = this.has(SIGN.alarm) || (this.has(SIGN.noise) && this.upAt === undefined);
+    if (this.has(SIGN.fail) || (alarmCounts && isAlarming)) return false;
+    if (this.superseded || this.isDoubtful) return null;
+    if (isUnfinished || (kind === "runner" && !this.ended)) return this.has(SIGN.ready) || null;
     if (!pass && (kind === "server" || this.rules.matcher)) return this.has(SIGN.success | SIGN.ready) || null;
     return (this.has(SIGN.pass) && (!served || this.has(SIGN.served))) || null;
   }
@@ -131,6 +176,7 @@ export class Build {
     const copy = new Build(this.rules, this.channel, this.start, this.startedAt);
     Object.assign(copy, { version, completedAt, lastOutputAt, signs, startOffset, endOffset, sawFiles });
     copy.ended = copy.isExcerpt = true;
+    copy.isLogged = this.isLogged;
     copy.#bursts = [...this.#bursts];
     copy.output.append(Buffer.from(lines?.join("\n") ?? this.output.text()));
     for (const name of parts) copy.parts.set(name, true);
@@ -148,6 +194,7 @@ export class Build {
     later.completedAt = later.lastOutputAt = this.lastOutputAt;
     later.startOffset = later.endOffset = this.endOffset;
     this.signs = signsOf(this.#bursts);
+    for (const request of later.has(SIGN.alarm) ? this.failedRequests : []) later.failedRequests.add(request);
     this.completedAt = this.lastOutputAt = this.#bursts.at(-1)?.time ?? this.startedAt;
     return later;
   }

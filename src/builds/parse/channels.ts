@@ -26,7 +26,7 @@ const SHAPES: { pattern: RegExp; sure?: true }[] = [
 ];
 // Loggers and single tools put these in front of their own lines.
 const NOT_A_RUNNER =
-  /^(?:info|warn|warning|error|debug|trace|fatal|log|nodemon|watch|vite|typescript|nest|ptw|tsx|task)$/i;
+  /^(?:info|warn|warning|error|debug|trace|fatal|log|nodemon|watch|vite|typescript|nest|ptw|tsx|task|browser)$/i;
 
 const PNPM_STARTS = new RegExp(String.raw`^(${NAME} ${SCRIPT}) ?\$ `);
 const NX_STARTS = new RegExp(`^> nx run (${NAME}):`);

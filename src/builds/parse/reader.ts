@@ -8,7 +8,8 @@ import { Build, SIGN, type Start } from "./build.ts";
 import type { Channel } from "./channels.ts";
 import { Parts } from "./parts.ts";
 import { GENERAL, type Rules } from "./rules.ts";
-import { generalSigns, isRequestLog, MAY_HAVE_SIGN } from "./signs.ts";
+import { gistOf, ServerLog } from "./server-log.ts";
+import { generalSigns, isRequestLog, MAY_HAVE_SIGN, requestIn } from "./signs.ts";
 
 /** One line, or many that matter to no rule. */
 export interface Line {
@@ -33,13 +34,14 @@ export interface Shelf {
 }
 
 const KEPT = 8;
+const MAX_REQUESTS = 100;
 // A line after this pause does not belong to a build that was already complete.
 const NEW_BURST_MS = 1000;
 // The lines before a late failure that go with it: Node prints the place above the message.
 const LEAD_BYTES = 2000;
 
 const ROLES = ["fail", "pass", "served", "alarm"] as const;
-const ADDRESS = /Local: +(https?:\/\/\S{1,200}\/)/;
+const ADDRESS = /Local: +(https?:\/\/\S{1,200})/;
 
 const overlap = (a: Span, b: Span): boolean => a.start < b.end && b.start < a.end;
 const length = (span: Span): number => span.end - span.start;
@@ -53,11 +55,12 @@ export class Reader {
   #runTime: number | undefined;
   #durationMs: number | undefined;
   readonly #parts = new Parts();
+  readonly #log = new ServerLog();
   #lastText = "";
   readonly channel: Channel;
   /** The latest of this run, oldest first. Only the last can be open. */
   readonly builds: Build[] = [];
-  /** Failed builds whose parts no later build has covered. */
+  /** Failed builds whose parts no later build has covered, and the errors in a server's log since its start. */
   standing: Build[] = [];
   /** It has said that the project has no more than one part. */
   hasOnePart = false;
@@ -126,8 +129,17 @@ export class Reader {
     return this.rules.kind !== "tool" || !this.open || this.open.start === "output";
   }
 
+  /** The builds that a good answer to a request may mend. */
+  get #failedRequests(): Build[] {
+    return [...new Set([...this.standing, ...this.builds])].filter(
+      (build) => !build.mended && build.failedRequests.size > 0,
+    );
+  }
+
   concerns(block: string): boolean {
-    return this.rules.concerns(block) || (this.#listens && MAY_HAVE_SIGN.test(block));
+    return (
+      this.rules.concerns(block) || (this.#listens && (this.#failedRequests.length > 0 || MAY_HAVE_SIGN.test(block)))
+    );
   }
 
   /** Whether a line is one of the watcher's own. */
@@ -194,19 +206,56 @@ export class Reader {
     if (!open) return;
     const silentMs = now - open.lastOutputAt;
     if (open.trailing && silentMs >= PAUSE_MS) this.#end(open);
-    else if (open.said !== null && silentMs >= quietNeeded(open, open.said)) this.#shelf.complete(open);
+    // A server that compiles on request has no build under way, whatever it has printed.
+    else if ((open.said !== null || open.rules.onRequest) && silentMs >= quietNeeded(open, open.said))
+      this.#shelf.complete(open);
     // The log of a server may never pause.
     else if (open.version === 0 && this.isUp && now - (open.spokeAt ?? now) >= QUIET_MS) this.#shelf.complete(open);
   }
 
-  /** A good response at `time` has shown that the failures before it are over. */
-  mendBefore(time: number): void {
-    this.cutAt(time);
-    for (const build of this.builds) {
+  /**
+   * A good response at `time` has shown that the failures before it are over. It says nothing of what the code has thrown
+   * since the edit, nor of another request that has failed.
+   */
+  mendBefore(time: number, editAt: number): void {
+    const { onRequest } = this.rules;
+    if (onRequest) this.cutAt(time);
+    for (const build of new Set([...this.standing, ...this.builds])) {
       if (build.said !== false || build.startedAt >= time) continue;
-      build.mended = build.ended = true;
-      this.#shelf.complete(build);
+      const isOld = (build.failedAt ?? 0) < editAt;
+      const isOver = onRequest
+        ? isOld || !build.has(SIGN.runtime)
+        : build.isLogged && isOld && build.failedRequests.size === 0;
+      if (isOver) this.#mend(build);
     }
+  }
+
+  #mend(build: Build): void {
+    build.mended = build.ended = true;
+    if (build.isLogged) this.standing = this.standing.filter((other) => other !== build);
+    this.#shelf.complete(build);
+  }
+
+  /** A request that failed, and has now been answered, is the server's word of its recovery. */
+  #takeAnswer(request: string): void {
+    for (const build of this.#failedRequests) {
+      const isLast = build.failedRequests.delete(request) && build.failedRequests.size === 0;
+      if (isLast && (build.isLogged || build.rules.onRequest)) this.#mend(build);
+    }
+  }
+
+  /** Opens a build for an error in the log, with the lines that came just before it. */
+  #beginLogged(line: Line): Build {
+    const { open } = this;
+    const before = open ?? this.#loose;
+    const leadFrom = line.time - PAUSE_MS;
+    const isAllLead = before !== open && before !== undefined && before.startedAt >= leadFrom;
+    const build = (isAllLead ? before : before?.splitAt(leadFrom)) ?? this.#draft("output", line);
+    if (open) open.ended = true;
+    build.isLogged = true;
+    build.standing = this.standing.slice(1 - KEPT).map((old) => old.excerpt());
+    this.standing = [...this.standing, build].slice(-KEPT);
+    return this.#push(build);
   }
 
   /** For a watcher that has no start line of its own, output after an edit begins a new build. */
@@ -255,6 +304,7 @@ export class Reader {
   #push(build: Build): Build {
     if (this.builds.push(build) > KEPT) this.builds.shift();
     this.#loose = this.#runTime = this.#durationMs = undefined;
+    if (build.start !== "output") this.#log.begin(build);
     return build;
   }
 
@@ -265,6 +315,7 @@ export class Reader {
       return;
     }
     this.abandon();
+    this.standing = this.standing.filter(({ isLogged }) => !isLogged);
     this.#push(this.#draft("line", line));
   }
 
@@ -295,12 +346,17 @@ export class Reader {
     if (rules.marked && !this.open && ERROR_AT_PLACE.test(line.text.slice(0, MAX_LINE))) signs |= SIGN.alarm;
     // A test may say that it listens, too.
     if (rules.kind === "runner" && !this.keepsRunning) signs &= ~SIGN.ready;
+    signs = this.#log.weigh(rules, line.text, line.time, signs);
+    const answer = rules.wraps || rules.onRequest ? requestIn(line.text) : undefined;
+    if (answer && !answer.hasFailed) this.#takeAnswer(answer.request);
     if (rules.onRequest) this.address = ADDRESS.exec(text)?.[1] ?? this.address;
     if (rules.narrow?.onePart.test(text)) this.hasOnePart = true;
     const own = this.#ownSigns(text);
     const build = this.#target(line, signs | own);
     const failsLate = own & SIGN.fail || (signs & SIGN.alarm && !rules.marked);
     this.#put(build, line, build.late ? (failsLate ? SIGN.fail : 0) : signs | this.#readOwn(build, text, own));
+    if (answer?.hasFailed && build.failedRequests.size < MAX_REQUESTS) build.failedRequests.add(answer.request);
+    if (signs & SIGN.usual) build.usual.add(gistOf(line.text));
     if (rules.jammed?.from.test(text)) this.standing = [build];
     if (rules.jammed?.until.test(text)) this.standing = [];
     if (rules.jammed) build.standing = this.standing.filter((other) => other !== build);
@@ -332,18 +388,27 @@ export class Reader {
     build.endOffset = line.to;
   }
 
+  /** Whether an error comes too late to be a part of a server's start, or of the error before it. */
+  #isLoggedApart(last: Build, { time }: Line): boolean {
+    const { start, isUp } = this.#log;
+    if (!this.rules.wraps || !isUp || start?.said !== true || last.version === 0 || last.has(SIGN.fail)) return false;
+    if (last.isLogged) return last.mended || time - last.alarmAt >= NEW_BURST_MS;
+    return time - (start.upAt ?? time) >= PAUSE_MS;
+  }
+
   /** The build that a line with these signs belongs to. */
   #target(line: Line, signs: number): Build {
     const { open, rules } = this;
     const last = this.builds.at(-1);
     const silentMs = line.time - (last?.lastOutputAt ?? 0);
     const anyTime = rules.startless === "any";
+    const fails = (signs & (SIGN.fail | SIGN.alarm)) !== 0;
+    if (fails && last && this.#isLoggedApart(last, line)) return this.#beginLogged(line);
     if (open) {
       const isOver = anyTime && open.version > 0 && open.said !== null && silentMs >= NEW_BURST_MS;
       if (!isOver) return open;
       open.ended = true;
     }
-    const fails = (signs & (SIGN.fail | SIGN.alarm)) !== 0;
     const follows = last !== undefined && !last.superseded && (!anyTime || silentMs < PAUSE_MS);
     if (follows && last.late) return last;
     if (follows && fails) {

@@ -38,3 +38,11 @@ const REQUEST =
 export function isRequestLog(line: string): boolean {
   return REQUEST.test(line.slice(0, 600));
 }
+
+const ANSWERED = /\b(GET|POST|PUT|PATCH|DELETE) (\S{1,500})(?: HTTP\/[\d.]+"?)? ([235])\d\d\b/;
+
+/** The request that a line of a log is about, such as `GET /cart`, unless the client was at fault. */
+export function requestIn(line: string): { request: string; hasFailed: boolean } | undefined {
+  const [, method, path, status] = ANSWERED.exec(line.slice(0, 600)) ?? [];
+  return status ? { request: `${method} ${path}`, hasFailed: status === "5" } : undefined;
+}

@@ -5,6 +5,8 @@ import { type Build, SIGN } from "../parse/build.ts";
 import { GENERAL } from "../parse/rules.ts";
 
 export const ONLY_STARTED = "This shows only that the server has started. Pass url to try a page that uses the edit.";
+const USUAL_ERROR = "It logs an error as it starts, and has done so since it first came up.";
+const DOUBTFUL = "It logged an error as it started, and said that it is ready. Read its output, or pass url.";
 const NO_TESTS = "No test ran, so this says nothing of the code. Check the filter and the paths of the command.";
 
 function restsOnStart(build: Build): boolean {
@@ -22,11 +24,12 @@ export function weigh(
   buildsAll = false,
 ): { ok: boolean | null; note?: string } {
   if (hasNoTests) return { ok, note: NO_TESTS };
-  if (!ok) return { ok };
+  if (!ok) return { ok, note: ok === null && build.isDoubtful ? DOUBTFUL : undefined };
   const { narrow } = build.rules;
   if (narrow && !buildsAll && !build.parts.has(narrow.all)) {
     const parts = [...build.parts.keys()].join(", ").slice(0, 200);
     return { ok: null, note: `Only ${parts} ran, and passed. What depends on it may be broken. ${narrow.advice}` };
   }
-  return { ok, note: restsOnStart(build) ? ONLY_STARTED : undefined };
+  if (!restsOnStart(build)) return { ok };
+  return { ok, note: build.has(SIGN.noise | SIGN.usual) ? `${ONLY_STARTED} ${USUAL_ERROR}` : ONLY_STARTED };
 }

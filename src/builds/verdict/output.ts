@@ -111,6 +111,8 @@ function doubtOf(
   if (start === "output") {
     const spansEdit = startedAt < editAt || build.interrupts;
     if (spansEdit) return { until: completedAt + DOUBT_MS, doubt: "no start" };
+    // The old process may log an error before the watcher has restarted it.
+    if (strand.rules.wraps) return { until: editAt + DOUBT_MS };
     return strand.rules.kind === "server" ? undefined : { until: editAt + REACT_MS };
   }
   if (start === "run") return undefined;
@@ -138,7 +140,7 @@ function quietAt(rules: Rules, build: Facts, latest: Facts, proved: boolean): nu
   const hasFailed = build.ok === false;
   const quietMs = proved && !hasFailed ? SETTLE_MS : quietNeeded({ rules, start: latest.start }, build.ok);
   // A server's log may never pause, which must not hold back a failure or a proof for ever.
-  const failedAt = rules.kind === "server" ? (build.failedAt ?? NEVER) : NEVER;
+  const failedAt = rules.kind === "server" || rules.restarts ? (build.failedAt ?? NEVER) : NEVER;
   const knownAt = hasFailed ? failedAt : proved ? latest.startedAt : NEVER;
   return Math.min(latest.lastOutputAt + quietMs, knownAt + DOUBT_MS);
 }
@@ -210,7 +212,8 @@ export function readOutput<B extends Facts>(strands: Strand<B>[], question: Ques
       return [...new Set([...(own.ok === false ? [own.build] : []), ...(strand.standing ?? [])])];
     // A good response clears what a server that compiles on request had failed to compile.
     const cleared = proved && (strand.rules.onRequest || strands.filter(({ passing }) => !passing).length === 1);
-    return own === "building" || cleared ? [] : standingFailures(strand);
+    if (own === "building") return [];
+    return cleared ? (strand.standing ?? []) : standingFailures(strand);
   });
 
   const failures = answers.filter(({ ok }) => ok === false);

@@ -31,7 +31,9 @@ function stillStands(build: Build, { cwd, assess }: Surroundings): boolean {
     .map(({ file }) => statSync(resolve(cwd, file), { throwIfNoEntry: false }));
   const isHere = statSync(cwd, { throwIfNoEntry: false }) !== undefined;
   const isOutdated = (stat: (typeof stats)[number]): boolean =>
-    stat ? build.parts.size === 0 && stat.ctimeMs > build.completedAt : isHere && build.sawFiles;
+    stat
+      ? build.parts.size === 0 && stat.ctimeMs > (build.isLogged ? build.alarmAt : build.completedAt)
+      : isHere && build.sawFiles;
   build.sawFiles ||= stats.some(Boolean);
   return stats.length === 0 || !stats.every(isOutdated);
 }
@@ -60,12 +62,14 @@ export function strandsOf(readers: Reader[], surroundings: Surroundings, since: 
     const facts = (build: Build): Judged =>
       factsOf(build, build.mended ? { ok: null } : isRead(build) ? assess(build) : { ok: build.said }, isWhole);
     const inTree = commands.some((command) => !shells.test(command) && rules.program?.test(command));
+    const stands = (build: Build): boolean =>
+      (build === last && !build.isLogged) || rules.jammed !== undefined || stillStands(build, surroundings);
+    const standing = reader.standing.filter(stands);
     return {
       rules,
-      builds: builds.map(facts),
-      standing: reader.standing
-        .filter((build) => build === last || rules.jammed || stillStands(build, surroundings))
-        .map(facts),
+      // An error in the log that is over leaves the server as it was.
+      builds: builds.filter((build) => !build.isLogged || standing.includes(build)).map(facts),
+      standing: standing.map(facts),
       trusted: inTree || rules.marked,
       buffersMs: reader.flushes || inTree ? undefined : reader.shortestMs,
       stirredAt: rules.startless === "any" ? reader.stirredAt : undefined,

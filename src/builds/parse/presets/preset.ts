@@ -61,6 +61,10 @@ export interface Preset {
   followsMs?: number;
   /** It compiles a file only when that is requested. */
   onRequest?: true;
+  /** A line with an error that the code has thrown, in the server or in the browser. */
+  runtime?: RegExp;
+  /** The files that it reads anew for each request, and does not restart for. */
+  rereads?: RegExp;
   /** It starts its program anew for each edit, so a new process that listens has started well. */
   restarts?: true;
   /** The command line with which it does so, where that is an option. */

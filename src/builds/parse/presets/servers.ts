@@ -5,6 +5,7 @@ import { TSC_START } from "./javascript.ts";
 import type { Preset } from "./preset.ts";
 
 const NEST_STARTED = /Nest (?:application|microservice) successfully started/;
+const TEMPLATES = /\/(?:templates|static)\/.*(?<!\.py)$|\.(?:html?|jinja2?|j2)$/;
 
 export const SERVERS: Record<string, Preset> = {
   "vite-dev": {
@@ -72,6 +73,7 @@ export const SERVERS: Record<string, Preset> = {
     // It says this after a crash too, which the general rules see.
     end: /^ \* Debugger is active!/,
     steps: true,
+    rereads: TEMPLATES,
     startless: "first",
     pass: /^ \* Debugger is active!/,
   },
@@ -82,6 +84,7 @@ export const SERVERS: Record<string, Preset> = {
     program: /\brunserver\b/,
     start: / changed, reloading\.\r?$/,
     end: /^Quit the server with /,
+    rereads: TEMPLATES,
     startless: "first",
     pass: /^Quit the server with /,
   },
