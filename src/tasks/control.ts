@@ -2,7 +2,7 @@ import { UserError, unlessBusy } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 import { Pattern } from "../output/pattern.ts";
 import { Urls } from "../output/urls.ts";
-import { callersEnvironment, keptEnvironmentNote } from "./environment.ts";
+import { callersEnvironment, isInAgentsShell, keptEnvironmentNote, viteDefaults } from "./environment.ts";
 import type { Launch, Task, TaskHost } from "./host.ts";
 import { observe, settle } from "./observe.ts";
 import { checkPort, isTaken, portTaken } from "./port.ts";
@@ -71,6 +71,12 @@ async function resolveSource(
   return { source: { cmd }, cwd };
 }
 
+/** overseer keeps a template's command to itself, but names a package's script as in `npm dev (app)`. */
+function scriptOf(template: string): string[] {
+  const [, manager, script] = /^(npm|pnpm|yarn|bun) (\S+)/.exec(template) ?? [];
+  return manager && script ? [manager, "run", script] : [];
+}
+
 async function awaitReady(
   host: TaskHost,
   task: Task,
@@ -124,7 +130,10 @@ export async function run(
   const { source, cwd } = await resolveSource(host, request);
   // A template's params have become words of its command.
   if ("cmd" in source) checkText(source);
-  const { name, env, defaults, terminal } = request;
+  const { name, env, terminal } = request;
+  const cmd = "cmd" in source ? source.cmd : scriptOf(request.template ?? "");
+  const isAgents = request.defaults !== undefined || isInAgentsShell();
+  const defaults = { ...request.defaults, ...(isAgents ? await viteDefaults(cmd, cwd) : {}) };
   const { port } = readiness;
   const dryRun = await isTaken(port);
   signal.throwIfAborted();

@@ -1,5 +1,7 @@
 import process from "node:process";
+import { UserError } from "../errors.ts";
 import { clip, listSome } from "../output/budget.ts";
+import { directory } from "./directory.ts";
 import type { TaskHost } from "./host.ts";
 
 export type Environment = Record<string, string>;
@@ -38,6 +40,24 @@ export const AGENT_DEFAULTS: Environment = {
   TURBO_UI: "false",
   NX_TUI: "false",
 };
+
+/** Whether this process runs in an agent's shell. */
+export const isInAgentsShell = (): boolean => Object.keys(process.env).some((name) => AGENT.test(name));
+
+/**
+ * Vite prints the browser's errors when it sees an agent. No other tool is told: vitest would stop watching, and Next.js
+ * would write files into the project.
+ */
+export async function viteDefaults(cmd: string[], cwd: string | undefined): Promise<Environment> {
+  try {
+    const { servesVite } = await import("../project/vite.ts");
+    return servesVite(cmd, directory(cwd)) ? { AI_AGENT: process.env.AI_AGENT || "overseer-mcp" } : {};
+  } catch (error) {
+    // The host says what is wrong with the directory, which may be on another machine.
+    if (error instanceof UserError) return {};
+    throw error;
+  }
+}
 
 /** What of a caller's environment a task on the host gets. */
 export function callersEnvironment(
