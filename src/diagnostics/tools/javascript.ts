@@ -72,7 +72,7 @@ export const babel: Shape = {
 export const stack: Shape[] = [
   {
     head: pattern(
-      String.raw`^(?:# | +| ?⨯ |Uncaught |Exception in thread ".*" )?(?<message>${EXCEPTION}(?: \[\w+\])?(?:: .*)?)$`,
+      String.raw`^(?:# | +| ?⨯ |(?:\[browser\] )?Uncaught |Exception in thread ".*" )?(?<message>${EXCEPTION}(?: \[\w+\])?(?:: .*)?)$`,
     ),
     stack: "innermostFirst",
     loose: true,
@@ -122,7 +122,7 @@ export const eslint: Shape = {
 export const devServers: Shape[] = [
   // Next.js
   {
-    head: pattern(`^ ?(?:⨯ )?(?<file>\\./[^:]+\\.\\w+)${PLACE}$`),
+    head: pattern(`^ ?(?:⨯ |\\[browser\\] )?(?<file>\\./[^:]+\\.\\w+)${PLACE}$`),
     // Turbopack may begin with a title that says nothing, and give the reason after the code.
     text: /^(?!(?:Error: )?(?:Ecmascript file had an error|Parsing ecmascript source code failed))(?<message>[^\s>].*)/,
     within: 14,
@@ -138,6 +138,17 @@ export const devServers: Shape[] = [
   {
     head: /^.{0,60}\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error: (?!Transform failed)(?<message>.+)/,
     at: pattern(`^ +File: ${ANY_FILE}${PLACE}$`),
+    within: 20,
+    loose: true,
+  },
+  // What Vite forwards from the browser. A missing export has no stack, so the module that lacks it is the place.
+  {
+    head: /^.{0,60}\[vite\] (?:\(\w+\) )?\[Unhandled error\] (?<message>SyntaxError: The requested module '\/(?<file>[^'?]+).*)/,
+    loose: true,
+  },
+  {
+    head: /^.{0,60}\[vite\] (?:\(\w+\) )?\[Unhandled (?:error|rejection)\] (?<message>.+)/,
+    at: pattern(String.raw`^ > (?:\S+ )?${ANY_FILE}${PLACE}$`),
     within: 20,
     loose: true,
   },
