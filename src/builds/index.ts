@@ -1,6 +1,7 @@
 // What the checker and the alerts use of builds/.
 
 export { noteListeners } from "./evidence/listeners.ts";
+export { firstProbe } from "./evidence/probes.ts";
 export type { Build } from "./parse/build.ts";
 export type { Reader } from "./parse/reader.ts";
 export { GENERAL, makeRules } from "./parse/rules.ts";

@@ -13,9 +13,8 @@ import { type Assessment, assess, linesOf } from "./parse/assess.ts";
 import type { Build } from "./parse/build.ts";
 import { Cutter } from "./parse/cutter.ts";
 import { GENERAL, makeRules, type Rules } from "./parse/rules.ts";
-import { withoutUsual } from "./parse/server-log.ts";
 import type { Strand } from "./verdict/output.ts";
-import { type Judged, strandsOf } from "./verdict/strands.ts";
+import { type Judged, probeStrands, strandsOf } from "./verdict/strands.ts";
 import { NEVER, PAUSE_MS, quietNeeded } from "./verdict/timing.ts";
 
 const RECENT_BYTES = 16 * 1024;
@@ -76,6 +75,8 @@ export class Tracker {
   exit: Exit | undefined;
   /** The build of a command that has run to its end. */
   wholeRun: Build | undefined;
+  /** The errors that the latest request of ours has found, of which the output has no word. */
+  failedProbe: Build | undefined;
   /** It has read all that the task had printed when it began. */
   caughtUp = false;
   /** Bytes that left the journal before they were read. */
@@ -134,7 +135,7 @@ export class Tracker {
 
   assess(build: Build): Assessment {
     const cwds = [...new Set(this.tree?.members.flatMap(({ cwd }) => cwd ?? []))];
-    const own = withoutUsual(build, assess(build, this.cwd, { cwds, edited: this.#edited }));
+    const own = assess(build, this.cwd, { cwds, edited: this.#edited });
     const { findings } = build;
     return findings ? { ...own, ok: findings.conclusive ? false : own.ok, diagnostics: findings.diagnostics } : own;
   }
@@ -174,7 +175,10 @@ export class Tracker {
   /** Builds that ended before `since` are taken at their word. */
   strands(since: number): Strand<Judged>[] {
     const { commands } = this;
-    return strandsOf(this.cutter.readers, { cwd: this.cwd, commands, assess: (build) => this.assess(build) }, since);
+    const surroundings = { cwd: this.cwd, commands, assess: (build: Build) => this.assess(build) };
+    const probed =
+      this.failedProbe && this.failedProbe.startedAt < since ? probeStrands(this.failedProbe, surroundings) : [];
+    return [...strandsOf(this.cutter.readers, surroundings, since), ...probed];
   }
 
   /** Looks at the processes once for each watcher that shows up, and once more when that has said where it listens. */
@@ -242,7 +246,7 @@ export class Tracker {
     // Output that the journal had dropped before the first page was a part of this run too.
     if (this.#run === 0 && task.dropped > task.runStart) this.cutter.reset(offset);
     this.#run = run;
-    this.wholeRun = undefined;
+    this.wholeRun = this.failedProbe = undefined;
     const version = this.builds.at(-1)?.version ?? 0;
     this.#whole = this.#options.wholeRuns ? { output: new Capture(MIB, MIB), version } : undefined;
   }

@@ -57,7 +57,7 @@ function reportOf(checker: Checker, request: CheckRequest, findings: Finding[], 
   const counted = edits.filter(({ path }) => !isMarkdown(path) || named.includes(path));
   const { ok, unchecked } = overall(findings, counted, blindness !== undefined);
   const rows = findings
-    .filter(({ ok, state, gap }) => ok !== null || state !== "standing" || gap)
+    .filter(({ ok, state, gap, note }) => ok !== null || state !== "standing" || gap || note)
     .sort((a, b) => rank(a) - rank(b))
     .map((finding) => rowOf(finding, books.ledger, home, cwd));
   // With no pass at all, every file that differs from HEAD would be listed.

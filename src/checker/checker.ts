@@ -13,7 +13,7 @@ import type { Edit } from "./ledger/ledger.ts";
 import { observe } from "./observe.ts";
 import { type Inquiry, Question } from "./question.ts";
 import { Roster } from "./roster.ts";
-import { enterBuilds } from "./task-verdicts.ts";
+import { enterBuilds, enterFirstProbe } from "./task-verdicts.ts";
 
 /** How the checker gets at its host. */
 export interface Hosts {
@@ -161,6 +161,8 @@ export class Checker {
       followed.noteEdits(times);
       learnHabits(followed, books);
       enterBuilds(followed, home, books.ledger);
+      // Without it, the first errors are only not known to be new.
+      enterFirstProbe(followed, home, books.ledger).catch(() => {});
     }
     if (hasNews || state() !== before) this.saveSoon();
   }

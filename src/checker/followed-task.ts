@@ -1,4 +1,4 @@
-import { makeRules, NEVER, Tracker } from "../builds/index.ts";
+import { type Build, firstProbe, makeRules, NEVER, Tracker } from "../builds/index.ts";
 import { Scope } from "../scope.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 import type { Markers } from "../tasks/marks.ts";
@@ -9,6 +9,8 @@ export class FollowedTask {
   readonly #scope = new Scope();
   readonly #first: Task;
   #notedUntil = 0;
+  /** The start of the run whose server has been asked how it stands. */
+  #probedRun: number | undefined;
   readonly tracker: Tracker;
   /** Its name in the books, which the next task with its command inherits. */
   readonly key: string;
@@ -42,6 +44,17 @@ export class FollowedTask {
     // Whether a run was due at an edit depends on the one before it.
     for (const time of fresh.slice(-2)) void tracker.noteEdit(time, []);
     this.#notedUntil = fresh.at(-1) ?? this.#notedUntil;
+  }
+
+  /** Asks a server that can tell how it stands, once in each run. */
+  async probeOnce(): Promise<Build | undefined> {
+    const { tracker } = this;
+    const isServer = tracker.cutter.readers.some(({ rules, address }) => rules.onRequest && address);
+    if (!isServer || !tracker.caughtUp || tracker.exit) return undefined;
+    await tracker.meetProcesses();
+    const probe = this.#probedRun === tracker.runTime ? undefined : firstProbe(tracker, this.#scope.signal);
+    if (probe) this.#probedRun = tracker.runTime;
+    return probe;
   }
 
   close(): void {

@@ -38,10 +38,10 @@ export function isCommand({ task, tracker }: FollowedTask, habits: Habits): bool
 
 /** For each build that an edit set off, the files that may have done so. */
 function causesOf({ builds, rules }: Reader, edits: Edit[]): string[][] {
-  return builds.flatMap(({ start, startedAt, said }, index) => {
+  return builds.flatMap(({ start, startedAt, said, isLogged }, index) => {
     const before = builds[index - 1];
     const isReaction = start === "output" ? said !== null : start !== "run" && (before || rules.startless === "first");
-    if (!isReaction || rules.onRequest) return [];
+    if (!isReaction || isLogged || rules.onRequest) return [];
     const from = Math.max(before?.startedAt ?? 0, startedAt - (start === "output" ? CAUSE_WITHOUT_START_MS : CAUSE_MS));
     const causes = edits.filter(({ time, duringBuild }) => time > from && time <= startedAt && !duringBuild);
     return causes.length > 0 ? [[...new Set(causes.map(({ path }) => path))]] : [];

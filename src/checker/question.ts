@@ -16,11 +16,11 @@ import { failureExcerpt } from "../diagnostics/excerpt.ts";
 import { isMarkdown } from "../edits/files.ts";
 import type { LocalUrl } from "../tasks/http.ts";
 import type { Books } from "./books.ts";
-import { isError, rebased } from "./errors.ts";
+import { isError, type Reported, rebased } from "./errors.ts";
 import type { Finding, Gap } from "./finding.ts";
 import type { FollowedTask } from "./followed-task.ts";
 import { habitsOf, isCommand, isWatcher } from "./habits.ts";
-import { enterBuilds, enterProbe, laneOf } from "./task-verdicts.ts";
+import { enterBuilds, enterProbe, laneOf, probeLane } from "./task-verdicts.ts";
 
 export interface Inquiry {
   /** `glance` waits for no build. `edit` waits for those of watchers, and `all` for whatever seems to be at work. */
@@ -225,6 +225,13 @@ export class Question {
       .filter(({ pending }) => pending && pending.said !== false)
       .filter(({ builds }) => !builds.some(({ ended, startedAt }) => ended && startedAt >= editAt));
     const stale = followed.tracker.exit ? [] : busy.map((reader) => laneOf(followed, reader));
-    return [...followed.lanes].flatMap(([lane, { errors }]) => (stale.includes(lane) ? [] : errors));
+    const probed = followed.lanes.get(probeLane(followed))?.errors ?? [];
+    // A server's log has the same errors in other words, once something has requested that file.
+    const isRepeat = (error: Reported): boolean =>
+      !probed.includes(error) &&
+      probed.some(({ diagnostic }) => diagnostic && diagnostic.file === error.diagnostic?.file);
+    return [...followed.lanes].flatMap(([lane, { errors }]) =>
+      stale.includes(lane) ? [] : errors.filter((error) => !isRepeat(error)),
+    );
   }
 }

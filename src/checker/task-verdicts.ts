@@ -23,11 +23,19 @@ export function laneOf({ key, tracker }: FollowedTask, reader: Reader): string {
   return `${key} ${siblings.indexOf(reader)} ${reader.channel.source ?? ""}`;
 }
 
+export const probeLane = ({ key }: FollowedTask): string => `${key} probe`;
+
 function timesOf({ start, rules, startedAt, completedAt, lastOutputAt, output }: Build): Omit<Result, "faults"> {
   const endedAt = Math.max(completedAt, lastOutputAt);
   // A program that stays up reads files at any time.
   const readsOn = start === "output" || rules.kind === "server" || rules.restarts;
   return { startedAt, endedAt, readUntil: readsOn ? endedAt : startedAt + LAG_MS, isPartial: output.dropped > 0 };
+}
+
+/** Neither a restart nor a page that loads shows that an error is gone which one request, or the browser, has had. */
+function followsThrow({ builds }: Reader, build: Build): boolean {
+  const earlier = builds.slice(0, builds.indexOf(build));
+  return earlier.some((one) => one.hasThrown) && (build.said !== false || build.hasThrown);
 }
 
 function toldBuilds({ tracker }: FollowedTask, reader: Reader, ledger: Ledger, since: number | undefined): Told[] {
@@ -41,12 +49,15 @@ function toldBuilds({ tracker }: FollowedTask, reader: Reader, ledger: Ledger, s
     // A server that compiles on request begins with no errors, and keeps each until a response shows that it is gone.
     const isBlankStart = build.rules.onRequest && since === undefined && byStart.size === 0 && build.said !== false;
     if (build.superseded || startedAt < (since ?? 0) || !(isOver || isBlankStart)) continue;
-    const ok = build.mended ? true : tracker.assess(build).ok;
+    const isLast = build === reader.builds.at(-1);
+    const isPast = build.isLogged && isLast && !strand?.standing?.some((one) => one.build === build);
+    const ok = build.mended || isPast ? true : tracker.assess(build).ok;
     const isRestart = build.rules.kind === "server" && build.start === "line";
     if (ok === null && !isRestart && !isBlankStart) continue;
-    const standing = build === reader.builds.at(-1) ? (strand?.standing ?? []).map((one) => one.build) : build.standing;
+    const standing = isLast ? (strand?.standing ?? []).map((one) => one.build) : build.standing;
     const failing = [...new Set([...(ok === false ? [build] : []), ...standing])];
-    byStart.set(startedAt, { ...timesOf(build), startedAt, build, failing });
+    const isSample = !build.mended && !isPast && followsThrow(reader, build);
+    byStart.set(startedAt, { ...timesOf(build), isSample, startedAt, build, failing });
   }
   return [...byStart.values()];
 }
@@ -56,6 +67,7 @@ function enterBuild(followed: FollowedTask, home: string, ledger: Ledger, lane: 
   const { build, failing, ...result } = told;
   const state = [
     result.startedAt,
+    result.isSample,
     ...failing.map((one) => `${one.output.size} ${one.findings?.diagnostics.length}`),
   ].join();
   if (lanes.get(lane)?.state === state) return;
@@ -109,11 +121,24 @@ export function enterBuilds(followed: FollowedTask, home: string, ledger: Ledger
 }
 
 /** What a request of ours has shown is in no watcher's builds. */
-export function enterProbe(followed: FollowedTask, home: string, ledger: Ledger, { probe, failing }: Answer): void {
-  const lane = `${followed.key} probe`;
+export function enterProbe(
+  followed: FollowedTask,
+  home: string,
+  ledger: Ledger,
+  { probe, failing }: Pick<Answer, "probe" | "failing">,
+): void {
+  const lane = probeLane(followed);
   if (!probe || probe.said === null) return void followed.lanes.delete(lane);
   // The server's own words say more of the same failure.
-  const isOnlySign = probe.said === false && failing.every((build) => build === probe);
+  const isOnlySign =
+    probe.said === false && (probe.findings !== undefined || failing.every((build) => build === probe));
   const told = { ...timesOf(probe), build: probe, failing: isOnlySign ? [probe] : [] };
   enterBuild(followed, home, ledger, lane, told);
+}
+
+/** Gives a server's probes a verdict from before any edit, unless one about an edit has come first. */
+export async function enterFirstProbe(followed: FollowedTask, home: string, ledger: Ledger): Promise<void> {
+  const probe = await followed.probeOnce();
+  const enteredAt = ledger.lanes.get(probeLane(followed))?.now.startedAt ?? 0;
+  if (probe && enteredAt < followed.tracker.runTime) enterProbe(followed, home, ledger, { probe, failing: [] });
 }

@@ -45,12 +45,28 @@ export class LocalUrl {
   }
 
   /** Undefined if nothing answers. A bare socket knows no proxy, DNS or redirect. */
-  async get(signal: AbortSignal, { accept = "text/html,*/*", body = false } = {}): Promise<Reply | undefined> {
-    const { pathname, search, host } = this.#url;
-    const head = [`GET ${pathname}${search} HTTP/1.1`, `Host: ${host}`, `Accept: ${accept}`, "Connection: close"];
+  get(signal: AbortSignal, { accept = "text/html,*/*", body = false } = {}): Promise<Reply | undefined> {
+    const { pathname, search } = this.#url;
+    return this.#send([`GET ${pathname}${search} HTTP/1.1`, `Accept: ${accept}`], "", body, signal);
+  }
+
+  /** In HTTP/1.0, a stream of events comes without chunks, and ends with the connection. */
+  post(json: unknown, signal: AbortSignal): Promise<Reply | undefined> {
+    const text = JSON.stringify(json);
+    const head = [
+      `POST ${this.#url.pathname} HTTP/1.0`,
+      "Accept: application/json, text/event-stream",
+      "Content-Type: application/json",
+      `Content-Length: ${Buffer.byteLength(text)}`,
+    ];
+    return this.#send(head, text, true, signal);
+  }
+
+  async #send(head: string[], text: string, wantsBody: boolean, signal: AbortSignal): Promise<Reply | undefined> {
+    const request = [...head, `Host: ${this.#url.host}`, "Connection: close", "", text].join("\r\n");
     for (const address of this.#addresses) {
       signal.throwIfAborted();
-      const reply = await exchange(await this.#open(address), `${head.join("\r\n")}\r\n\r\n`, body, signal);
+      const reply = await exchange(await this.#open(address), request, wantsBody, signal);
       if (reply) return reply;
     }
     return undefined;
@@ -69,7 +85,9 @@ export class LocalUrl {
 function parse(bytes: Buffer): Reply | undefined {
   const [text = "", status] =
     /^HTTP\/[\d.]+ ([2-9]\d\d)(?:.*\r\n(?:.+\r\n)*\r\n)?/m.exec(bytes.toString("latin1", 0, MAX_HEAD)) ?? [];
-  const isWhole = Number(/^content-length: *(\d+)/im.exec(text)?.[1]) === bytes.length - text.length;
+  const length = /^content-length: *(\d+)/im.exec(text)?.[1];
+  const isUnframed = length === undefined && !/^transfer-encoding:/im.test(text);
+  const isWhole = isUnframed ? bytes.length <= MAX_BODY : Number(length) === bytes.length - text.length;
   return status ? { status: Number(status), body: isWhole ? bytes.subarray(text.length) : undefined } : undefined;
 }
 

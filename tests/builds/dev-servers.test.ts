@@ -26,8 +26,7 @@ eachHost("a dev server", (open) => {
     });
     expect((await verdict(s, await edit(s, { "a.ts": "export const a = 2;" }))).ok).toBe(false);
     await verdict(s, await edit(s, { "b.js": "export {};" }));
-    expect((await verdict(s, ["a.ts", "deleted.ts"])).ok).toBeNull();
-    expect(await verdict(s, await edit(s, { "index.html": "<p>" }))).toMatchObject({
+    expect(await verdict(s, await edit(s, { "data.csv": "" }))).toMatchObject({
       ok: null,
       note: expect.stringContaining("Pass url"),
     });

@@ -1,6 +1,17 @@
 import { SIGN } from "../parse/build.ts";
+import type { Reader } from "../parse/reader.ts";
 import type { Tracker } from "../tracker.ts";
-import { LISTENING_MS, NOTICE_MS, restartsProgram } from "./probes.ts";
+import type { ProcessTree } from "./processes.ts";
+
+// A server that compiles on request has noticed the edit by then. Before, it may answer from its cache.
+export const NOTICE_MS = 600;
+// A program that has opened its port may still crash.
+export const LISTENING_MS = 600;
+
+/** Whether a watcher ends its program at an edit and starts it anew, so that no run of it is meant to end. */
+export function restartsProgram({ keepsRunning, rules }: Reader, tree: ProcessTree | undefined): boolean {
+  return keepsRunning || (tree?.members ?? []).some(({ command = "" }) => rules.restartsWith?.test(command));
+}
 
 /** A program that its watcher started before `before`, and that now listens, is up whether or not it has said so. */
 export async function noteListeners({ cutter, tree, exit }: Tracker, before: number): Promise<void> {

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { Scope } from "../../scope.ts";
 import type { LocalUrl } from "../../tasks/http.ts";
 import { type Build, SIGN } from "../parse/build.ts";
@@ -9,14 +10,14 @@ import type { Evidence } from "../verdict/judge.ts";
 import type { Strand } from "../verdict/output.ts";
 import { factsOf, isRunnersOwn, type Judged } from "../verdict/strands.ts";
 import { DOUBT_MS, NEVER, SETTLE_MS } from "../verdict/timing.ts";
-import type { ProcessTree } from "./processes.ts";
-import { type Outcome, request, viteModules } from "./requests.ts";
+import { devServerOf, type Outcome } from "./dev-server.ts";
+import { LISTENING_MS, NOTICE_MS, noteListeners, restartsProgram } from "./listeners.ts";
+import { compilationIssues } from "./next.ts";
+import { request, serversFor } from "./requests.ts";
 
-// A server that compiles on request has noticed the edit by then. Before, it may answer from its cache.
-export const NOTICE_MS = 600;
 const RETRY_MS = 250;
-// A program that has opened its port may still crash.
-export const LISTENING_MS = 600;
+// By then an open page has loaded again, or a server has read its new configuration.
+const RELOAD_MS = 2500;
 
 /** Gathers, for one wait, the evidence that no output gives: a response, or a new process that listens. */
 export class Probes {
@@ -29,6 +30,8 @@ export class Probes {
   #failure: unknown;
   /** A request is under way. */
   #pending = false;
+  /** The first request has yet to be made. */
+  #isDue = false;
   notes: string[] = [];
 
   constructor(tracker: Tracker, url: LocalUrl | undefined, edited: string[], signal: AbortSignal) {
@@ -56,8 +59,13 @@ export class Probes {
     return this.#url !== undefined && this.#build === undefined;
   }
 
+  /** The server has yet to answer a request that the caller did not ask for. */
+  get isAsking(): boolean {
+    return this.#pending && serversFor(this.#tracker, this.#edited).length > 0;
+  }
+
   get state(): Evidence["probe"] {
-    return this.#pending ? "pending" : this.isUrlSilent ? "unanswered" : undefined;
+    return this.#pending ? "pending" : this.isUrlSilent || this.#isDue ? "unanswered" : undefined;
   }
 
   /** Begins to gather what is due by now, and returns when something will next be. */
@@ -71,11 +79,12 @@ export class Probes {
     );
     if (this.#build && this.#build.startedAt < Math.max(since, restartedAt)) this.#build = undefined;
     if (this.#build || this.#pending) return NEVER;
-    const asks = this.#url !== undefined || viteModules(this.#tracker, this.#edited).length > 0;
+    const asks = this.#url !== undefined || serversFor(this.#tracker, this.#edited).length > 0;
     const dueAt = Math.max(
       this.#triedAt + RETRY_MS,
-      asks ? requestTime(readers, since) : listenTime(this.#tracker, since),
+      asks ? requestTime(readers, since, this.#edited) : listenTime(this.#tracker, since),
     );
+    this.#isDue = asks && !this.#url && this.#triedAt === 0 && now < dueAt && dueAt !== NEVER;
     if (now < dueAt) return dueAt;
     this.#pending = true;
     (asks
@@ -101,40 +110,73 @@ export class Probes {
   async #findListener(since: number): Promise<Outcome | undefined> {
     const { tree } = this.#tracker;
     const port = (await tree?.look()) ? tree?.portSince(since) : undefined;
+    // What it logged on its way up is then no failure.
+    if (port !== undefined && this.#tracker.cutter.readers.some(({ open }) => open?.has(SIGN.noise)))
+      await noteListeners(this.#tracker, NEVER);
     return port === undefined
       ? undefined
       : { ok: true, lines: [`A new process listens on port ${port}`], notes: [ONLY_STARTED] };
   }
 
-  #keep({ ok, lines, notes }: Outcome, askedAt: number, editAt: number): void {
-    const build = this.#tracker.cutter.draft(askedAt);
-    build.completedAt = build.lastOutputAt = Date.now();
-    build.note(build.completedAt, ok === null ? 0 : ok ? SIGN.success : SIGN.fail);
-    build.output.append(Buffer.from(`${lines.join("\n")}\n`));
-    build.ended = true;
-    this.#build = build;
+  #keep(outcome: Outcome, askedAt: number, editAt: number): void {
+    const { ok, notes, isComplete } = outcome;
+    const tracker = this.#tracker;
+    this.#build = probeBuild(tracker, outcome, askedAt);
     this.notes = notes;
+    if (ok !== null) tracker.failedProbe = this.#build.findings && this.#build;
     // A server may print no word of its recovery.
-    for (const reader of ok ? this.#tracker.cutter.readers : []) reader.mendBefore(askedAt, editAt);
+    for (const reader of tracker.cutter.readers) if (ok || isComplete) reader.mendBefore(askedAt, ok ? editAt : 0);
   }
 }
 
+/** An outcome, in the form in which the judge and the replies take any evidence. */
+function probeBuild({ cutter }: Tracker, { ok, lines, diagnostics }: Outcome, askedAt: number): Build {
+  const build = cutter.draft(askedAt);
+  build.completedAt = build.lastOutputAt = Date.now();
+  build.note(build.completedAt, ok === null ? 0 : ok ? SIGN.success : SIGN.fail);
+  build.output.append(Buffer.from(`${lines.join("\n")}\n`));
+  build.ended = true;
+  if (diagnostics?.length) build.findings = { diagnostics, conclusive: true };
+  return build;
+}
+
+/**
+ * The errors that Next.js has before any edit, so that those are not taken for an edit's. Its first answer is slow, too.
+ * Undefined where there is no such server to ask, as yet.
+ */
+export function firstProbe(tracker: Tracker, signal: AbortSignal): Promise<Build | undefined> | undefined {
+  const reader = tracker.cutter.readers.find(({ rules }) => rules.id === "next");
+  const server = reader && devServerOf(tracker, reader);
+  const askedAt = Date.now();
+  return (
+    server &&
+    compilationIssues(server, signal).then((outcome) => (outcome ? probeBuild(tracker, outcome, askedAt) : undefined))
+  );
+}
+
+/** When a server that compiles on request is sure to answer from the new files. */
+function noticeTime({ rules, builds }: Reader, since: number, edited: string[]): number {
+  const isRestarting =
+    edited.some((path) => rules.config?.test(basename(path))) && !builds.some(({ passedAt = 0 }) => passedAt >= since);
+  // An error in the browser shows again only when the page has run, and a pass before that would take it for mended.
+  const unmended = builds.filter(({ mended }) => !mended);
+  const hasThrown =
+    unmended.some((build) => build.hasThrown) && unmended.every(({ failedRequests }) => failedRequests.size === 0);
+  return since + (isRestarting || hasThrown ? RELOAD_MS : NOTICE_MS);
+}
+
 /** A server that restarts must be done with that first, or the old process would answer. */
-function requestTime(readers: Reader[], since: number): number {
+function requestTime(readers: Reader[], since: number, edited: string[]): number {
   const times = readers.map((reader) => {
     const { rules, builds } = reader;
-    const last = builds.at(-1);
+    const last = builds.findLast(({ isLogged }) => !isLogged) ?? builds[0];
     if (!last || isRunnersOwn(reader, readers)) return 0;
-    if (last.startedAt < since) return since + (rules.onRequest || rules.beside ? NOTICE_MS : DOUBT_MS);
-    if (last.ended || rules.onRequest) return last.startedAt;
+    if (rules.onRequest) return noticeTime(reader, since, edited);
+    if (last.startedAt < since) return since + (rules.beside ? NOTICE_MS : DOUBT_MS);
+    if (last.ended) return last.startedAt;
     return rules.kind === "tool" ? NEVER : Math.min(last.lastOutputAt + NOTICE_MS, last.startedAt + DOUBT_MS);
   });
   return Math.max(since + SETTLE_MS, ...(readers.some(({ builds }) => builds.length > 0) ? times : [since + DOUBT_MS]));
-}
-
-/** Whether a watcher ends its program at an edit and starts it anew, so that no run of it is meant to end. */
-export function restartsProgram({ keepsRunning, rules }: Reader, tree: ProcessTree | undefined): boolean {
-  return keepsRunning || (tree?.members ?? []).some(({ command = "" }) => rules.restartsWith?.test(command));
 }
 
 function listenTime({ cutter, tree }: Tracker, since: number): number {

@@ -4,7 +4,7 @@ import type { Reader } from "../parse/reader.ts";
 import { GENERAL } from "../parse/rules.ts";
 import type { Tracker } from "../tracker.ts";
 import { NEVER, QUIET_MS, REACT_MS } from "../verdict/timing.ts";
-import { restartsProgram } from "./probes.ts";
+import { restartsProgram } from "./listeners.ts";
 
 // Output that has gone on for this long without a build in it is a log.
 const CHATTER_MS = 10_000;

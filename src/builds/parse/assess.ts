@@ -9,6 +9,7 @@ import { type Build, SIGN } from "./build.ts";
 import { withoutPrefix } from "./channels.ts";
 import { byPackage, saysItFailed } from "./packages.ts";
 import { GENERAL } from "./rules.ts";
+import { isUsual } from "./server-log.ts";
 
 /** A build's verdict, with the places in its output weighed in. */
 export interface Assessment {
@@ -72,7 +73,7 @@ function read(build: Build, cwd: string, hints: Whereabouts): Assessment {
     return [...loose, ...diagnostics].map((diagnostic) => ({ ...diagnostic, source }));
   });
   // In a build that passed, a stack trace is only something that was logged.
-  return { ok, diagnostics: tidy(found.filter((diagnostic) => !ok || !isError(diagnostic))) };
+  return { ok, diagnostics: tidy(found.filter((one) => !(ok && isError(one)) && !isUsual(build, one.message))) };
 }
 
 /** It reads a build again only once that has changed. */

@@ -144,6 +144,11 @@ export class Build {
     return this.has(up) ? (this.#bursts.find(({ signs }) => signs & up)?.time ?? this.startedAt) : undefined;
   }
 
+  /** Code has failed in it after its server was up, and nothing has shown since that this is over. */
+  get hasThrown(): boolean {
+    return !this.mended && (this.isLogged || this.has(SIGN.runtime));
+  }
+
   /** It has not said that it is up, and nothing in it rules that out. */
   get mayComeUp(): boolean {
     return this.said !== true && !this.has(SIGN.fail | SIGN.alarm);

@@ -81,7 +81,8 @@ export class Cutter implements Shelf {
     const kept = runTime === undefined ? this.readers : [];
     this.readers = [];
     this.#speaking.clear();
-    for (const { rules, channel, address } of kept) this.#addReader(rules, channel).address = address;
+    for (const { rules, channel, address, major } of kept)
+      Object.assign(this.#addReader(rules, channel), { address, major });
     if (runTime !== undefined) this.#channels = this.#newChannels();
   }
 

@@ -70,6 +70,8 @@ export class Reader {
   shortestMs = Number.POSITIVE_INFINITY;
   /** The address that a dev server has printed. */
   address: string | undefined;
+  /** Its major version, where that matters. */
+  major: number | undefined;
   /** Files that a dev server has failed to compile, and is asked for again. */
   readonly suspects = new Set<string>();
   /** When it last printed anything but a repaint, or a line of a log of requests. */
@@ -207,7 +209,10 @@ export class Reader {
     const silentMs = now - open.lastOutputAt;
     if (open.trailing && silentMs >= PAUSE_MS) this.#end(open);
     // A server that compiles on request has no build under way, whatever it has printed.
-    else if ((open.said !== null || open.rules.onRequest) && silentMs >= quietNeeded(open, open.said))
+    else if (
+      (open.said !== null || open.isDoubtful || open.rules.onRequest) &&
+      silentMs >= quietNeeded(open, open.said)
+    )
       this.#shelf.complete(open);
     // The log of a server may never pause.
     else if (open.version === 0 && this.isUp && now - (open.spokeAt ?? now) >= QUIET_MS) this.#shelf.complete(open);
@@ -218,15 +223,19 @@ export class Reader {
    * since the edit, nor of another request that has failed.
    */
   mendBefore(time: number, editAt: number): void {
-    const { onRequest } = this.rules;
+    const { onRequest, jammed } = this.rules;
     if (onRequest) this.cutAt(time);
-    for (const build of new Set([...this.standing, ...this.builds])) {
-      if (build.said !== false || build.startedAt >= time) continue;
-      const isOld = (build.failedAt ?? 0) < editAt;
+    const failed = [...new Set([...this.standing, ...this.builds])].filter(
+      (build) => build.said === false && !build.mended,
+    );
+    const throwsOn = failed.some((build) => build.has(SIGN.runtime) && build.alarmAt >= editAt);
+    for (const build of failed.filter(({ startedAt }) => startedAt < time)) {
+      const isOld = !throwsOn && build.alarmAt < editAt;
       const isOver = onRequest
         ? isOld || !build.has(SIGN.runtime)
         : build.isLogged && isOld && build.failedRequests.size === 0;
-      if (isOver) this.#mend(build);
+      const isJam = jammed !== undefined && this.standing.includes(build);
+      if (isOver && !isJam) this.#mend(build);
     }
   }
 
@@ -272,7 +281,7 @@ export class Reader {
     const later = build?.splitAt(time);
     if (!build || !later) return;
     // A build that had said when it began, and was still under way, goes on to speak of the old files.
-    later.interrupts = build.said === null && build.start !== "output";
+    later.interrupts = build.said === null && build.start !== "output" && !this.rules.onRequest;
     later.ended = build.ended;
     build.ended = true;
     if (build.said !== null) this.#shelf.complete(build);
@@ -349,6 +358,7 @@ export class Reader {
     signs = this.#log.weigh(rules, line.text, line.time, signs);
     const answer = rules.wraps || rules.onRequest ? requestIn(line.text) : undefined;
     if (answer && !answer.hasFailed) this.#takeAnswer(answer.request);
+    this.major ??= Number(rules.major?.exec(text)?.[1]) || undefined;
     if (rules.onRequest) this.address = ADDRESS.exec(text)?.[1] ?? this.address;
     if (rules.narrow?.onePart.test(text)) this.hasOnePart = true;
     const own = this.#ownSigns(text);

@@ -1,7 +1,6 @@
 // Tells a server's failures from the other things that it logs. Like the reader, it has no clock.
 
-import { ERROR_AT_PLACE, isCrash, lastDrawn, showsFailure } from "../../diagnostics/failure-lines.ts";
-import type { Assessment } from "./assess.ts";
+import { isCrash, lastDrawn, showsFailure } from "../../diagnostics/failure-lines.ts";
 import { type Build, SIGN } from "./build.ts";
 import { GENERAL, type Rules } from "./rules.ts";
 import { requestIn } from "./signs.ts";
@@ -16,6 +15,8 @@ const MAX_USUAL = 100;
 const FAULT =
   /\b(?:Syntax|Indentation|Reference|Name|Attribute|Type)Error\b(?!: fetch failed)|\b(?:build|compilation) failed|failed to compile/i;
 const TALLY = /\b\d+ (?:errors?|failed|failing|failures?|fail)\b|\b(?:fail|failed|failures|errors)[:=]? ?\d+/gi;
+// As when it cannot write its cache.
+const WEBPACK_WARNING = /^<w> /;
 const TRACEBACK = /^Traceback \(/;
 
 /** A line without what differs from start to start, such as times and ids. */
@@ -26,18 +27,14 @@ export const gistOf = (text: string): string =>
     .trim();
 
 /** A start that fails has its usual errors too, which are not the cause. */
-export function withoutUsual({ usual }: Build, assessment: Assessment): Assessment {
-  if (usual.size === 0) return assessment;
-  const isUsual = (message: string): boolean => [...usual].some((gist) => gist.includes(message));
-  return { ...assessment, diagnostics: assessment.diagnostics.filter(({ message }) => !isUsual(gistOf(message))) };
-}
+export const isUsual = ({ usual }: Build, message: string): boolean =>
+  usual.size > 0 && [...usual].some((gist) => gist.includes(gistOf(message)));
 
 /** Whether the rules are those of a program that is meant to stay up. An unknown one may be. */
 const mayServe = ({ kind, restarts, restartsWith }: Rules): boolean =>
   kind === "server" || restarts === true || restartsWith !== undefined;
 
-const isGrave = (line: string): boolean =>
-  FAULT.test(line) || isCrash(line) || ERROR_AT_PLACE.test(line) || requestIn(line)?.hasFailed === true;
+const isGrave = (line: string): boolean => FAULT.test(line) || isCrash(line) || requestIn(line)?.hasFailed === true;
 
 /**
  * Some servers log an error each time they start, and work. What the first start that came up has logged is usual, and
@@ -70,6 +67,7 @@ export class ServerLog {
     this.#hasServed ||= requestIn(text) !== undefined;
     if (signs !== SIGN.alarm) return signs;
     const line = lastDrawn(text);
+    if (WEBPACK_WARNING.test(line)) return 0;
     if (rules.runtime?.test(line)) return SIGN.alarm | SIGN.runtime;
     if (isGrave(line)) return signs;
     const isKnown = rules !== GENERAL;
@@ -79,9 +77,9 @@ export class ServerLog {
     if (rules.onRequest || (this.isUp && TRACEBACK.test(line))) return signs;
 
     const gist = gistOf(line);
-    const isUsual = this.#usual.has(gist);
-    if (isKnown && isUsual && (this.#hasLearnt || this.isUp)) return SIGN.usual;
-    if (!this.#isStarting(rules, time) || (this.#hasLearnt && !isUsual)) return signs;
+    const wasSeen = this.#usual.has(gist);
+    if (isKnown && wasSeen && (this.#hasLearnt || this.isUp)) return SIGN.usual;
+    if (!this.#isStarting(rules, time) || (this.#hasLearnt && !wasSeen)) return signs;
     if (this.#usual.size < MAX_USUAL) this.#usual.add(gist);
     return SIGN.noise;
   }

@@ -64,7 +64,12 @@ export function standing(tracker: Tracker, editAt?: number): Answer & Pick<Stand
 /** Those of the answer's build, and of every other failure that stands. */
 export function diagnosticsOf(tracker: Tracker, { build, failing }: Pick<Answer, "build" | "failing">): Diagnostic[] {
   const builds = [...new Set([...(build ? [build] : []), ...failing])];
-  return tidy(builds.flatMap((one) => tracker.assess(one).diagnostics));
+  const probe = builds.find((one) => one === tracker.failedProbe);
+  // A server's log has the same errors in other words, once something has requested that file.
+  const probed = new Set(probe?.findings?.diagnostics.map(({ file }) => file));
+  return tidy(
+    builds.flatMap((one) => tracker.assess(one).diagnostics.filter(({ file }) => one === probe || !probed.has(file))),
+  );
 }
 
 /** Gives the editor a verdict that is the task's latest, for its notice and its list of errors. */

@@ -21,6 +21,9 @@ export interface Wanted {
 
 export type Numbered = Answer & { build: Build };
 
+const URL_SILENT = "The url gave no answer. Check it against the task's ports.";
+const STILL_COMPILING = "The server has been asked about the edit, and is still compiling. Wait again.";
+
 /** The version that the answer must be later than. */
 export function baseline(tracker: Tracker, { afterVersion, changed, url }: Wanted): number {
   // No build will follow a command that has run to its end.
@@ -99,7 +102,8 @@ export async function awaitBuild(
   if (outcome.state === "exited") throw exitedError(tracker);
   if (outcome.state !== "verdict") {
     const isRefused = outcome.state === "timeout" && outcome.isUrlSilent && !tracker.cutter.open;
-    const cause = isRefused ? "The url gave no answer. Check it against the task's ports." : undefined;
+    const isSlow = outcome.state === "timeout" && outcome.isAsking;
+    const cause = isSlow ? STILL_COMPILING : isRefused ? URL_SILENT : undefined;
     throw await timeoutError(tracker, timeoutMs, wording, edit, cause);
   }
   const { answer } = outcome;

@@ -48,6 +48,12 @@ export function isRunnersOwn({ rules, channel }: Reader, all: Reader[]): boolean
   return rules === GENERAL && channel.prefix === "" && all.length > 1;
 }
 
+/** What an earlier request of ours has found stands until the next one, or until its files change. */
+export function probeStrands(build: Build, surroundings: Surroundings): Strand<Judged>[] {
+  const standing = [factsOf(build, { ok: false })];
+  return stillStands(build, surroundings) ? [{ rules: GENERAL, builds: [], standing }] : [];
+}
+
 export function strandsOf(readers: Reader[], surroundings: Surroundings, since: number): Strand<Judged>[] {
   const { assess, commands } = surroundings;
   const shells = /^\S*\b(?:ba|da|z)?sh /;

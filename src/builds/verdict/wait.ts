@@ -26,7 +26,9 @@ export interface Wait extends Omit<Inquiry, "editAt"> {
 }
 
 export type Outcome =
-  { state: "verdict"; answer: Answer } | { state: "exited" | "unmoved" } | { state: "timeout"; isUrlSilent: boolean };
+  | { state: "verdict"; answer: Answer }
+  | { state: "exited" | "unmoved" }
+  | { state: "timeout"; isUrlSilent: boolean; isAsking: boolean };
 
 const CATCH_UP_MS = 2500;
 
@@ -37,6 +39,9 @@ export async function catchUp(tracker: Tracker, signal: AbortSignal): Promise<vo
   }
   tracker.settle();
 }
+
+/** How far back a restart may have begun that a request has to wait for. What a server logged before that is past. */
+const restartMs = ({ cutter }: Tracker): number => (cutter.readers.some(({ rules }) => rules.onRequest) ? 0 : DOUBT_MS);
 
 /** The judge's last word on an edit, a URL, or with neither on the builds after a version. */
 export async function waitForRuling(tracker: Tracker, wait: Wait, signal: AbortSignal): Promise<Outcome> {
@@ -50,7 +55,7 @@ export async function waitForRuling(tracker: Tracker, wait: Wait, signal: AbortS
       signal.throwIfAborted();
       const now = Date.now();
       // With a URL and no files, the question is how things stand from the call on.
-      const editAt = edit?.time() ?? (url ? wait.askedAt - DOUBT_MS : undefined);
+      const editAt = edit?.time() ?? (url ? wait.askedAt - restartMs(tracker) : undefined);
       tracker.settle(editAt);
       const probeAt = editAt === undefined || tracker.exit || !tracker.caughtUp ? NEVER : probes.advance(editAt, now);
       const evidence = { ...evidenceOf(tracker, editAt), probe: probes.state, tree };
@@ -63,7 +68,8 @@ export async function waitForRuling(tracker: Tracker, wait: Wait, signal: AbortS
       else if (ruling.state === "wait") {
         await tracker.bell.next(signal, Math.min(ruling.until, probeAt, tracker.undecidedUntil) - Date.now());
         await tracker.meetProcesses();
-      } else if (ruling.state === "timeout") return { state: "timeout", isUrlSilent: probes.isUrlSilent };
+      } else if (ruling.state === "timeout")
+        return { state: "timeout", isUrlSilent: probes.isUrlSilent, isAsking: probes.isAsking };
       else if (ruling.state !== "verdict") return { state: ruling.state };
       // What a problem matcher has found is evidence too, and calls for another ruling.
       else if (!ruling.build || !(await tracker.readFindings(ruling.build.build))) {

@@ -25,6 +25,8 @@ export interface Result extends Omit<Arrival, "after"> {
   faults: Fault[];
   /** Some of its output was lost, and with that some errors. */
   isPartial?: boolean;
+  /** It has tried only some of the code, as a server does. An error that it lacks may stand, and is no news if it does. */
+  isSample?: boolean;
 }
 
 export function faultOf(
@@ -68,12 +70,12 @@ function carryVanished(
   result: Result,
   until: number,
 ): void {
-  let newestAt = result.isPartial ? Number.POSITIVE_INFINITY : 0;
+  let newestAt = result.isPartial || result.isSample ? Number.POSITIVE_INFINITY : 0;
   for (const { arrival } of now.values()) newestAt = Math.max(newestAt, arrival.readUntil);
   for (const [key, entry] of was) {
     if (now.has(key)) continue;
     const { file, arrival, earlier, hiddenAt = result.readUntil } = entry;
-    if (newestAt >= hiddenAt) now.set(key, { file, arrival, earlier, hiddenAt });
+    if (newestAt >= hiddenAt) now.set(key, { ...(result.isSample ? entry : { file, arrival, earlier }), hiddenAt });
     if (entry.hiddenAt !== undefined) continue;
     keepLatest(lane.gone, key, { arrival: earlier?.arrival ?? arrival, until }, MAX_GONE);
   }
@@ -95,7 +97,7 @@ export function seedLane(ledger: Ledger, id: string, startedAt: number): void {
 
 /** Adds a verdict to a lane. One that is no later than the lane's latest is a better reading of that, and replaces it. */
 export function record(ledger: Ledger, id: string, result: Result): void {
-  const { startedAt, faults, isPartial, ...times } = result;
+  const { startedAt, faults, isPartial, isSample, ...times } = result;
   const known = ledger.lanes.get(id);
   const replaced = known && startedAt <= known.now.startedAt ? known.now : undefined;
   const before = [known?.now, known?.before].find((verdict) => verdict && verdict.startedAt < startedAt);
@@ -119,6 +121,7 @@ export function record(ledger: Ledger, id: string, result: Result): void {
     const stood = [replaced?.entries.get(key), was.get(key)].find((entry) => entry && entry.hiddenAt === undefined);
     if (stood) return stood;
     const hidden = was.get(key);
+    if (hidden && isSample) return { ...hidden, hiddenAt: undefined };
     const isUncovered = hidden?.hiddenAt !== undefined && (isPartial || liftedAt >= hidden.hiddenAt);
     if (isUncovered) return { file, arrival: hidden.arrival, earlier: hidden.earlier };
     const gone = lane.gone.get(key);

@@ -61,6 +61,10 @@ export interface Preset {
   followsMs?: number;
   /** It compiles a file only when that is requested. */
   onRequest?: true;
+  /** The names of the files for which such a server restarts. Its `pass` line says that it has. */
+  config?: RegExp;
+  /** Group 1 is the major version. */
+  major?: RegExp;
   /** A line with an error that the code has thrown, in the server or in the browser. */
   runtime?: RegExp;
   /** The files that it reads anew for each request, and does not restart for. */

@@ -12,9 +12,12 @@ export const SERVERS: Record<string, Preset> = {
     kind: "server",
     signature: /^ +(?:ROLLDOWN-)?VITE v\d|\[vite\] (?:\(\w+\) )?(?:hmr update|page reload) /,
     onRequest: true,
-    // Only a response is a pass: that it is ready says nothing of any file.
-    pass: /(?!)/,
-    fail: /\[vite\] (?:\(\w+\) )?(?:(?:Internal server|Pre-transform) error|server restart failed)/,
+    config: /^(?:vite\.config\.[cm]?[jt]s|\.env(?:\.development)?(?:\.local)?)$/,
+    // That it is ready says nothing of any file. A restart shows that its configuration loads.
+    pass: /\[vite\] server restarted/,
+    // Version 8 only warns of a page that is cut off.
+    fail: /\[vite\] (?:\(\w+\) )?(?:(?:Internal server|Pre-transform) error|server restart failed)|parse5 error code eof-/,
+    runtime: /\[vite\] (?:\(\w+\) )?\[(?:Unhandled |console\.)/,
     // It goes on with its old configuration.
     jammed: { from: /\[vite\] server restart failed/, until: /\[vite\] server restarted/ },
   },
@@ -29,6 +32,10 @@ export const SERVERS: Record<string, Preset> = {
     kind: "server",
     signature: /^ *▲ Next\.js \d/,
     onRequest: true,
+    major: /^ *▲ Next\.js (\d+)/,
+    config: /^next\.config\.[cm]?[jt]s$/,
+    // An error of compilation begins with its file.
+    runtime: /^(?: ?⨯|\[browser\]) (?!\.\/|Uncaught (?:Error: \.\/|Module))/,
     // It says "Compiled" of a broken page too, until that is requested.
     pass: /^ ?✓ (?:Compiled|Ready) /,
     served: /^ GET \/(?!api\/|_next\/)\S* 2\d\d in /,
