@@ -18,6 +18,8 @@ import { type Judged, probeStrands, strandsOf } from "./verdict/strands.ts";
 import { NEVER, PAUSE_MS, quietNeeded } from "./verdict/timing.ts";
 
 const RECENT_BYTES = 16 * 1024;
+// Twice this is what a journal holds.
+const ALL_ERRORS_BYTES = 8 * MIB;
 const KEPT_EDITS = 20;
 
 export type State = "starting" | "running" | "idle" | "exited";
@@ -32,6 +34,8 @@ export interface TrackerOptions {
   rules?: Rules;
   /** A run that exits with no build of a known watcher is one build. */
   wholeRuns?: boolean;
+  /** It is to know every error of a build, and so keeps more of its output. */
+  allErrors?: boolean;
   onOutput?(bytes: Buffer): void;
 }
 
@@ -197,7 +201,8 @@ export class Tracker {
       this.task = task;
       this.pid = task.pid;
       this.tree = new ProcessTree(this.host, task.id);
-      this.cutter = new Cutter({ chosen: this.#options.rules, fallback: matcherRules(task), command });
+      const endBytes = this.#endBytes;
+      this.cutter = new Cutter({ chosen: this.#options.rules, fallback: matcherRules(task), command, endBytes });
       for await (const update of follow(this.host, task.id, task.run, { offset: 0 }, this.#scope.signal))
         this.#take(update);
       this.exit = { ...this.exit, outcome: "disposed" };
@@ -211,6 +216,10 @@ export class Tracker {
 
   close(): void {
     this.#scope.close();
+  }
+
+  get #endBytes(): number | undefined {
+    return this.#options.allErrors ? ALL_ERRORS_BYTES : undefined;
   }
 
   #take(update: Update): void {
@@ -248,7 +257,8 @@ export class Tracker {
     this.#run = run;
     this.wholeRun = this.failedProbe = undefined;
     const version = this.builds.at(-1)?.version ?? 0;
-    this.#whole = this.#options.wholeRuns ? { output: new Capture(MIB, MIB), version } : undefined;
+    const endBytes = this.#endBytes ?? MIB;
+    this.#whole = this.#options.wholeRuns ? { output: new Capture(endBytes, endBytes), version } : undefined;
   }
 
   #endRun(runTime: number, { exitCode, time }: Ending): void {

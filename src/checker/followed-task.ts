@@ -25,7 +25,7 @@ export class FollowedTask {
     this.#first = task;
     this.key = key;
     this.markers = markers;
-    this.tracker = new Tracker(host, { rules: makeRules(markers), wholeRuns: true });
+    this.tracker = new Tracker(host, { rules: makeRules(markers), wholeRuns: true, allErrors: true });
     void this.tracker.attach(task);
     // It ends when the scope is closed.
     this.#watch(onVerdict).catch(() => {});

@@ -2,8 +2,8 @@ export const MIB = 1024 * 1024;
 
 /** Keeps the first `head` and the last `tail` bytes of whatever is appended, and counts the rest. */
 export class Capture {
-  readonly #head: number;
-  readonly #tail: number;
+  #head: number;
+  #tail: number;
   // Grows to head + tail; from then on the part after the head is a ring.
   #buffer: Buffer = Buffer.alloc(0);
   #size = 0;
@@ -31,9 +31,11 @@ export class Capture {
       this.#buffer = grown;
     }
     for (let done = 0; done < bytes.length; ) {
-      const copied = bytes.copy(this.#buffer, this.#index(this.#size), done);
-      done += copied;
-      this.#size += copied;
+      // What the ring would lose again in this very call is only counted.
+      const lost = this.#size < this.#head ? 0 : bytes.length - done - this.#tail;
+      const taken = lost > 0 ? lost : bytes.copy(this.#buffer, this.#index(this.#size), done);
+      done += taken;
+      this.#size += taken;
     }
   }
 
@@ -52,7 +54,7 @@ export class Capture {
       { bytes: Buffer.from(head), at: 0 },
       { bytes: Buffer.concat(tail), at: head.length + this.dropped },
     ];
-    const later = new Capture(this.#head, this.#tail);
+    const later = this.blank();
     this.clear();
     for (const { bytes, at } of parts) {
       const seam = Math.max(0, offset - at);
@@ -60,6 +62,20 @@ export class Capture {
       later.append(bytes.subarray(seam));
     }
     return later;
+  }
+
+  /** An empty one with the same limits. */
+  blank(): Capture {
+    return new Capture(this.#head, this.#tail);
+  }
+
+  /** From now on it keeps no more than this at either end. */
+  shrink(bytes: number): void {
+    if (this.#head <= bytes || this.#tail <= bytes) return;
+    const smaller = new Capture(bytes, bytes);
+    smaller.absorb(this);
+    this.#buffer = smaller.#buffer;
+    this.#head = this.#tail = bytes;
   }
 
   /** Empties it, and keeps the memory for reuse. */

@@ -153,3 +153,10 @@ test("a syntax error in a required file is not also an error of the file that re
   expect(places("/app/m.js:3", "const = ;", "      ^", "", ...stack)).toMatchObject([{ file: "m.js", line: 3 }]);
   expect(places("<anonymous_script>:1", "{", " ^", "", ...stack)).toMatchObject([{ file: "app.js", line: 1 }]);
 });
+
+test("with endBytes, a tool's last two builds keep more than a MiB at either end", () => {
+  const cutter = new Cutter({ chosen: makeRules({ start: "START", end: "END" }), endBytes: 2 ** 21 });
+  const build = Buffer.from(`START\n${`${"x".repeat(999)}\n`.repeat(3000)}END\n`);
+  for (const time of [0, 5000, 10_000]) cutter.feed(build, time);
+  expect(cutter.builds.map(({ output }) => output.dropped > 0)).toEqual([true, false, false]);
+});

@@ -198,3 +198,10 @@ test.skipIf(process.platform !== "linux")("a terminal gets a live row for each c
   expect(await done).toMatchObject({ code: 1, stdout: expect.stringMatching(/lint +fails +[\d.]+ s.*src\/a\.c:1:1/s) });
   expect(existsSync(join(s.dir, "typescript"))).toBe(false);
 });
+
+test("an error in the middle of 3 MB of output is found", async () => {
+  const s = await openRepository({ "a.c": "" });
+  const filler = `yes ${"x".repeat(999)} | head -n 1500`;
+  await add(s, "long", ...SLOW, `${filler}; echo 'a.c:1:1: error: no'; ${filler}; false`);
+  expect((await s.check()).tasks[0].diagnostics).toMatchObject([{ file: "a.c", message: "no" }]);
+});

@@ -81,6 +81,18 @@ test("a capture keeps the start and the end, and counts the rest", () => {
   });
 });
 
+test("a capture that has shrunk is as one that was always that small", () => {
+  check(fc.string({ size: "medium" }), fc.string({ size: "medium" }), (first, second) => {
+    const [shrunk, small] = [new Capture(20, 20), new Capture(5, 5)];
+    for (const capture of [shrunk, small]) {
+      capture.append(Buffer.from(first));
+      capture.shrink(5);
+      capture.append(Buffer.from(second));
+    }
+    expect(shrunk.text()).toBe(small.text());
+  });
+});
+
 test("clipping keeps to its limit, and splits no character", () => {
   check(text, fc.nat(80), (whole, max) => {
     expect(clip(whole, max).length).toBeLessThanOrEqual(max);

@@ -178,7 +178,7 @@ export class Build {
   excerpt(parts: string[] = [], lines?: string[]): Build {
     if (this.isExcerpt && !lines) return this;
     const { version, completedAt, lastOutputAt, signs, startOffset, endOffset, sawFiles } = this;
-    const copy = new Build(this.rules, this.channel, this.start, this.startedAt);
+    const copy = new Build(this.rules, this.channel, this.start, this.startedAt, this.output.blank());
     Object.assign(copy, { version, completedAt, lastOutputAt, signs, startOffset, endOffset, sawFiles });
     copy.ended = copy.isExcerpt = true;
     copy.isLogged = this.isLogged;

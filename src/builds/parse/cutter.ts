@@ -9,6 +9,8 @@ import { GENERAL, Recogniser, type Rules } from "./rules.ts";
 import { generalSigns } from "./signs.ts";
 
 export const KEPT_BUILDS = 20;
+// How many of a watcher's builds keep all of `endBytes`.
+const ROOMY_BUILDS = 2;
 // How much of an unfinished line is searched for a marker.
 const UNFINISHED_WINDOW = 4096;
 
@@ -19,6 +21,8 @@ export interface CutterOptions {
   fallback?: Rules;
   /** The task's command line, which may name a runner. */
   command?: string;
+  /** How much the latest builds keep at either end of their output, where a MiB is too little. */
+  endBytes?: number;
 }
 
 /**
@@ -132,7 +136,9 @@ export class Cutter implements Shelf {
     if (build.version > 0) return;
     build.version = ++this.#version;
     if (!build.superseded) this.latest = build;
-    if (this.builds.push(build) <= KEPT_BUILDS) return;
+    this.builds.push(build);
+    if (this.#options.endBytes) this.#shrinkOlder();
+    if (this.builds.length <= KEPT_BUILDS) return;
     const [expired] = this.builds.splice(this.builds[0] === this.latest ? 1 : 0, 1);
     const inUse = [
       ...this.readers.map(({ builds }) => builds),
@@ -143,7 +149,10 @@ export class Cutter implements Shelf {
     if (expired && !inUse && this.#spare.length < 2) this.#spare.push(expired.output);
   }
 
-  spareCapture(): Capture | undefined {
+  captureFor({ kind }: Rules): Capture | undefined {
+    const { endBytes } = this.#options;
+    // A server's log grows all the time, and is read again whenever it has.
+    if (endBytes && kind !== "server") return new Capture(endBytes, endBytes);
     const capture = this.#spare.pop();
     capture?.clear();
     return capture;
@@ -151,6 +160,11 @@ export class Cutter implements Shelf {
 
   get #firstRules(): Rules {
     return this.#known ?? GENERAL;
+  }
+
+  #shrinkOlder(): void {
+    const roomy = [this, ...this.readers].flatMap(({ builds }) => builds.slice(-ROOMY_BUILDS));
+    for (const build of this.builds) if (!roomy.includes(build)) build.output.shrink(MIB);
   }
 
   #newChannels(): Channels {

@@ -30,7 +30,7 @@ export interface Line {
 export interface Shelf {
   /** Gives a build its number. */
   complete(build: Build): void;
-  spareCapture(): Capture | undefined;
+  captureFor(rules: Rules): Capture | undefined;
 }
 
 const KEPT = 8;
@@ -305,7 +305,7 @@ export class Reader {
   }
 
   #draft(start: Start, line: Line): Build {
-    const build = new Build(this.rules, this.channel, start, line.beganAt, this.#shelf.spareCapture());
+    const build = new Build(this.rules, this.channel, start, line.beganAt, this.#shelf.captureFor(this.rules));
     build.startOffset = line.from;
     return build;
   }

@@ -107,7 +107,7 @@ export async function execute(
   const { id } = task;
   onStart(id);
   // Only the exit code is its verdict, so no watcher is looked for in its output.
-  const tracker = new Tracker(host, { rules: GENERAL, wholeRuns: true });
+  const tracker = new Tracker(host, { rules: GENERAL, wholeRuns: true, allErrors: true });
   const scope = new Scope(signal);
   scope.after(LIMIT_MS, scope.close);
   void tracker.attach(task);
