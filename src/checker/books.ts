@@ -4,11 +4,12 @@ import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync 
 import { dirname, join } from "node:path";
 import process from "node:process";
 import type { TreeState } from "../edits/working-tree.ts";
+import { fromJson, toJson } from "./books-json.ts";
 import { emptyLedger, type Ledger } from "./ledger/ledger.ts";
 import type { Cursor } from "./notes.ts";
 
 // Raise it with any change of the shape. Books of another version are made again from the notes and the tasks' output.
-const VERSION = 1;
+const VERSION = 2;
 const KEPT_MS = 7 * 24 * 3_600_000;
 
 /** What a command has shown of its ways, over all its runs. */
@@ -31,13 +32,9 @@ export interface Books {
   habits: Map<string, Habits>;
 }
 
-const withMaps = (_: string, value: unknown): unknown => (value instanceof Map ? { $map: [...value] } : value);
-const toMaps = (_: string, value: { $map?: [unknown, unknown][] } | null): unknown =>
-  value?.$map ? new Map(value.$map) : value;
-
 function readBooks(path: string): Books | undefined {
   try {
-    return JSON.parse(readFileSync(path, "utf8"), toMaps);
+    return fromJson(readFileSync(path, "utf8"));
   } catch {
     return undefined;
   }
@@ -55,7 +52,7 @@ export function openBooks(directory: string, path: string | undefined): Books {
 /** A kill at any moment leaves the old books or the new ones. */
 export function saveBooks(books: Books, path: string): void {
   const draft = `${path}.${process.pid}`;
-  writeFileSync(draft, JSON.stringify(books, withMaps), { mode: 0o600 });
+  writeFileSync(draft, toJson(books), { mode: 0o600 });
   renameSync(draft, path);
 }
 

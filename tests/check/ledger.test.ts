@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { fromJson, toJson } from "../../src/checker/books-json.ts";
 import { overall } from "../../src/checker/finding.ts";
 import { story } from "../support/story.ts";
 
@@ -164,4 +165,14 @@ test.each([
 ])("all together: %s", (_, findings, ok) => {
   const edits = [{ path: "a.ts", time: 100 }];
   expect([overall(findings, edits, false).ok, overall(findings, edits, true).ok]).toEqual([ok, ok && null]);
+});
+
+test("the books come back from their JSON as they were", () => {
+  const { ledger } = play(
+    "build a.ts:x a.ts:x b.ts:y; c edits a.ts; build a.ts:z b.ts:y b.ts:w; c edits b.ts; build b.ts:y b.ts:w a.ts:x",
+  );
+  const entries = [...ledger.lanes.values()].flatMap(({ now }) => [...now.entries.values()]);
+  for (const entry of entries.slice(0, 1)) entry.told = ["c"];
+  expect(entries.length).toBeGreaterThan(2);
+  expect(fromJson(toJson(ledger))).toEqual(ledger);
 });
