@@ -35,21 +35,28 @@ export interface Diagnosis {
 
 const MAX_CODE = 60;
 
+function onePerColumn(same: Diagnostic[]): Diagnostic[] {
+  if (same.length === 1) return same;
+  const byColumn = new Map<number | undefined, Diagnostic>();
+  for (const item of same) if (!byColumn.get(item.column)?.detail) byColumn.set(item.column, item);
+  // The same error is sometimes printed both with and without its column.
+  if (byColumn.size > 1) byColumn.delete(undefined);
+  return [...byColumn.values()];
+}
+
 /** Errors first, and each once. */
 export function tidy(found: Diagnostic[]): Diagnostic[] {
-  const byLine = new Map<string, Map<number | undefined, Diagnostic>>();
+  const byLine = new Map<string, Diagnostic[]>();
   for (const item of found) {
-    const key = [item.file, item.line, item.test, item.message].join("\n");
-    const byColumn = byLine.get(key) ?? new Map<number | undefined, Diagnostic>();
-    if (!byColumn.get(item.column)?.detail) byColumn.set(item.column, item);
-    // The same error is sometimes printed both with and without its column.
-    if (byColumn.size > 1) byColumn.delete(undefined);
-    byLine.set(key, byColumn);
+    const key = `${item.file}\n${item.line}\n${item.test ?? ""}\n${item.message}`;
+    const same = byLine.get(key);
+    if (same) same.push(item);
+    else byLine.set(key, [item]);
   }
   const errors: Diagnostic[] = [];
   const warnings: Diagnostic[] = [];
-  for (const byColumn of byLine.values()) {
-    for (const item of byColumn.values()) (item.severity === "error" ? errors : warnings).push(item);
+  for (const same of byLine.values()) {
+    for (const item of onePerColumn(same)) (item.severity === "error" ? errors : warnings).push(item);
   }
   return errors.concat(warnings);
 }

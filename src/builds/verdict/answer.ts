@@ -67,9 +67,10 @@ export function diagnosticsOf(tracker: Tracker, { build, failing }: Pick<Answer,
   const probe = builds.find((one) => one === tracker.failedProbe);
   // A server's log has the same errors in other words, once something has requested that file.
   const probed = new Set(probe?.findings?.diagnostics.map(({ file }) => file));
-  return tidy(
-    builds.flatMap((one) => tracker.assess(one).diagnostics.filter(({ file }) => one === probe || !probed.has(file))),
+  const all = builds.flatMap((one) =>
+    tracker.assess(one).diagnostics.filter(({ file }) => one === probe || !probed.has(file)),
   );
+  return builds.length > 1 || probe ? tidy(all) : all;
 }
 
 /** Gives the editor a verdict that is the task's latest, for its notice and its list of errors. */

@@ -59,12 +59,12 @@ export function blameFor(ledger: Ledger, id: string): (entry: Entry) => Blame {
   const recent = editsOf({ ...ledger, edits }, id, letGoAt);
   const firstEditAt = recent[0]?.time ?? Number.POSITIVE_INFINITY;
   const firstCodeAt = recent.find(({ path }) => !isMarkdown(path))?.time ?? Number.POSITIVE_INFINITY;
-  const known = new Map<string, Suspects>();
+  // The errors of one verdict share their arrival.
+  const known = new Map<Arrival, Suspects>();
 
   const blameOn = (arrival: Arrival, file: string): Blame => {
-    const key = `${arrival.after} ${arrival.readUntil} ${arrival.endedAt} ${arrival.hasUnseenEdits} ${arrival.paths}`;
-    const suspects = known.get(key) ?? suspectsOf(edits, arrival, (edit) => handOf(authorsOf(edit), family));
-    known.set(key, suspects);
+    const suspects = known.get(arrival) ?? suspectsOf(edits, arrival, (edit) => handOf(authorsOf(edit), family));
+    known.set(arrival, suspects);
     const blame = fromSuspects(suspects, arrival, file);
     if (blame) return blame;
     const isExplained = suspects.anywhere.size > 0 || suspects.byFile.has(file);

@@ -47,14 +47,19 @@ export function assign<S extends Standing>(ledger: Ledger, agent: string, errors
 
 /** Nothing tells which of several equal errors is the new one, so each is shown with it. */
 function withEquals<S extends Standing>(chosen: Item<S>[], all: Item<S>[]): News<S> {
-  const kinds = new Map(all.map(({ error }): [string, Item<S>[]] => [kindOf(error), []]));
-  for (const item of all) kinds.get(kindOf(item.error))?.push(item);
+  const kinds = new Map(chosen.map(({ error }): [string, Item<S>[]] => [kindOf(error), []]));
+  let old = 0;
+  for (const item of all) {
+    const equals = kinds.size > 0 ? kinds.get(kindOf(item.error)) : undefined;
+    if (equals) equals.push(item);
+    else if (item.blame === "old") old++;
+  }
   const items = chosen.flatMap(({ error, blame }) => {
     const equals = kinds.get(kindOf(error)) ?? [];
     kinds.delete(kindOf(error));
     return equals.map((item) => ({ ...item, blame })).sort((a, b) => numberOf(a.error) - numberOf(b.error));
   });
-  return { items, old: [...kinds.values()].flat().filter(({ blame }) => blame === "old").length };
+  return { items, old };
 }
 
 /** After an edit: each error that is not old, once. */
