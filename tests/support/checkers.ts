@@ -1,5 +1,6 @@
 import { socketsOf } from "../../src/checker/process/address.ts";
 import { Rpc } from "../../src/hosts/remote/rpc.ts";
+import { valueIn } from "../../src/hosts/shared/protocol.ts";
 
 /** The pids of the checkers that serve a directory. */
 export async function checkerPids(dir: string): Promise<number[]> {
@@ -7,7 +8,7 @@ export async function checkerPids(dir: string): Promise<number[]> {
     const peer = { address: { path }, unreachable: String, lost: String };
     const rpc = await Rpc.open(peer, { notification() {}, closed() {} }).catch(() => undefined);
     const reply = await rpc?.request("hello", [{}]).finally(() => rpc.close());
-    return reply ? [JSON.parse(reply.value).pid] : [];
+    return reply ? [JSON.parse(String(valueIn(reply))).pid] : [];
   });
   return (await Promise.all(pids)).flat();
 }
