@@ -4,10 +4,10 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { $ } from "bun";
 import { type Connection, connect } from "../tests/support/client.ts";
 import { startEditor } from "../tests/support/editor.ts";
 import { alive, cleanUp, fixture, project, until } from "../tests/support/system.ts";
+import { inNamespace } from "./stage.ts";
 
 const LAST_PID = "/proc/sys/kernel/ns_last_pid";
 const ROUNDS = 20;
@@ -59,10 +59,7 @@ async function stopAmongStrangers(): Promise<string> {
 }
 
 /** The same in a PID namespace of its own, where it may choose the next pid. */
-export async function reusedPids(): Promise<string> {
-  const flags = ["--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"];
-  return (await $`unshare ${flags} sh -c ${'"$@" & wait $!'} sh ${process.execPath} ${import.meta.path}`.text()).trim();
-}
+export const reusedPids = (): Promise<string> => inNamespace(import.meta.path);
 
 export async function gentle(): Promise<string> {
   const dir = project({ "package.json": JSON.stringify({ scripts: { dev: `node ${fixture("careful.mjs")} 500` } }) });

@@ -5,12 +5,14 @@ import process from "node:process";
 import { gentle, reusedPids } from "./bystanders.ts";
 import { hooks, rapid } from "./edits.ts";
 import { fuzz } from "./fuzz.ts";
+import { fuzzManifests, fuzzStored } from "./fuzz-files.ts";
 import { fuzzHook } from "./fuzz-hook.ts";
 import { fuzzProtocol } from "./fuzz-protocol.ts";
 import { limits } from "./limits.ts";
 import { runParts } from "./run.ts";
 import { departures, outages } from "./supervisors.ts";
 import { crowd, cycles, followers, kills, stalled } from "./trials.ts";
+import { turns } from "./turns.ts";
 
 const LIMIT_MS = 15 * 60_000;
 let failed = false;
@@ -27,10 +29,13 @@ await runParts(
     outages,
     rapid,
     hooks,
+    turns,
     limits,
     fuzz,
     "fuzz-protocol": fuzzProtocol,
     "fuzz-hook": fuzzHook,
+    "fuzz-manifests": fuzzManifests,
+    "fuzz-stored": fuzzStored,
   },
   process.argv.slice(2),
   async (part, name) => {

@@ -1,6 +1,7 @@
 // What the benchmarks share. The figures of processes come from /proc, so they need Linux.
 
 import { readdirSync, readFileSync } from "node:fs";
+import process from "node:process";
 
 export function median(values: number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
@@ -12,6 +13,13 @@ export async function timed(work: () => unknown): Promise<number> {
   return performance.now() - start;
 }
 
+/** The processor's time for some work of this process, which the machine's load does not lengthen. */
+export function cpuTimed<T>(work: () => T): { ms: number; result: T } {
+  const before = process.cpuUsage();
+  const result = work();
+  return { ms: process.cpuUsage(before).user / 1000, result };
+}
+
 /** Each trial's median. They take turns, so that a change in the machine's load falls on all alike. */
 export async function alternate(rounds: number, trials: (() => Promise<number>)[]): Promise<number[]> {
   const results = trials.map((): number[] => []);
@@ -21,9 +29,12 @@ export async function alternate(rounds: number, trials: (() => Promise<number>)[
   return results.map(median);
 }
 
-export function peakMb(pid: number): number {
-  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
+function statusMb(pid: number, field: string): number {
+  return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }
+
+export const peakMb = (pid: number): number => statusMb(pid, "VmHWM");
+export const residentMb = (pid: number): number => statusMb(pid, "VmRSS");
 
 export function cpuMs(pid: number): number {
   const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ") ?? [];

@@ -9,9 +9,10 @@ import { type Connection, connect } from "../tests/support/client.ts";
 import { type Editor, startEditor } from "../tests/support/editor.ts";
 import { cli, defer, project } from "../tests/support/system.ts";
 
-/** The trials' supervisors never meet the user's. All that a trial starts has this path in its environment, even they. */
+/** The trials' supervisors and checks never meet the user's. All that a trial starts has this path in its environment, even they. */
 export const MARK = mkdtempSync("/tmp/omcp-endurance-");
 process.env.OVERSEER_MCP_DIR = MARK;
+process.env.XDG_STATE_HOME = `${MARK}/state`;
 process.on("exit", () => rmSync(MARK, { recursive: true, force: true }));
 
 export type HostKind = "local" | "shared" | "nvim";
@@ -39,6 +40,17 @@ export async function supervisorOf(dir: string): Promise<{ pid: number; socket: 
   if (!connection) throw new Error(`${dir} has no supervisor.`);
   connection.close();
   return { pid: connection.greeting.pid, socket };
+}
+
+/** What a script prints in a PID namespace of its own, where it sees no other process and can end none. */
+export async function inNamespace(script: string): Promise<string> {
+  const flags = ["--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"];
+  const cmd = ["unshare", ...flags, "sh", "-c", '"$@" & wait $!', "sh", process.execPath, script];
+  const child = Bun.spawn(cmd, { env: process.env, stderr: "inherit" });
+  defer(() => child.kill("SIGKILL"));
+  const text = await child.stdout.text();
+  if ((await child.exited) !== 0) throw new Error(`${script} failed. ${text}`);
+  return text.trim();
 }
 
 export const range = (length: number): number[] => Array.from({ length }, (_, index) => index);

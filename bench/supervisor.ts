@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { $ } from "bun";
 import { BINARY } from "../scripts/toolbox.ts";
 import { project } from "../tests/support/system.ts";
-import { alternate, carrying, figure, median, timed } from "./measure.ts";
+import { alternate, carrying, figure, median, residentMb, timed } from "./measure.ts";
 import { compared, type Row } from "./works.ts";
 
 const SCRIPT = "echo hello; exec sleep 1000";
@@ -36,10 +36,6 @@ function pm2(path: string): Manager {
     end: [path, "kill"],
     daemon: /God Daemon/,
   };
-}
-
-function residentMb(pid: number): number {
-  return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]) / 1024;
 }
 
 /** One round in a new project, where no daemon runs yet. */

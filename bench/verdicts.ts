@@ -7,8 +7,8 @@ import { cli, npmBin, write } from "../tests/support/system.ts";
 import { alternate, figure, timed } from "./measure.ts";
 import { compared, printed, type Row, rig, watchPauses } from "./works.ts";
 
-const VERSION = "our `--version`";
-const version = (): Promise<number> => timed(() => cli(["--version"]));
+export const VERSION = "our `--version`";
+export const version = (): Promise<number> => timed(() => cli(["--version"]));
 
 export async function verdict(): Promise<Row[]> {
   const s = await rig([BINARY]);

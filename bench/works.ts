@@ -9,7 +9,7 @@ import { BINARY } from "../scripts/toolbox.ts";
 import { type Connection, connect } from "../tests/support/client.ts";
 import { type Editor, startEditor } from "../tests/support/editor.ts";
 import { defer, gate, project, until, write } from "../tests/support/system.ts";
-import { alternate, cpuMs, figure, median, peakMb, timed } from "./measure.ts";
+import { alternate, cpuMs, figure, median, timed } from "./measure.ts";
 
 export interface Row {
   work: string;
@@ -197,30 +197,6 @@ export async function grep(): Promise<Row[]> {
     { work: "`grep` over 100,000 lines", ours: figure(ms, "ms"), target: "under 100 ms", met: ms < 100 },
     { work: "The editor's longest pause in 21 of them", ours: figure(held, "ms"), target: "≤ 16 ms", met: held <= 16 },
   ];
-}
-
-export async function watch(): Promise<Row[]> {
-  const rows: Row[] = [];
-  const markers = ["--start-marker", "File change detected", "--end-marker", "Watching for"];
-  for (const [work, flags, builds, megabytes, limitMb] of [
-    ["310 MB in 30 builds, markers", markers, 30, 310, 117],
-    ["310 MB in 30 builds, recognised", [], 30, 310, 117],
-    ["1 GB in one build", markers, 1, 1000, 117],
-  ] as const) {
-    const cmd = ["node", join(import.meta.dir, "watcher.mjs"), String(builds), String(megabytes)];
-    let peak = 0;
-    const ours = () =>
-      timed(async () => {
-        const s = await connect(["watch", "--host", "local", ...flags, "--", ...cmd]);
-        assert.equal((await s.json("await_build", { afterVersion: builds - 1 })).version, builds);
-        peak = Math.max(peak, peakMb(s.pid));
-        void s.client.close();
-      });
-    const plain = () => timed(() => Bun.spawn(["sh", "-c", '"$@" | cat > /dev/null', "sh", ...cmd]).exited);
-    rows.push(compared(`\`watch\`: ${work}`, await alternate(5, [ours, plain]), 2.2, "piped to `cat`"));
-    rows.push({ work: "Its peak memory", ours: figure(peak, "MB"), target: `≤ ${limitMb} MB`, met: peak <= limitMb });
-  }
-  return rows;
 }
 
 export async function size(): Promise<Row[]> {
