@@ -2,7 +2,7 @@
 
 export { noteListeners } from "./evidence/listeners.ts";
 export { firstProbe } from "./evidence/probes.ts";
-export type { Build } from "./parse/build.ts";
+export { type Build, SIGN } from "./parse/build.ts";
 export type { Reader } from "./parse/reader.ts";
 export { GENERAL, makeRules } from "./parse/rules.ts";
 export { Tracker } from "./tracker.ts";

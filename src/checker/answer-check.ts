@@ -13,7 +13,8 @@ import { Round } from "./checks/round.ts";
 import { isError, type Reported, rebased } from "./errors.ts";
 import { type Finding, overall } from "./finding.ts";
 import type { Ledger } from "./ledger/ledger.ts";
-import { assign, entryOf } from "./ledger/news.ts";
+import { entryOf, hasUnheld } from "./ledger/news.ts";
+import { LATE } from "./observe.ts";
 import type { CheckRequest, EnableRequest } from "./process/protocol.ts";
 import type { Report, Row } from "./report.ts";
 
@@ -48,7 +49,7 @@ function hasNew(ledger: Ledger, errors: Reported[]): boolean {
     return arrival?.after !== undefined && arrival.readUntil === ledger.lanes.get(error.lane)?.now.startedAt;
   };
   const working = errors.length === 0 ? [] : [...ledger.agents].filter(([, agent]) => !agent.isResting);
-  return errors.some(cameWithLatest) || working.some(([id]) => assign(ledger, id, errors)[0]?.blame === "new");
+  return errors.some(cameWithLatest) || working.some(([id]) => hasUnheld(ledger, id, errors));
 }
 
 function reportOf(checker: Checker, request: CheckRequest, findings: Finding[], edits: Edits, named: string[]): Report {
@@ -81,7 +82,8 @@ export async function answerCheck(
   const named = changed.map((path) => relative(home, realPath(path)));
   const lookUntil = (): number => Math.max(deadline, Date.now() + LOOK_MS);
   for (const id of own) checker.roster.adopted.add(id);
-  await checker.refresh(lookUntil(), named);
+  const late: Report = { ok: null, rows: [], unchecked: [], blindness: LATE };
+  if (!(await checker.refresh(lookUntil(), named))) return late;
   if (checks.problem) throw new UserError(checks.problem);
 
   // A named file counts from its change time, even if its content is as it was.
@@ -107,11 +109,12 @@ export async function answerCheck(
   });
   const lookedAt = Date.now();
   const [tasks] = await Promise.all([only ? [] : checker.ask(inquiry, signal), round.run(signal)]);
-  if (Date.now() - lookedAt > STALE_LOOK_MS) await checker.refresh(lookUntil());
+  const isCurrent = Date.now() - lookedAt <= STALE_LOOK_MS || (await checker.refresh(lookUntil()));
   const refused = earlier.findings;
   const ofChecks = round.findings().filter(({ check }) => !only || !refused.some((one) => one.check === check));
   round.markReceived();
-  return reportOf(checker, request, [...refused, ...tasks, ...ofChecks], only ? [] : edits(), named);
+  const report = reportOf(checker, request, [...refused, ...tasks, ...ofChecks], only ? [] : edits(), named);
+  return isCurrent || report.ok === false ? report : { ...late, rows: report.rows };
 }
 
 export async function answerEnable(checker: Checker, request: EnableRequest, signal: AbortSignal): Promise<Report> {

@@ -35,6 +35,7 @@ export class Checker {
   readonly #named = new Set<string>();
   #running: Promise<void> = Promise.resolve();
   #queued: Promise<void> | undefined;
+  #hasLooked = false;
   #isGathering = false;
   #isUnsaved = false;
   readonly home: string;
@@ -89,9 +90,7 @@ export class Checker {
       });
     const scope = new Scope();
     const late = new Promise<false>((resolve) => scope.after(deadline - Date.now(), () => resolve(false)));
-    const isDone = await Promise.race([this.#queued.then(() => true), late]).finally(scope.close);
-    if (!isDone) this.blindness = "the look at the checkout has not finished in time";
-    return isDone;
+    return Promise.race([this.#queued.then(() => true), late]).finally(scope.close);
   }
 
   /** The same for news that nobody is waiting for. */
@@ -149,7 +148,12 @@ export class Checker {
     // The tasks come first, so that the look finds every edit that their builds have read.
     await roster.update(await this.hosts.running(), this.#life.signal);
     if (roster.all.length === 0 && !checks.isInUse) return;
-    const { hasNews, blindness } = await observe(home, books, named, this.#booksPath !== undefined);
+    const { hasNews, blindness } = await observe(home, books, {
+      named,
+      readsNotes: this.#booksPath !== undefined,
+      unwatchedSince: this.#hasLooked ? undefined : roster.all[0]?.tracker.runTime,
+    });
+    this.#hasLooked ||= blindness === undefined;
     this.blindness = blindness;
     if (books.tree && !blindness) await checks.update(books.tree);
     const state = (): string => roster.all.flatMap(({ lanes }) => [...lanes.values()].map((lane) => lane.state)).join();
@@ -159,7 +163,7 @@ export class Checker {
     );
     for (const followed of roster.all) {
       followed.noteEdits(times);
-      learnHabits(followed, books);
+      learnHabits(followed, books, home);
       enterBuilds(followed, home, books.ledger);
       // Without it, the first errors are only not known to be new.
       enterFirstProbe(followed, home, books.ledger).catch(() => {});

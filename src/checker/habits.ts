@@ -1,9 +1,11 @@
 // Learns from a task's builds which edits it reacts to, and which files it writes.
 
+import { join } from "node:path";
 import { GENERAL, type Reader, type Tracker } from "../builds/index.ts";
-import { isMarkdown } from "../edits/files.ts";
+import { isMarkdown, stat } from "../edits/files.ts";
 import type { Books, Habits } from "./books.ts";
 import type { FollowedTask } from "./followed-task.ts";
+import { mayBeAgents } from "./ledger/agents.ts";
 import { type Edit, keepLatest } from "./ledger/ledger.ts";
 
 const MAX_COMMANDS = 500;
@@ -14,26 +16,12 @@ const CAUSE_WITHOUT_START_MS = 30_000;
 // A tool may write its last file just after its end line.
 const WRITES_MS = 250;
 
-const FINITE =
-  /\b(?:tests?|pytest|jest|rspec|phpunit|lint|eslint|ruff|check|typecheck|mypy|tsc|build|clippy|vet|verify)\b/i;
-const WATCHES = /watch|\b(?:entr|nodemon)\b| -w\b/i;
-const SERVES = /\b(?:dev|serve|server|while)\b/i;
-
 export const habitsOf = ({ habits }: Books, { key }: FollowedTask): Habits => habits.get(key) ?? { reactsTo: [] };
 
 /** It builds again after an edit, and is not meant to end. */
 export function isWatcher({ cutter, wholeRun }: Tracker, habits: Habits): boolean {
   const isKnown = cutter.readers.some(({ rules }) => rules !== GENERAL && !rules.alsoOnce);
   return !wholeRun && (isKnown || (habits.reacts === true && !habits.endsByItself));
-}
-
-/** It runs, and by its name or its earlier runs it will end with a verdict. */
-export function isCommand({ task, tracker }: FollowedTask, habits: Habits): boolean {
-  if (tracker.exit || isWatcher(tracker, habits)) return false;
-  const own = `${task.name} ${[task.cmd ?? []].flat().join(" ")}`;
-  const all = [own, ...(tracker.tree?.members.flatMap(({ command }) => command ?? []) ?? [])];
-  if (SERVES.test(own) || all.some((line) => WATCHES.test(line))) return false;
-  return FINITE.test(own) || (habits.endsByItself === true && !tracker.tree?.ports.length);
 }
 
 /** For each build that an edit set off, the files that may have done so. */
@@ -48,22 +36,26 @@ function causesOf({ builds, rules }: Reader, edits: Edit[]): string[][] {
   });
 }
 
-function markWrites({ cutter, wholeRun }: Tracker, edits: Edit[]): void {
-  const builds = wholeRun
-    ? [wholeRun]
-    : cutter.readers.flatMap(({ builds, rules }) => (rules.kind === "server" ? [] : builds));
+/** What a run's first build makes is its output at once, unless an agent may have made it. */
+function markWrites({ cutter, wholeRun, runTime }: Tracker, edits: Edit[], { ledger }: Books, home: string): void {
+  const watchers = cutter.readers.filter(({ rules }) => rules.kind !== "server");
+  const builds = wholeRun ? [wholeRun] : watchers.flatMap((reader) => reader.builds);
   for (const edit of edits.filter(({ isUntracked, duringBuild }) => isUntracked && !duringBuild)) {
     const build = builds.find(
       ({ startedAt, completedAt, ended }) => ended && edit.time > startedAt && edit.time <= completedAt + WRITES_MS,
     );
-    edit.duringBuild = build?.startedAt;
+    if (!build) continue;
+    edit.duringBuild = build.startedAt;
+    const isFirst = !ledger.edits.some(({ time, isUntracked }) => !isUntracked && time > runTime && time <= edit.time);
+    const isMade = (stat(join(home, edit.path))?.birthtimeMs ?? 0) > build.startedAt && edit.time <= build.completedAt;
+    if (build === builds[0] && isFirst && isMade && !mayBeAgents(ledger, edit, build.startedAt)) edit.isOutput = true;
   }
 }
 
-export function learnHabits(followed: FollowedTask, books: Books): void {
+export function learnHabits(followed: FollowedTask, books: Books, home: string): void {
   const { tracker, key } = followed;
   const edits = books.ledger.edits.filter(({ time }) => time > tracker.runTime);
-  markWrites(tracker, edits);
+  markWrites(tracker, edits, books, home);
   const habits = habitsOf(books, followed);
   if (tracker.wholeRun) habits.endsByItself = true;
   for (const reader of tracker.wholeRun ? [] : tracker.cutter.readers) {

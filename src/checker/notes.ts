@@ -73,3 +73,23 @@ export function readNotes(cursor: Cursor | undefined): { notes: Note[]; cursor: 
   const lines = [...(full?.lines ?? []), ...(current?.lines ?? [])];
   return { notes: lines.flatMap(parse), cursor: (current ?? full)?.cursor };
 }
+
+/** Where an agent is or has been, and the files that it has named. */
+export interface Places {
+  directories: string[];
+  files: string[];
+}
+
+/** Those of a whole session, the latest first. */
+export function placesOf(session: string): Places {
+  const path = notesPath();
+  const lines = [`${path}.full`, path].flatMap((file) => readLines(file, undefined)?.lines ?? []);
+  const notes = lines
+    .filter((line) => line.includes(`"session":"${session}"`))
+    .flatMap(parse)
+    .reverse();
+  return {
+    directories: [...new Set(notes.map(({ cwd }) => cwd))],
+    files: [...new Set(notes.flatMap(({ files }) => files.map(([file]) => file)))],
+  };
+}

@@ -2,12 +2,15 @@
 
 import { relative } from "node:path";
 import { checkoutOf, isPartOf } from "../checkout.ts";
+import { undoneChanges } from "../edits/content.ts";
 import { GitError } from "../edits/git.ts";
 import { findChanges } from "../edits/working-tree.ts";
 import type { Books } from "./books.ts";
 import { takeEvent } from "./ledger/agents.ts";
 import { addChanges, nameEdit } from "./ledger/edits.ts";
 import { type Note, readNotes } from "./notes.ts";
+
+export const LATE = "the look at the checkout has not finished in time";
 
 export interface Observation {
   hasNews: boolean;
@@ -34,14 +37,31 @@ function ownNotes(home: string, books: Books, notes: Note[]): Note[] {
   });
 }
 
-/** `named` are further files to look at, from the top. The books change only once all is known, in one step. */
-export async function observe(home: string, books: Books, named: string[], readsNotes: boolean): Promise<Observation> {
+export interface Looking {
+  /** Further files to look at, from the top. */
+  named: string[];
+  readsNotes: boolean;
+  /** A task has been running since then, and no checker may have been there to see the files change. */
+  unwatchedSince?: number;
+}
+
+/** The books change only once all is known, in one step. */
+export async function observe(
+  home: string,
+  books: Books,
+  { named, readsNotes, unwatchedSince }: Looking,
+): Promise<Observation> {
   const { notes: all, cursor } = readsNotes ? readNotes(books.cursor) : { notes: [], cursor: undefined };
   const notes = ownNotes(home, books, all);
   const paths = [...notes.flatMap(({ files }) => files.map(([path]) => path)), ...named];
-  const found = await findChanges(home, books.tree, paths, notes[0]?.at ?? Date.now()).catch((error: unknown) =>
-    error instanceof GitError ? error : Promise.reject(error),
-  );
+  const since = Math.min(notes[0]?.at ?? Date.now(), unwatchedSince ?? Date.now());
+  const look = async (): ReturnType<typeof findChanges> => {
+    const { state, changes } = await findChanges(home, books.tree, paths, since);
+    if (unwatchedSince === undefined) return { state, changes };
+    const undone = await undoneChanges(home, state, changes, Math.max(unwatchedSince, books.tree?.lookedAt ?? 0));
+    return { state, changes: [...changes, ...undone].sort((a, b) => a.time - b.time) };
+  };
+  const found = await look().catch((error: unknown) => (error instanceof GitError ? error : Promise.reject(error)));
   const isBlind = found instanceof GitError;
   const isUnseen = isBlind || books.tree === undefined;
   if (!isBlind) {

@@ -8,6 +8,7 @@ import {
   NEVER,
   noteListeners,
   QUIET_MS,
+  SIGN,
   standing,
   tellEditor,
   waitForRuling,
@@ -19,7 +20,8 @@ import type { Books } from "./books.ts";
 import { isError, type Reported, rebased } from "./errors.ts";
 import type { Finding, Gap } from "./finding.ts";
 import type { FollowedTask } from "./followed-task.ts";
-import { habitsOf, isCommand, isWatcher } from "./habits.ts";
+import { habitsOf, isWatcher } from "./habits.ts";
+import { isCommand } from "./running-command.ts";
 import { enterBuilds, enterProbe, laneOf, probeLane } from "./task-verdicts.ts";
 
 export interface Inquiry {
@@ -46,6 +48,7 @@ export interface Surroundings {
 const PATIENCE_MS = { glance: 0, edit: 1500, all: QUIET_MS };
 // A task that is not known to watch gets this long to show that it does.
 const SHOW_MS = 400;
+const LOOK_MS = 1000;
 // Enough for a request of ours, or for a look at the processes behind a build that has ended.
 const CONFIRM_MS = 2000;
 
@@ -113,14 +116,45 @@ export class Question {
   async #isStillRunning(): Promise<boolean> {
     const { tracker } = this.#followed;
     const { reach, deadline } = this.#inquiry;
-    const habits = habitsOf(this.#around.books, this.#followed);
-    const hasFailed = (): boolean => tracker.latest?.said === false && tracker.latest.startedAt >= tracker.runTime;
-    const isRunning = (): boolean => isCommand(this.#followed, habits) && !hasFailed();
-    while (reach === "all" && isRunning() && Date.now() < deadline) {
-      await tracker.bell.next(this.#signal, Math.min(deadline, tracker.undecidedUntil) - Date.now());
+    let lookedAt = 0;
+    const isRunning = async (): Promise<boolean> => {
+      const hasFailed = tracker.latest?.said === false && tracker.latest.startedAt >= tracker.runTime;
+      if (hasFailed || tracker.exit || isWatcher(tracker, habitsOf(this.#around.books, this.#followed))) return false;
+      // It may have begun to listen, or have started its work.
+      if ((this.#isCommand() || this.#followsEdit) && Date.now() - lookedAt >= LOOK_MS) {
+        lookedAt = Date.now();
+        await tracker.tree?.look().catch(() => {});
+      }
+      return !tracker.exit && this.#isCommand();
+    };
+    while (await isRunning()) {
+      if (reach !== "all" || Date.now() >= deadline) return true;
+      await tracker.bell.next(
+        this.#signal,
+        Math.min(deadline, tracker.undecidedUntil, Date.now() + LOOK_MS) - Date.now(),
+      );
       tracker.settle();
     }
-    return isRunning();
+    return false;
+  }
+
+  get #followsEdit(): boolean {
+    return this.#followed.tracker.runTime >= (this.#edits.at(-1)?.time ?? NEVER);
+  }
+
+  #isCommand(): boolean {
+    const { tracker, task } = this.#followed;
+    const builds = tracker.cutter.readers.flatMap((reader) => reader.builds);
+    return isCommand({
+      name: task.name,
+      cmd: [task.cmd ?? []].flat(),
+      members: tracker.tree?.members ?? [],
+      ageMs: Date.now() - tracker.runTime,
+      isReady: builds.some((build) => build.has(SIGN.ready)),
+      hasPassed: builds.some(({ version, said }) => version > 0 && said),
+      endsByItself: habitsOf(this.#around.books, this.#followed).endsByItself === true,
+      followsEdit: this.#followsEdit,
+    });
   }
 
   /** Undefined where how the task stands is the whole answer. */

@@ -43,6 +43,8 @@ export class Roster {
   /** Outside git, tasks elsewhere that a caller has started. */
   readonly adopted = new Set<number>();
   #checkRows: Task[] = [];
+  /** Those of the tasks' own variables. */
+  secrets: string[] = [];
   /** Oldest first. */
   current: FollowedTask[] = [];
 
@@ -55,6 +57,7 @@ export class Roster {
   async update(host: TaskHost | undefined, signal: AbortSignal): Promise<void> {
     if (!host) return this.close();
     const [all, marks] = await Promise.all([host.list(), readMarks(host)]);
+    this.secrets = marks.secrets;
     const tasks = tasksOf(this.#home, all, [...this.adopted]);
     this.#checkRows = all.filter((task) => checkOf(task) && belongsTo(this.#home, task.cwd));
     const kept = new Map<number, FollowedTask>();

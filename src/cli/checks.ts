@@ -4,7 +4,7 @@ import { relative, resolve } from "node:path";
 import process from "node:process";
 import { checkoutFor, checkStates, type Enabling, enableChecks } from "../checker/check.ts";
 import type { CheckState } from "../checker/checks/states.ts";
-import type { CheckerLink } from "../checker/process/link.ts";
+import { type CheckerLink, refreshCheckers } from "../checker/process/link.ts";
 import type { Row } from "../checker/report.ts";
 import { realPath } from "../checkout.ts";
 import { UserError } from "../errors.ts";
@@ -171,6 +171,7 @@ export async function checksOffCommand(names: string[], flags: ShellFlags): Prom
     await complain(`the damaged file of checks is kept as ${oneLine(setAside(top))}`);
     return turnOff(top, names);
   });
+  await refreshCheckers(top);
   await (flags.json
     ? print([JSON.stringify({ off })])
     : tell(off.length > 0 ? `Turned off: ${off.join(", ")}.` : "No check was on."));

@@ -7,12 +7,11 @@ import type { Seat } from "../checker/process/address.ts";
 import { CheckerLink } from "../checker/process/link.ts";
 import { HookReply } from "../checker/process/protocol.ts";
 import { offer } from "../checker/telling/greeting.ts";
-import { editorSeats, sharedSeats } from "../checker/telling/seats.ts";
 import { notChecked } from "../checker/telling/users-line.ts";
 import { realPath } from "../checkout.ts";
 import { digest } from "../digest.ts";
 import { changedAt, stat } from "../edits/files.ts";
-import { EditorBusy, explain } from "../errors.ts";
+import { explain } from "../errors.ts";
 import { type HookEvent, readEvent } from "../hook/input.ts";
 import { refusal, replyTo } from "../hook/output.ts";
 import { endlessCommand, fileNamesIn, runsInBackground } from "../hook/script.ts";
@@ -20,8 +19,9 @@ import { hostKinds } from "../hosts/choose.ts";
 import { editorAddress } from "../hosts/nvim/address.ts";
 import { quote } from "../output/budget.ts";
 import { MIB } from "../output/capture.ts";
+import { hasChecks } from "../project/checks.ts";
 import { variablesOf } from "../tasks/environment.ts";
-import { editorOf } from "./hosts.ts";
+import { seatsFor } from "./hook-seats.ts";
 import { type ShellFlags, signal } from "./options.ts";
 import { EXIT, print, tell } from "./terminal.ts";
 
@@ -29,8 +29,6 @@ export type HookFlags = ShellFlags & { wait?: number };
 
 const BLOCK = 2;
 const MAX_INPUT = 32 * MIB;
-// An editor that has not listed its tasks by then is busy.
-const CONTACT_MS = 800;
 // From the start of this process. The rest of the ten seconds is for saying what was found.
 const WAIT_MS = 8900;
 const LATE_MS = 800;
@@ -71,43 +69,36 @@ function noteOf({ kind, session, agentId, cwd: given, files, isCall, isBackgroun
   };
 }
 
-/** Those of the first host that works, as for the shell commands. */
-async function seatsFor({ cwd, files }: Note, flags: ShellFlags): Promise<Seat[]> {
-  const paths = files.map(([path]) => path);
-  const editor = editorOf(flags);
-  for (const kind of hostKinds(flags.host ?? (editor ? "nvim" : "shared"))) {
-    if (kind === "shared") return sharedSeats(cwd, paths);
-    if (kind !== "nvim" || editor === undefined) continue;
-    const seats = editorSeats(cwd, paths, editor).catch((error: unknown) =>
-      error instanceof EditorBusy ? [] : undefined,
-    );
-    const found = await Promise.race([seats, sleep(CONTACT_MS, [])]);
-    if (found) return found;
-  }
-  return [];
+/** A finish that could not be checked must not look like one that has passed. */
+function failure({ kind }: HookEvent, cause: string): HookReply {
+  return kind === "finish" ? { line: notChecked(cause.replace(/\.$/, "")) } : {};
 }
 
-async function answer(event: HookEvent, note: Note, flags: ShellFlags, deadline: number): Promise<void> {
+async function repliesTo(event: HookEvent, flags: ShellFlags, deadline: number): Promise<HookReply[]> {
+  const note = noteOf(event);
+  writeNote(note);
   const { kind, at, agent, cwd } = note;
-  if (kind === "before") return;
+  if (kind === "before") return [];
   const request = { kind, at, agent, cwd, deadline, isRepeat: event.isRepeat, env: variablesOf(process.env) };
-  // A finish that could not be checked must not look like one that has passed.
-  const failed = (cause: string): HookReply =>
-    kind === "finish" ? { line: notChecked(cause.replace(/\.$/, "")) } : {};
-  const asked = (await seatsFor(note, flags)).map((seat) =>
+  const ask = (seat: Seat): Promise<HookReply> =>
     Promise.race([
-      new CheckerLink(seat).ask("hook", request, HookReply, signal).catch((error: unknown) => failed(explain(error))),
-      sleep(deadline + LATE_MS - Date.now(), failed("the checker did not answer in time")),
-    ]),
-  );
-  const offered =
-    kind === "start"
-      ? offer(cwd).then(
-          (line) => ({ line }),
-          () => ({}),
-        )
-      : {};
-  const replies: HookReply[] = await Promise.all([...asked, offered]);
+      new CheckerLink(seat)
+        .ask("hook", request, HookReply, signal)
+        .catch((error: unknown) => failure(event, explain(error))),
+      sleep(deadline + LATE_MS - Date.now(), failure(event, "the checker did not answer in time")),
+    ]);
+  const offered = kind === "start" ? await offer(cwd).catch(() => undefined) : undefined;
+  return [...(await Promise.all((await seatsFor(note, flags)).map(ask))), { line: offered }];
+}
+
+async function answer(event: HookEvent, flags: HookFlags): Promise<void> {
+  const waitMs = Math.max(WAIT_MS, event.kind === "finish" ? (flags.wait ?? 0) * 1000 : 0) - performance.now();
+  // Without checks, nothing shows that there was anything to check.
+  const unanswered = (cause: string): HookReply[] => (hasChecks(event.cwd ?? ".") ? [failure(event, cause)] : []);
+  const replies = await Promise.race([
+    repliesTo(event, flags, Date.now() + waitMs).catch((error: unknown) => unanswered(explain(error))),
+    sleep(waitMs + REPLY_MS).then(() => unanswered("the host did not answer in time")),
+  ]);
   const all = (key: keyof HookReply, between: string): string =>
     [...new Set(replies.flatMap((one) => one[key] ?? []))].join(between);
   const reply = replyTo(event, { context: all("context", "\n"), reason: all("reason", "\n"), line: all("line", " ") });
@@ -123,10 +114,7 @@ async function act(flags: HookFlags): Promise<number> {
     await Promise.all([tell(objection), print([JSON.stringify(refusal(event, objection))])]);
     return BLOCK;
   }
-  const note = noteOf(event);
-  writeNote(note);
-  const waitMs = Math.max(WAIT_MS, event.kind === "finish" ? (flags.wait ?? 0) * 1000 : 0) - performance.now();
-  await Promise.race([answer(event, note, flags, Date.now() + waitMs), sleep(waitMs + REPLY_MS)]);
+  await answer(event, flags);
   return EXIT.ok;
 }
 

@@ -4,7 +4,7 @@ import { lstatSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setImmediate as breathe } from "node:timers/promises";
 import { digest, mix } from "../digest.ts";
-import { ABSENT, stat } from "./files.ts";
+import { ABSENT, changedAt, stat } from "./files.ts";
 import { gitAt } from "./git.ts";
 import { matcherOf } from "./pathspec.ts";
 import { filesIn } from "./status.ts";
@@ -92,4 +92,17 @@ export async function writtenSince(top: string, paths: string[], time: number): 
     if (index % 1000 === 999) await breathe();
   }
   return written;
+}
+
+/** The files that were written after a time and show no change. They may have held something else in between. */
+export async function undoneChanges(
+  top: string,
+  tree: TreeState,
+  known: FileChange[],
+  time: number,
+): Promise<FileChange[]> {
+  const changed = new Set(known.map(({ path }) => path));
+  const others = (await allFiles(top, tree)).filter((path) => !changed.has(path));
+  const written = await writtenSince(top, others, time);
+  return written.map((path) => ({ path, before: UNKNOWN, after: UNKNOWN, time: changedAt(join(top, path), top) }));
 }

@@ -65,15 +65,19 @@ async function changesBetween(
 ): Promise<Change[]> {
   // The old HEAD may have been pruned, or the repository made anew.
   const moved = await filesBetween(git, last.head, now.head).catch(() => new Map<string, [string, string]>());
-  const hasGitWritten = moves.some(({ isCommit }) => !isCommit) || (now.isMerging && !last.isMerging);
-  const committed = hasGitWritten ? await committedIn(git, moves) : undefined;
+  const hasMoved = moves.some(({ isCommit }) => !isCommit);
+  const hasBegunMerging = now.isMerging && !last.isMerging;
+  const committed = hasMoved ? await committedIn(git, moves) : undefined;
   return [...new Set([...last.files.keys(), ...now.files.keys(), ...moved.keys()])].flatMap((path): Change[] => {
     const [was, is] = [last.files.get(path), now.files.get(path)];
     const before = was?.content ?? moved.get(path)?.[0] ?? is?.base ?? ABSENT;
     const after = is?.content ?? moved.get(path)?.[1] ?? was?.base ?? ABSENT;
     // A file can leave the list untouched: git now ignores it, or has committed it through a filter.
     if (before === after || (was && !is && was.stamp === stampOf(stat(join(top, path), lstatSync)))) return [];
-    const isByGit = hasGitWritten && !committed?.has(path) && (!is || is.isStaged);
+    // A move leaves a file as the new HEAD has it, and a merge that has stopped leaves it staged.
+    const isAsGitLeftIt = is ? hasBegunMerging && is.isStaged : hasMoved && !committed?.has(path);
+    const isResolved = was?.isInConflict && after !== was.base;
+    const isByGit = isAsGitLeftIt && !isResolved;
     return [{ path, before, after, isByGit: isByGit || undefined, isUntracked: is?.isUntracked }];
   });
 }

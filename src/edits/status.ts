@@ -15,6 +15,7 @@ export interface Listed {
   base: string;
   /** It is as a merge or a reset would leave it: the same as in the index, or in conflict. */
   isStaged?: boolean;
+  isInConflict?: boolean;
   isUntracked?: boolean;
 }
 
@@ -50,7 +51,11 @@ export async function readStatus(git: Git): Promise<Status> {
         isStaged: states[1] === ".",
       });
     } else if (kind === "u") {
-      status.listed.set(pathAfter(fields, 10), { base: contentOf(fields[4] ?? "", fields[8] ?? ""), isStaged: true });
+      status.listed.set(pathAfter(fields, 10), {
+        base: contentOf(fields[4] ?? "", fields[8] ?? ""),
+        isStaged: true,
+        isInConflict: true,
+      });
     } else if (kind === "?" || kind === "!") {
       const isUnseen = path.endsWith("/") || (kind === "!" && !basename(path).startsWith(".env"));
       if (isUnseen) status.unseen.push(path);

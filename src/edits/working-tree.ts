@@ -1,5 +1,6 @@
 // Finds the edits in a checkout, by whatever means they were made.
 
+import { existsSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { checkoutOf, submodulesOf } from "../checkout.ts";
 import { ABSENT, changedAt, type FileState, readState } from "./files.ts";
@@ -8,6 +9,8 @@ import { type Change, lookAt, type Snapshot } from "./repository.ts";
 
 /** The content of a file before it was first named, where git does not show it. */
 export const UNKNOWN = "unknown";
+// That of a named file that does not exist, which is not the same as one that never counted.
+const GONE = "gone";
 const MAX_NAMED = 2000;
 // A file's time lags the clock.
 const LAG_MS = 20;
@@ -34,10 +37,18 @@ function isSeen({ repositories }: TreeState, path: string): boolean {
   return !snapshot.unseen.some((unseen) => (unseen.endsWith("/") ? own.startsWith(unseen) : own === unseen));
 }
 
+function isListed({ repositories }: TreeState, path: string): boolean {
+  return [...repositories].some(
+    ([prefix, { files }]) => path.startsWith(prefix) && files.has(path.slice(prefix.length)),
+  );
+}
+
 /** A file that went and one that came are a rename if they have one content or one name, or are the only two. */
 function markRenames(changes: FileChange[]): void {
-  const gone = changes.filter(({ after }) => after === ABSENT);
-  const come = changes.filter(({ before, after }) => (before === ABSENT || before === UNKNOWN) && after !== ABSENT);
+  const gone = changes.filter(({ after }) => after === ABSENT || after === GONE);
+  const come = changes.filter(
+    ({ before, after }) => [ABSENT, GONE, UNKNOWN].includes(before) && ![ABSENT, GONE].includes(after),
+  );
   const byContent = new Map(gone.map(({ before, path }) => [before, path]));
   const byName = new Map(gone.map(({ path }) => [basename(path), path]));
   const only = gone.length === 1 && come.length === 1 ? gone[0]?.path : undefined;
@@ -78,9 +89,12 @@ export async function findChanges(
   const state: TreeState = { lookedAt: Date.now(), repositories: new Map(), named: new Map() };
   const found = await lookAtRepositories(top, last, since, state);
   for (const path of [...new Set([...(last?.named.keys() ?? []), ...named])].slice(-MAX_NAMED)) {
-    if (isSeen(state, path)) continue;
+    // Git does not say of a missing file whether it would ignore it.
+    const isUnaccounted = !existsSync(join(top, path)) && !isListed(state, path) && !(last && isListed(last, path));
+    if (isSeen(state, path) && !isUnaccounted) continue;
     const known = last?.named.get(path);
-    const file = readState(join(top, path), known);
+    const read = readState(join(top, path), known);
+    const file = { ...read, content: read.content || GONE };
     state.named.set(path, file);
     if (file.content !== known?.content) found.push({ path, before: known?.content ?? UNKNOWN, after: file.content });
   }

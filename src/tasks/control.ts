@@ -4,6 +4,7 @@ import { Pattern } from "../output/pattern.ts";
 import { Urls } from "../output/urls.ts";
 import { callersEnvironment, isInAgentsShell, keptEnvironmentNote, viteDefaults } from "./environment.ts";
 import type { Launch, Task, TaskHost } from "./host.ts";
+import { shareSecrets } from "./marks.ts";
 import { observe, settle } from "./observe.ts";
 import { checkPort, isTaken, portTaken } from "./port.ts";
 import { lingeringServers, presence, processesUnder } from "./processes.ts";
@@ -157,6 +158,8 @@ export async function run(
     dryRun,
   });
   if (started) {
+    // An editor may be on another machine, which is given none of the caller's own variables.
+    await shareSecrets(host, started, { ...(host.kind === "shared" ? inherited : {}), ...env });
     const ready = await afterChange(`Task ${label(started)} started`, () =>
       awaitReady(host, started, readiness, signal),
     );
@@ -177,6 +180,7 @@ export async function restart(
   signal: AbortSignal,
 ): Promise<Started> {
   checkText(request);
+  await shareSecrets(host, old, request.env);
   const ended = await host.stop(old.id, "restarted", request.graceMs);
   const { port = 0 } = readiness;
   const consequence = `so task ${label(old)} was restarted but is not known to be ready`;

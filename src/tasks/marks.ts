@@ -2,10 +2,12 @@
 
 import { unlessBusy } from "../errors.ts";
 import type { Stopped, Task, TaskHost } from "./host.ts";
+import { secretsIn } from "./secrets.ts";
 
-// The names of the host's lists. Each member begins with a task's id.
+// The names of the host's lists, which it keeps in memory. Each member begins with a task's id.
 const MARKERS = "markers";
 const DISMISSED = "dismissed";
+const SECRETS = "secrets";
 
 /** How a task's output is to be cut into builds. */
 export interface Markers {
@@ -17,6 +19,7 @@ export interface Markers {
 }
 
 export interface Marks {
+  secrets: string[];
   markersOf(task: Task): Markers;
   /** It was stopped after it had ended, which leaves its status as it was. */
   isDismissed(task: Task): boolean;
@@ -32,6 +35,12 @@ export async function shareMarkers(host: TaskHost, { id }: Task, markers: Marker
   if (earlier) await unlessBusy(host.remember(MARKERS, members, earlier));
 }
 
+/** The values of a task's variables that the hook has to mask, though its own environment may lack them. */
+export async function shareSecrets(host: TaskHost, { id }: Task, env: Record<string, string> = {}): Promise<void> {
+  const secrets = secretsIn(env).map((secret) => `${id} ${secret}`);
+  if (secrets.length > 0) await unlessBusy(host.remember(SECRETS, secrets));
+}
+
 /** Stops a task. Its failure then no longer counts against the checkout. */
 export async function stopAndDismiss(host: TaskHost, task: Task, graceMs: number): Promise<Stopped> {
   const stopped = await host.stop(task.id, "stopped", graceMs);
@@ -40,8 +49,11 @@ export async function stopAndDismiss(host: TaskHost, task: Task, graceMs: number
 }
 
 export async function readMarks(host: TaskHost): Promise<Marks> {
-  const [markers, dismissed] = await Promise.all([host.remember(MARKERS), host.remember(DISMISSED)]);
+  const [markers = [], dismissed = [], secrets = []] = await Promise.all(
+    [MARKERS, DISMISSED, SECRETS].map((name) => host.remember(name)),
+  );
   return {
+    secrets: [...new Set(secrets.map((member) => member.slice(member.indexOf(" ") + 1)))],
     markersOf({ id }) {
       const given = (role: keyof Markers): string | undefined =>
         markers.find((member) => member.startsWith(`${id} ${role} `))?.slice(`${id} ${role} `.length);

@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
+import { mask } from "../../src/tasks/secrets.ts";
 import { agent, context, line, reason, SILENT } from "../support/agent.ts";
 import { checkerPids } from "../support/checkers.ts";
 import { DONE, openRepository, sharedAndNeovim, TSC, TYPESCRIPT, wrong } from "../support/repository.ts";
-import { alive, fixture, gate, until, write } from "../support/system.ts";
+import { alive, fixture, gate, project, until, write } from "../support/system.ts";
 
 const PASS = "echo '[Running: tests]'; echo '[Command was successful]'";
 const FAIL = "echo 'a.c:3:1: error: no'; echo '[Command exited with 1]'";
@@ -133,4 +134,22 @@ test("down ends the checker", async () => {
   const [pid] = await checkerPids(s.dir);
   await s.shell("down");
   expect(await until(() => pid && !alive(pid))).toBe(true);
+});
+
+test("a finish answers for a checkout that the agent has left", async () => {
+  const s = await openRepository(TYPESCRIPT);
+  await s.json("overseer_run", TSC);
+  const elsewhere = agent(s, "wanderer", { cwd: project() });
+  await elsewhere.edit("a.ts", wrong("a"));
+  expect(reason(await elsewhere.finish())).toContain("a.ts:1");
+});
+
+test("a task's own secrets are masked too, and so is a part of one where a line was cut", async () => {
+  const s = await openRepository({ "a.c": "" });
+  const { edit, finish } = agent(s);
+  await edit("a.c", "int");
+  await s.sh('echo "a.c:1:1: error: $MY_KEY"; exit 1', { env: { MY_KEY: "only-the-task" }, ...DONE });
+  expect(reason(await finish())).toContain("error: [masked]");
+  const cut = "with hunter[… 20 characters left out …]ter2 and hunt";
+  expect(mask(cut, ["hunter2hunter2"])).toBe("with [masked][… 20 characters left out …][masked] and [masked]");
 });

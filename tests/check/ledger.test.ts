@@ -32,7 +32,8 @@ test.each([
   ["build; user writes a.ts; build a.ts:x; c edits a.ts; build a.ts:x", ["old a.ts:x"]],
   ["build; c edits b.ts; build; user writes a.ts; build a.ts:x", ["another's a.ts:x"]],
   ["build; c edits b.ts; build; d edits a.ts; build z.ts:x", ["another's z.ts:x"]],
-  ["build; c edits b.ts; build; build z.ts:flaky", ["unknown z.ts:flaky"]],
+  ["build; c edits b.ts; build; build z.ts:x", ["new z.ts:x"]],
+  ["build; c edits b.ts; build; build; build z.ts:flaky", ["unknown z.ts:flaky"]],
   [
     "build; c edits a.ts; d edits b.ts; build a.ts:x b.ts:x z.ts:x",
     ["new a.ts:x", "unknown z.ts:x", "another's b.ts:x"],
@@ -46,6 +47,9 @@ test.each([
   ["build; d edits README.md; c edits a.ts; build z.ts:x", ["new z.ts:x"]],
   // Calls
   ["build; c begins; user writes a.ts; c prompt; build a.ts:x", ["old a.ts:x"]],
+  ["build; c begins; user writes a.ts; c start; build a.ts:x", ["old a.ts:x"]],
+  ["build; c begins; user writes a.ts; c prompt; c ends; build a.ts:x", ["new a.ts:x"]],
+  ["build; c begins; user writes a.ts; c prompt; c begins; c ends; build a.ts:x", ["old a.ts:x"]],
   ["build; c begins; user writes a.ts; c finish; build a.ts:x", ["new a.ts:x"]],
   ["build; c begins; c begins; c ends; user writes a.ts; c ends; build a.ts:x", ["new a.ts:x"]],
   ["build; c begins; d edits a.ts; c ends; build a.ts:x", ["old a.ts:x"]],
@@ -65,6 +69,8 @@ test.each([
   ["build a.ts:x; d edits a.ts; build a.ts:y; c edits a.ts; build a.ts:x a.ts:y", ["new a.ts:x", "old a.ts:y"]],
   ["build a.ts:x; c edits a.ts; build a.ts:x a.ts:x; c edits a.ts; build a.ts:x", ["old a.ts:x"]],
   ["build a.ts:took_0x7f12ab34; c edits a.ts; build a.ts:took_0x7f99ab00", ["old a.ts:took_0x7f99ab00"]],
+  ["build; c edits a.ts bad; build a.ts:x; c pulls a.ts first; build; c pulls a.ts bad; build a.ts:x", ["new a.ts:x"]],
+  ["check; c edits README.md; check failing", ["unknown failing"]],
   ["build failing; c edits a.ts; build failing", ["old failing"]],
   ["build failing; c edits a.ts; build a.ts:x", ["unknown a.ts:x"]],
   ["build a.ts:x; c edits a.ts; build failing", ["new failing"]],

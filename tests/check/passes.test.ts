@@ -3,9 +3,10 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isCommand } from "../../src/checker/running-command.ts";
 import { edit } from "../support/edits.ts";
 import { DONE, openRepository, sharedAndNeovim, TSC, TYPESCRIPT } from "../support/repository.ts";
-import { gate, until } from "../support/system.ts";
+import { gate, start, until } from "../support/system.ts";
 
 const MAKE = { "a.c": "fine", Makefile: "test:\n\t@grep -q fine a.c || { echo 'a.c:1:1: error: no'; exit 1; }\n" };
 const makeTest = (s) => s.json("overseer_run", { cmd: ["make", "test"], ...DONE });
@@ -23,7 +24,7 @@ sharedAndNeovim("a command's verdict", (open) => {
     expect((await s.shell("check")).code).toBe(1);
     await edit(s, { "a.c": "fine" });
     await makeTest(s);
-    expect(await s.check()).toEqual({
+    expect(await s.check()).toMatchObject({
       ok: true,
       tasks: [{ id: 3, name: "make test", ok: true, diagnostics: [], exit_code: 0 }],
     });
@@ -101,10 +102,49 @@ test.each(["at once", "later"])("a silent run that began before the edit is no p
   for (const input of [{ changed }, { changed }, {}]) expect((await s.json("overseer_check", input)).ok).toBe(null);
 });
 
-test("what a build writes again and again is no edit", async () => {
-  const s = await openRepository({ ...MAKE, Makefile: "test:\n\t@sleep 0.05; echo $$$$ > program\n" });
+test("what a build makes, or writes again and again, is no edit", async () => {
+  const s = await openRepository({ ...MAKE, Makefile: "test:\n\t@sleep 0.05; echo $$$$ > made; echo $$$$ > old\n" });
+  await edit(s, { old: "" });
   await makeTest(s);
-  expect(await s.check()).toMatchObject({ ok: null, unchecked: ["program"] });
+  expect(await s.check()).toMatchObject({ ok: null, unchecked: ["old"] });
   await makeTest(s);
   expect((await s.check()).ok).toBe(true);
+});
+
+test.each([
+  ["a commit", "", "echo broken > a.c; git -c user.name=t -c user.email=t@example.invalid commit -qam broken"],
+  ["a return to HEAD", "echo fine too > a.c", "git checkout -q a.c"],
+])("%s from before the checker's first look is an edit too", async (_, before, after) => {
+  const s = await openRepository(MAKE);
+  await start(["sh", "-c", before], { cwd: s.dir }).done;
+  await makeTest(s);
+  await start(["sh", "-c", after], { cwd: s.dir }).done;
+  expect(await s.check()).toMatchObject({ ok: null, unchecked: ["a.c"] });
+});
+
+const running = (line, { ports = [], names = ["node"], ...more } = {}) => ({
+  name: line,
+  cmd: line.split(" "),
+  members: names.map((name) => ({ name, command: name, ports, active: false })),
+  ageMs: 1000,
+  followsEdit: false,
+  ...more,
+});
+
+test.each([
+  [true, running("npm test -w api")],
+  [true, running("pytest tests/server", { ports: [80], isReady: true })],
+  [true, running("sh ci.sh")],
+  [true, running("npm run typecheck")],
+  [true, running("make", { followsEdit: true })],
+  [true, running("./run", { endsByItself: true })],
+  [false, running("make")],
+  [false, running("./daemon", { followsEdit: true, ageMs: 61_000 })],
+  [false, running("./daemon", { followsEdit: true, names: ["sh", "cat"] })],
+  [false, running("node build/index.js", { followsEdit: true, ports: [80] })],
+  [false, running("docker compose up", { followsEdit: true })],
+  [false, running("npm run test:server", { followsEdit: true })],
+  [false, running("npm test", { names: ["ava --watch"] })],
+])("whether a running task is waited for: %p", (wanted, facts) => {
+  expect([facts.name, isCommand(facts)]).toEqual([facts.name, wanted]);
 });

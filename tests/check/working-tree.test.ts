@@ -51,6 +51,13 @@ test.each([
   ["git merge -q other; echo x > e.ts", ["e.ts", "git:c.ts"], { before: BRANCH }],
   ["git merge -q other", ["git:c.ts"], { before: `${BRANCH}; echo ours > c.ts; git commit -qam ours` }],
   ["git cherry-pick other; echo x > e.ts; git add .; git commit -qm e", ["e.ts", "git:c.ts"], { before: BRANCH }],
+  ["git switch -qc fix; echo x > c.ts; git add .", ["c.ts"]],
+  [
+    "echo both > c.ts; git commit -qam merged",
+    ["c.ts"],
+    { before: `${BRANCH}; echo ours > c.ts; git commit -qam ours; git merge other` },
+  ],
+  ["git merge --abort", ["git:c.ts"], { before: `${BRANCH}; echo ours > c.ts; git commit -qam ours; git merge other` }],
   ["git reset -q --hard", ["git:c.ts"], { before: "echo x > c.ts" }],
 ])("%s", async (...[script, wanted, options]) => {
   expect((await changesOf(script, options)).found).toEqual(wanted);

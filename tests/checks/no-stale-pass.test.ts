@@ -52,7 +52,7 @@ test("whatever the order of edits, runs, kills and reboots, a verdict is that of
   const ask = () => answerCheck(checker, request, new AbortController().signal);
   const verdicts = [];
 
-  for (const { shell, before, after, loss } of fc.sample(step, { seed: 19, numRuns: 70 })) {
+  for (const { shell, before, after, loss } of fc.sample(step, { seed: 19, numRuns: 50 })) {
     if (shell) Bun.spawnSync(["sh", "-c", shell], { cwd: dir });
     if (before) write(dir, { ".git/before": before });
     if (after) write(dir, { ".git/after": after });

@@ -2,8 +2,10 @@ import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { BINARY } from "../../scripts/toolbox.ts";
+import { folderOf } from "../../src/project/state.ts";
 import { agent, line, reason, SILENT } from "../support/agent.ts";
 import { add, addLint, LINT, runs } from "../support/checks.ts";
+import { connect } from "../support/client.ts";
 import { opener } from "../support/hosts.ts";
 import { openRepository, sharedAndNeovim } from "../support/repository.ts";
 import { cli, defer, gate, git, script, start, until, write } from "../support/system.ts";
@@ -204,4 +206,69 @@ test("an error in the middle of 3 MB of output is found", async () => {
   const filler = `yes ${"x".repeat(999)} | head -n 1500`;
   await add(s, "long", ...SLOW, `${filler}; echo 'a.c:1:1: error: no'; ${filler}; false`);
   expect((await s.check()).tasks[0].diagnostics).toMatchObject([{ file: "a.c", message: "no" }]);
+});
+
+test("a file that an agent makes and changes under two runs is no output", async () => {
+  const s = await openRepository({ ...LINT, ".gitignore": "go*", go2: "", go3: "" });
+  await add(
+    s,
+    "test",
+    ...SLOW,
+    "sh lint.sh; code=$?; n=$(wc -l < .git/runs-lint); [ $n = 1 ] || until [ -e go$((n)) ] || [ $n -gt 3 ]; do sleep 0.02; done; exit $code",
+  );
+  await Bun.$`rm go2 go3`.cwd(s.dir);
+  const { shell, finish } = agent(s, "maker", WAITS);
+  write(s.dir, { "src/a.c": "other" });
+  const asked = s.check();
+  for (const [run, command] of [
+    [2, "echo fine > src/n''ew.c"],
+    [3, "echo BAD >> src/n''ew.c"],
+  ]) {
+    await until(() => runs(s) === run);
+    await shell(command);
+    write(s.dir, { [`go${run}`]: "" });
+  }
+  expect((await asked).ok).toBe(null);
+  expect(reason(await finish())).toContain("src/new.c:2");
+});
+
+test("an error that has had its say no longer keeps the slow checks from running", async () => {
+  const s = await openRepository(LINT);
+  await addLint(s);
+  await add(s, "test", ...SLOW, "! grep -q WRONG src/a.c");
+  // Without results nothing is known of its time, so it counts as slow.
+  await Bun.$`rm ${folderOf(s.dir)}/results-*`;
+  const { edit, finish } = agent(s, "stubborn", WAITS);
+  await s.shell("checks", "on", "lint");
+  await edit("src/a.c", "BAD WRONG");
+  expect(reason(await finish())).not.toContain('"test"');
+  expect(reason(await finish())).toContain('Check "test" is failing');
+});
+
+test("a named file that git ignores counts, also when it is deleted", async () => {
+  const s = await openRepository({ ".gitignore": "made.h" });
+  write(s.dir, { "made.h": "" });
+  await add(s, "test", "--", "test", "-e", "made.h");
+  await Bun.$`rm ${s.dir}/made.h`;
+  expect((await s.check("made.h")).ok).toBe(false);
+});
+
+test("another checker's result leaves an old error old, and a hook with no host of its own still runs the checks", async () => {
+  const s = await openRepository({ ...LINT, "src/old.c": "BAD" });
+  await addLint(s, "--when", "finish");
+  const { edit, finish } = agent(s, "bystander", { flags: ["--host", "auto"] });
+  await edit("src/a.c", "harmless");
+  await (await connect(["--host", "local"], { cwd: s.dir })).json("overseer_check");
+  expect(line(await finish())).toContain("1 error, not from these edits");
+});
+
+test("turning a check off ends its run", async () => {
+  const s = await openRepository({ ...LINT, ".gitignore": "go", go: "" });
+  await add(s, "test", ...SLOW, `sh lint.sh; ${gate("go")}`);
+  await Bun.$`rm ${s.dir}/go`;
+  await s.check("--rerun", "--timeout", "0.1");
+  await until(() => runs(s) === 2);
+  await s.shell("checks", "off");
+  await until(async () => (await s.json("overseer_list_tasks", { status: "CANCELED" })).length === 1);
+  expect(runs(s)).toBe(2);
 });

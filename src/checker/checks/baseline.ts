@@ -24,8 +24,13 @@ function findBaseline(ledger: Ledger, check: Check, history: History, basis: Bas
   const { latest, passes } = history;
   if (latest && latest.at > (ledger.lanes.get(lane)?.now.startedAt ?? 0)) {
     const faults = latest.errors.map(([file, what]) => ({ file, what }));
-    ledger.lanes.delete(lane);
-    record(ledger, lane, { startedAt: latest.at, readUntil: latest.at, endedAt: latest.at, faults });
+    record(ledger, lane, {
+      startedAt: latest.at,
+      readUntil: latest.at,
+      endedAt: latest.at,
+      faults,
+      paths: check.paths ?? [],
+    });
   }
   const since = ledger.lanes.get(lane)?.now.startedAt ?? 0;
   const matches = matcherOf(check.paths);

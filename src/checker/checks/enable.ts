@@ -12,6 +12,7 @@ import { checkTitle } from "../../tasks/check-task.ts";
 import type { Environment } from "../../tasks/environment.ts";
 import type { Checker } from "../checker.ts";
 import type { Finding } from "../finding.ts";
+import { LATE } from "../observe.ts";
 import type { EnableRequest } from "../process/protocol.ts";
 import type { Outcome } from "./run.ts";
 
@@ -112,7 +113,7 @@ export async function enable(
   try {
     for (const check of wanted) matcherOf(check.paths);
     checks.trials = [...checks.trials, ...wanted];
-    await checker.refresh(Date.now() + LOOK_MS);
+    if (!(await checker.refresh(Date.now() + LOOK_MS))) throw new UserError(`No check can be tried, as ${LATE}.`);
     if (checker.blindness || !books.tree?.repositories.size)
       throw new UserError(
         `Checks need git, and ${checker.blindness ?? "git finds no repository here, or is not on PATH"}.`,

@@ -48,6 +48,7 @@ async function start(
   { home, host: getHost }: Place,
   { name, cmd, dir }: Check,
   env: Environment,
+  signal: AbortSignal,
 ): Promise<[TaskHost, Task]> {
   const cwd = resolve(home, dir);
   checkDirectory(cwd);
@@ -55,6 +56,8 @@ async function start(
   const host = await getHost();
   const earlier = (await host.list()).filter((task) => checkOf(task)?.name === name && belongsTo(home, task.cwd));
   await Promise.allSettled(earlier.map(({ id }) => host.stop(id, "disposed", GRACE_MS)));
+  // The check may have been turned off while it waited for its turn.
+  signal.throwIfAborted();
   const { started } = await host.start({
     source: { cmd: checkCommand(name, cmd) },
     name: checkTitle(name),
@@ -103,7 +106,7 @@ export async function execute(
   signal: AbortSignal,
   onStart: (id: number) => void,
 ): Promise<Execution> {
-  const [host, task] = await start(place, check, env);
+  const [host, task] = await start(place, check, env, signal);
   const { id } = task;
   onStart(id);
   // Only the exit code is its verdict, so no watcher is looked for in its output.

@@ -5,15 +5,18 @@ import { join } from "node:path";
 import { allFiles, differencesIn, writtenSince } from "../../edits/content.ts";
 import { ABSENT, stampOf, stat } from "../../edits/files.ts";
 import type { TreeState } from "../../edits/working-tree.ts";
+import { isAimedAt, mayBeAgents } from "../ledger/agents.ts";
 import type { Ledger } from "../ledger/ledger.ts";
 import { MAX_PATHS, type Results } from "./results.ts";
 
 /** What happened to the files between the looks before and after a run. */
 export interface Writes {
-  /** Untracked files that were written, and that no tool has named. */
+  /** Untracked files that were written, and that no tool or command has named. */
   untracked: string[];
   /** Those of them that were not there before. */
   made: string[];
+  /** Those of them that an agent's call may have written. */
+  doubtful: string[];
   /** All other files that were written or deleted. */
   others: string[];
   /** The files whose content is another now. */
@@ -26,10 +29,10 @@ export async function writesBetween(
   home: string,
   before: TreeState,
   after: TreeState,
-  { edits }: Ledger,
+  ledger: Ledger,
 ): Promise<Writes> {
-  const during = edits.filter(({ time }) => time > before.lookedAt);
-  const named = new Set(during.flatMap(({ namedBy, path }) => (namedBy ? path : [])));
+  const during = ledger.edits.filter(({ time }) => time > before.lookedAt);
+  const named = new Set(during.flatMap((edit) => (isAimedAt(ledger, edit) ? edit.path : [])));
   const [was, is] = [differencesIn(before), differencesIn(after)];
   const existed = new Set(was.flatMap((file) => (file.after === ABSENT ? [] : file.path)));
   const isUntracked = new Set(
@@ -43,6 +46,7 @@ export async function writesBetween(
   return {
     untracked,
     made: untracked.filter((path) => !existed.has(path)),
+    doubtful: during.flatMap((edit) => (mayBeAgents(ledger, edit, before.lookedAt) ? edit.path : [])),
     others: written.filter((path) => !isUntracked.has(path)),
     changed,
   };

@@ -95,7 +95,8 @@ export class Round {
     if (!outcome) return true;
     // A run that gave no verdict says nothing of any later edit.
     const isOutdated = !outcome.basis && (this.#checker.edits.at(-1)?.time ?? 0) > outcome.endedAt;
-    return isOutdated || (outcome.isReceived === true && outcome.endedAt < retriesBefore);
+    const wasVoid = !outcome.basis && !outcome.isCutShort && !outcome.isUnfit;
+    return isOutdated || wasVoid || (outcome.isReceived === true && outcome.endedAt < retriesBefore);
   }
 
   async #bringUpToDate(check: Check, signal: AbortSignal): Promise<void> {
@@ -154,9 +155,7 @@ export class Round {
       const { exitCode, diagnostics, lastLines, note, errors } = outcome;
       return { ...base, state: "fresh", ok: false, exitCode, diagnostics, lastLines, note, errors: () => errors };
     }
-    const skipped = this.#skipped.has(name)
-      ? "It was not run, as a quicker check has new errors. Check again to run it."
-      : undefined;
+    const skipped = this.#skipped.has(name) ? "It was not run, as a quicker check has new errors." : undefined;
     return {
       ...untold,
       state: "standing",

@@ -9,6 +9,7 @@ import { Scope } from "../../scope.ts";
 import type { Environment } from "../../tasks/environment.ts";
 import type { Checker } from "../checker.ts";
 import type { Reported } from "../errors.ts";
+import { LATE } from "../observe.ts";
 import { type Basis, enterResult } from "./baseline.ts";
 import { type Execution, execute } from "./execute.ts";
 import { addOutputs, type Writes, writesBetween } from "./outputs.ts";
@@ -74,9 +75,9 @@ export class Run {
 
   async #look(): Promise<TreeState> {
     const checker = this.#checker;
-    await checker.refresh(Date.now() + LOOK_MS);
+    const cause = (await checker.refresh(Date.now() + LOOK_MS)) ? checker.blindness : LATE;
     const { tree } = checker.books;
-    if (checker.blindness || !tree) throw new UserError(`The content cannot be read, as ${checker.blindness}.`);
+    if (cause || !tree) throw new UserError(`The content cannot be read, as ${cause}.`);
     return tree;
   }
 
@@ -157,11 +158,9 @@ export class Run {
   #noteWrites(results: Results, writes: Writes, durationMs: number | undefined, since: number): string[] {
     const { home, books } = this.#checker;
     const history = historyOf(results, this.#check);
-    const known = new Set([
-      ...results.outputs.map(([path]) => path),
-      ...history.wrote,
-      ...(this.#isTrial ? writes.made : []),
-    ]);
+    const doubtful = new Set(writes.doubtful);
+    const learnt = [...history.wrote, ...(this.#isTrial ? writes.made : [])].filter((path) => !doubtful.has(path));
+    const known = new Set([...results.outputs.map(([path]) => path), ...learnt]);
     addOutputs(
       home,
       results,
@@ -169,7 +168,7 @@ export class Run {
       writes.untracked.filter((path) => known.has(path)),
       since,
     );
-    history.wrote = writes.untracked.slice(-MAX_PATHS);
+    history.wrote = writes.untracked.filter((path) => !doubtful.has(path)).slice(-MAX_PATHS);
     if (durationMs !== undefined) history.durations = [...history.durations, durationMs].slice(-2);
     if (this.#isTrial)
       history.touches = writes.others.filter((path) => !writes.changed.includes(path)).slice(-MAX_PATHS);

@@ -51,9 +51,11 @@ function newAgent({ session, at }: AgentEvent): Agent {
 /** The time before this event in which the agent may have written any file. */
 function callBefore(agent: Agent, event: AgentEvent): Call | undefined {
   const span = { agent: event.agent, to: event.at };
-  if (event.kind === "prompt" || (event.kind === "start" && !agent.open)) return undefined;
-  if (agent.open) return { ...span, ...agent.open };
-  if (event.kind === "after" && event.isCall) {
+  if (event.kind === "prompt" || event.kind === "start") return undefined;
+  const isClosing = event.kind === "after" && event.isCall;
+  const open = agent.open ?? (isClosing ? agent.interrupted : undefined);
+  if (open) return { ...span, ...open, to: isClosing ? event.at : Math.min(event.at, open.from + MAX_OPEN_MS) };
+  if (isClosing) {
     // Of calls that run side by side, the first to end has closed them all.
     const earliest = agent.isResting ? event.at - UNTIMED_MS : agent.lastAt;
     return { ...span, from: earliest, mentions: event.mentions };
@@ -66,17 +68,21 @@ export function takeEvent(ledger: Ledger, event: AgentEvent): void {
   const agent = ledger.agents.get(event.agent) ?? newAgent(event);
   const call = callBefore(agent, event);
   if (call && ledger.calls.push(call) > MAX_CALLS) ledger.calls.shift();
-  agent.open = kind === "before" ? { from: at, mentions: event.mentions } : undefined;
+  if (kind === "prompt" || kind === "start") {
+    // A call that was denied or interrupted has no closing event.
+    for (const other of ledger.agents.values()) {
+      if (other.session === session) [other.interrupted, other.open] = [other.open ?? other.interrupted, undefined];
+    }
+  } else {
+    agent.open = kind === "before" ? { from: at, mentions: event.mentions } : undefined;
+    agent.interrupted = undefined;
+  }
   agent.hasBackground ||= event.isBackground;
   agent.isResting = kind === "finish" || kind === "start";
   agent.firstAt = Math.min(agent.firstAt, call?.from ?? at);
   agent.lastAt = at;
   if (kind === "after" || kind === "before") agent.toolAt = at;
-  if (kind === "prompt") {
-    agent.turnAt = at;
-    // A call that was denied or interrupted has no closing event.
-    for (const other of ledger.agents.values()) if (other.session === session) other.open = undefined;
-  }
+  if (kind === "prompt") agent.turnAt = at;
   keepLatest(ledger.agents, event.agent, agent, MAX_AGENTS);
 }
 
@@ -113,4 +119,25 @@ export function authorship({ agents, calls }: Ledger): (edit: Edit) => Authors {
 export function editsOf(ledger: Ledger, id: string, after: number): Edit[] {
   const [family, authorsOf] = [familyOf(ledger, id), authorship(ledger)];
   return ledger.edits.filter((edit) => edit.time > after && authorsOf(edit).agents.some((agent) => family.has(agent)));
+}
+
+/** Whether an agent's tool names the file, or a command that was running does. */
+export function isAimedAt({ agents, calls }: Ledger, { namedBy, path, time }: Edit): boolean {
+  const open = [...agents.values()].flatMap((agent) => (agent.open ? { ...agent.open, to: time } : []));
+  const around = [...calls, ...open].filter(
+    ({ from, to, mentions }) => from - LAG_MS <= time && time <= to && mentions?.length,
+  );
+  return namedBy !== undefined || around.some(({ mentions }) => mentions?.includes(mentionOf(path)));
+}
+
+/** Whether a file that was written during a run may be an agent's work. The call that started the run does not count. */
+export function mayBeAgents(ledger: Ledger, edit: Edit, runAt: number): boolean {
+  const { time } = edit;
+  const isOpen = [...ledger.agents.values()].some(
+    ({ open }) => open && open.from > runAt && open.from - LAG_MS <= time,
+  );
+  const isInCall = ledger.calls.some(
+    ({ from, to, isBackground }) => !isBackground && from > runAt && from - LAG_MS <= time && time <= to,
+  );
+  return isOpen || isInCall || isAimedAt(ledger, edit);
 }

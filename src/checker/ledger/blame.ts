@@ -62,18 +62,27 @@ export function blameFor(ledger: Ledger, id: string): (entry: Entry) => Blame {
   // The errors of one verdict share their arrival.
   const known = new Map<Arrival, Suspects>();
 
-  const blameOn = (arrival: Arrival, file: string): Blame => {
+  const suspectsFor = (arrival: Arrival): Suspects => {
     const suspects = known.get(arrival) ?? suspectsOf(edits, arrival, (edit) => handOf(authorsOf(edit), family));
     known.set(arrival, suspects);
+    return suspects;
+  };
+  const blameOn = (arrival: Arrival, file: string): Blame => {
+    const suspects = suspectsFor(arrival);
     const blame = fromSuspects(suspects, arrival, file);
     if (blame) return blame;
+    // A check may read Markdown, and a failure with no place is in no other file.
+    const isAfterOwnText = file === "" && arrival.paths && suspects.anywhere.size === 0;
+    if (isAfterOwnText && [...suspects.byFile.values()].some((hands) => hands.has("own"))) return "unknown";
     const isExplained = suspects.anywhere.size > 0 || suspects.byFile.has(file);
     if (isExplained) return arrival.readUntil < firstEditAt || arrival.after === undefined ? "old" : "another's";
     return arrival.endedAt < firstCodeAt ? "old" : "unknown";
   };
   return ({ file, arrival, earlier }) => {
-    const stoodWhenItBegan = earlier !== undefined && firstAt < earlier.until;
-    const wasOld = stoodWhenItBegan && blameOn(earlier.arrival, file) === "old";
-    return wasOld ? "old" : blameOn(arrival, file);
+    if (earlier === undefined || firstAt >= earlier.until) return blameOn(arrival, file);
+    const before = blameOn(earlier.arrival, file);
+    // A switch of branches that brings it back does not change whose it is.
+    const isByNoAgent = [...suspectsFor(arrival).anywhere].every((hand) => hand === "nobody's");
+    return before === "old" || isByNoAgent ? before : blameOn(arrival, file);
   };
 }

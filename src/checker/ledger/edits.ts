@@ -53,5 +53,5 @@ export function withoutOutputs(edits: Edit[]): Edit[] {
     builds.set(path, (builds.get(path) ?? new Set()).add(namedBy ? undefined : duringBuild));
   }
   const isOutput = (writers = new Set()): boolean => writers.size > 1 && !writers.has(undefined);
-  return edits.filter((edit) => !edit.isOutput && !isOutput(builds.get(edit.path)));
+  return edits.filter((edit) => !(edit.isOutput && !edit.namedBy) && !isOutput(builds.get(edit.path)));
 }

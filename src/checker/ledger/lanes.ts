@@ -7,6 +7,7 @@ import { type Arrival, type Entry, keepLatest, type Lane, type Ledger, type Verd
 const MAX_LANES = 500;
 const MAX_SEEN = 200;
 const MAX_GONE = 5000;
+const SECOND_BUILD_MS = 3000;
 // What differs from run to run: places and times of day, addresses, durations and temporary files.
 const VOLATILE = /\d+(?::\d+)+|0x[\da-f]{6,}|\b\d+(?:\.\d+)? ?m?s\b|\/(?:tmp|var\/folders)\/[^\s'"]+/gi;
 
@@ -90,6 +91,13 @@ function newestVanished(was: Map<string, Entry>, keys: Set<string>): number {
   return newestAt;
 }
 
+/** The start of the verdict before. Where one save has built twice, the first build may not have read it yet. */
+function windowStart({ edits }: Ledger, seen: Lane["seen"], { startedAt, endedAt, paths }: Result): number | undefined {
+  const [last, earlier] = [seen.at(-1)?.startedAt, seen.at(-2)?.startedAt];
+  if (last === undefined || earlier === undefined || paths || startedAt - last > SECOND_BUILD_MS) return last;
+  return edits.some(({ time }) => time > last && time <= endedAt) ? last : earlier;
+}
+
 /** Gives a lane a first verdict without errors, so that those of its next one are new. */
 export function seedLane(ledger: Ledger, id: string, startedAt: number): void {
   record(ledger, id, { startedAt, readUntil: startedAt, endedAt: startedAt, faults: [] });
@@ -104,10 +112,9 @@ export function record(ledger: Ledger, id: string, result: Result): void {
   const was = before ? renamed(ledger, before, result.readUntil) : new Map<string, Entry>();
   // A failure with no place may have been any of these errors.
   const hadNoPlace = was.has(PLACELESS_KEY) && was.get(PLACELESS_KEY)?.hiddenAt === undefined;
-  const arrival: Arrival = { ...times, after: hadNoPlace || isPartial ? undefined : before?.startedAt };
-
   const content = contentAt(ledger, result.readUntil);
   const seen = (known?.seen ?? []).filter((one) => one.startedAt < startedAt);
+  const arrival: Arrival = { ...times, after: hadNoPlace || isPartial ? undefined : windowStart(ledger, seen, result) };
   const sameContent = seen.filter((one) => one.content === content);
   const lane: Lane = {
     now: { startedAt, entries: new Map() },

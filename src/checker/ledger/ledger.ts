@@ -16,6 +16,8 @@ export interface Agent {
   toolAt: number;
   /** A shell or MCP call that has had no closing event yet. */
   open?: Pick<Call, "from" | "mentions">;
+  /** One that a prompt has closed. It counts only if its closing event comes after all. */
+  interrupted?: Agent["open"];
   /** It has started something that may write at any time. */
   hasBackground?: boolean;
   /** Its edits up to then have been waited for. */
@@ -47,7 +49,7 @@ export interface Edit extends FileChange {
   content: string;
   /** The start of a build that was under way when this untracked file was written. */
   duringBuild?: number;
-  /** A check has written it, so it is no edit after all. */
+  /** A check or a build has written it, so it is no edit after all. */
   isOutput?: boolean;
 }
 

@@ -32,6 +32,9 @@ const kindOf = ({ lane, key }: Standing): string => `${lane}\0${key.replace(/ \d
 
 const numberOf = ({ key }: Standing): number => Number(key.split(" ")[1]);
 
+// An error with a place says more than a failure without one.
+const rankOf = ({ blame, entry }: Item): number => 2 * ORDER.indexOf(blame) + Number(entry.file === "");
+
 /** The errors with whose they are, the agent's own and the newest first. */
 export function assign<S extends Standing>(ledger: Ledger, agent: string, errors: S[]): Item<S>[] {
   const blameOn = blameFor(ledger, agent);
@@ -40,9 +43,7 @@ export function assign<S extends Standing>(ledger: Ledger, agent: string, errors
       const entry = entryOf(ledger, error);
       return entry ? { error, entry, blame: blameOn(entry) } : [];
     })
-    .sort(
-      (a, b) => ORDER.indexOf(a.blame) - ORDER.indexOf(b.blame) || b.entry.arrival.endedAt - a.entry.arrival.endedAt,
-    );
+    .sort((a, b) => rankOf(a) - rankOf(b) || b.entry.arrival.endedAt - a.entry.arrival.endedAt);
 }
 
 /** Nothing tells which of several equal errors is the new one, so each is shown with it. */
@@ -76,6 +77,11 @@ export function newsAtFinish<S extends Standing>(ledger: Ledger, agent: string, 
   const hasHeld = ({ entry }: Item): boolean => entry.held?.includes(agent) ?? false;
   const unheld = own.filter((item) => !hasHeld(item));
   return withEquals(unheld.length > 0 ? [...unheld, ...own.filter(hasHeld)] : [], all);
+}
+
+/** Whether one of these errors is new to the agent, and has yet to send it back. */
+export function hasUnheld(ledger: Ledger, agent: string, errors: Standing[]): boolean {
+  return assign(ledger, agent, errors).some(({ blame, entry }) => blame === "new" && !entry.held?.includes(agent));
 }
 
 /** Notes that the agent has had this news. */

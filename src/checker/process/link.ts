@@ -17,7 +17,7 @@ import { Greeting, REQUESTS } from "./protocol.ts";
 import { handlersOf } from "./serve.ts";
 
 const ATTEMPTS = 4;
-const DOWN_MS = 3000;
+const ANSWER_MS = 3000;
 // Where the checks are kept, and what git needs to find the user's own ignore rules.
 const KEPT = ["XDG_STATE_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
 
@@ -94,20 +94,27 @@ export class CheckerLink {
   }
 }
 
-/** Ends the checkers of a checkout, of every host and build. */
-export async function endCheckers(home: string): Promise<void> {
-  const end = async (path: string): Promise<void> => {
+/** Makes a request of a checkout's checkers, of every host and build. */
+async function askAll(home: string, request: (rpc: Rpc, signal: AbortSignal) => Promise<unknown>): Promise<void> {
+  const ask = async (path: string): Promise<void> => {
     const rpc = await connect(path);
     if (!rpc) return;
-    const signal = AbortSignal.timeout(DOWN_MS);
+    const signal = AbortSignal.timeout(ANSWER_MS);
     try {
-      if (parsed(Greeting, valueIn(await rpc.request("hello", [{}], signal))).home !== home) return;
-      await rpc.request("down", [{}], signal);
-      await rpc.closed;
+      if (parsed(Greeting, valueIn(await rpc.request("hello", [{}], signal))).home === home) await request(rpc, signal);
     } finally {
       rpc.close();
     }
   };
   // One that is just ending by itself does not answer.
-  await Promise.allSettled(socketsOf(home).map(end));
+  await Promise.allSettled(socketsOf(home).map(ask));
+}
+
+export function endCheckers(home: string): Promise<void> {
+  return askAll(home, (rpc, signal) => rpc.request("down", [{}], signal).then(() => rpc.closed));
+}
+
+/** Has them read the file of checks again, which ends the runs of those that are off. */
+export function refreshCheckers(home: string): Promise<void> {
+  return askAll(home, (rpc, signal) => rpc.request("states", [{ look: true }], signal));
 }

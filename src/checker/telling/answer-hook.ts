@@ -5,12 +5,14 @@ import { isMarkdown } from "../../edits/files.ts";
 import { EditorBusy } from "../../errors.ts";
 import { listSome } from "../../output/budget.ts";
 import { Scope } from "../../scope.ts";
+import { secretsIn } from "../../tasks/secrets.ts";
 import type { Checker } from "../checker.ts";
 import { Round } from "../checks/round.ts";
 import { type Finding, overall } from "../finding.ts";
 import { editsOf } from "../ledger/agents.ts";
 import type { Agent } from "../ledger/ledger.ts";
-import { assign, markTold, newsAfterEdit, newsAtFinish } from "../ledger/news.ts";
+import { assign, hasUnheld, markTold, newsAfterEdit, newsAtFinish } from "../ledger/news.ts";
+import { LATE } from "../observe.ts";
 import type { HookReply, HookRequest } from "../process/protocol.ts";
 import type { Inquiry } from "../question.ts";
 import { greeting } from "./greeting.ts";
@@ -78,7 +80,9 @@ class Occasion {
       return this.#sendBack(this.#waitFor(building, edits.at(-1)?.path ?? ""));
     }
     const code = checker.edits.filter(({ path, time }) => time >= (edits[0]?.time ?? 0) && !isMarkdown(path));
-    const whole = overall(findings, code, checker.blindness !== undefined);
+    // The user is not led to think that a check has passed on a file outside its paths.
+    const passes = findings.map((finding) => (finding.covers ? { ...finding, passedAt: undefined } : finding));
+    const whole = overall(passes, code, checker.blindness !== undefined);
     const cause = checker.blindness ?? checker.checks.problem?.replace(/\.$/, "");
     const changes = changesSince(checker.checks.changes, agent.reportedAt ?? agent.firstAt);
     agent.reportedAt = Date.now();
@@ -132,7 +136,7 @@ class Occasion {
       deadline: isFinish ? deadline : Math.min(deadline, askedAt + QUICK_CHECKS_MS),
       // A tool may have mended what lies outside the checkout.
       retriesBefore: isFinish ? this.#agent.toolAt : 0,
-      hasNew: (errors) => assign(ledger, agent, errors)[0]?.blame === "new",
+      hasNew: (errors) => hasUnheld(ledger, agent, errors),
     });
   }
 
@@ -167,13 +171,13 @@ class Occasion {
 
 async function answer(checker: Checker, request: HookRequest, signal: AbortSignal): Promise<HookReply> {
   const { kind, deadline, cwd, env } = request;
-  const wording = new Wording(checker.home, realPath(cwd), env);
+  const wording = new Wording(checker.home, realPath(cwd), () => [...secretsIn(env), ...checker.roster.secrets]);
   if (kind === "start" || kind === "prompt") {
     // What is edited from now on can then be told from what came before.
     await checker.refresh(deadline);
     return kind === "start" ? greeting(checker, wording) : {};
   }
-  if (!(await checker.refresh(deadline))) return kind === "finish" ? { line: notChecked(checker.blindness ?? "") } : {};
+  if (!(await checker.refresh(deadline))) return kind === "finish" ? { line: notChecked(LATE) } : {};
   const agent = checker.books.ledger.agents.get(request.agent);
   if (!agent) return {};
   const occasion = new Occasion(checker, request, agent, wording, signal);

@@ -1,0 +1,31 @@
+// Finds the checkers for an event, on the host that the hook's flags name.
+
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Note, type Places, placesOf } from "../checker/notes.ts";
+import type { Seat } from "../checker/process/address.ts";
+import { checkedSeats, editorSeats, sharedSeats } from "../checker/telling/seats.ts";
+import { EditorBusy } from "../errors.ts";
+import { hostKinds } from "../hosts/choose.ts";
+import { editorOf } from "./hosts.ts";
+import type { ShellFlags } from "./options.ts";
+
+// An editor that has not listed its tasks by then is busy.
+const CONTACT_MS = 800;
+
+/** Those of the first host that works, as for the shell commands. Checks need no host to be running. */
+export async function seatsFor({ kind, session, cwd, files }: Note, flags: ShellFlags): Promise<Seat[]> {
+  // A finish answers for every checkout that the session has worked in.
+  const places: Places =
+    kind === "finish" ? placesOf(session) : { directories: [cwd], files: files.map(([path]) => path) };
+  const editor = editorOf(flags);
+  for (const host of hostKinds(flags.host ?? (editor ? "nvim" : "shared"))) {
+    if (host === "shared") return sharedSeats(places);
+    if (host !== "nvim" || editor === undefined) continue;
+    const seats = editorSeats(places, editor).catch((error: unknown) =>
+      error instanceof EditorBusy ? "busy" : undefined,
+    );
+    const found = await Promise.race([seats, sleep(CONTACT_MS, "busy" as const)]);
+    if (found) return found === "busy" ? checkedSeats(places, editor) : found;
+  }
+  return checkedSeats(places);
+}
