@@ -1,13 +1,13 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { edit, verdict } from "../support/edits.ts";
-import { eachHost, eachNeovim } from "../support/hosts.ts";
+import { eachNeovim, onHosts } from "../support/hosts.ts";
 import { puppet } from "../support/puppet.ts";
 import { gate, until, vscode, write } from "../support/system.ts";
 
 const DONE = { timeout_ms: 30_000 };
 
-eachHost("a command that runs once", (open) => {
+onHosts(["shared"], "a command that runs once", (open) => {
   test("is one build, and never a pass for a later edit", async () => {
     const s = await open({ "a.py": "\nmissing()" });
     const { id } = await s.json("overseer_run", { cmd: ["python3", "a.py"], ...DONE });

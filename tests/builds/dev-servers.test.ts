@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
 import { edit, verdict } from "../support/edits.ts";
-import { eachHost } from "../support/hosts.ts";
+import { onHosts } from "../support/hosts.ts";
 import { fixture, freePort, npmBin, write } from "../support/system.ts";
 
 const DONE = { timeout_ms: 30_000 };
 
-eachHost("a dev server", (open) => {
+onHosts(["local"], "a dev server", (open) => {
   test("Vite is asked for the edited modules, and for those that failed before", async () => {
     const s = await open({ "index.html": "", "a.ts": "export {};", "b.js": "export {};" });
     await s.json("overseer_run", {

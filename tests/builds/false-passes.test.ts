@@ -2,13 +2,13 @@ import { expect, test } from "bun:test";
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { edit } from "../support/edits.ts";
-import { eachHost } from "../support/hosts.ts";
+import { onHosts } from "../support/hosts.ts";
 import { MARKERS, puppet } from "../support/puppet.ts";
 import { gate, git, project, until, worktree } from "../support/system.ts";
 
 const FAILING = [...MARKERS, "--fail-marker", "BAD"];
 
-eachHost("what once passed though it was broken", (open) => {
+onHosts(["local"], "what once passed though it was broken", (open) => {
   const summary = (s, changed) => s.json("await_build", { changed, format: "summary" });
 
   test("an error at a place, within the markers or just after them", async () => {

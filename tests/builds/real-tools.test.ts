@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "../support/client.ts";
 import { startEditor } from "../support/editor.ts";
-import { eachHost, eachNeovim } from "../support/hosts.ts";
+import { eachNeovim, onHosts } from "../support/hosts.ts";
 import { npmBin, project, until, write } from "../support/system.ts";
 
 const TSCONFIG = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [] } }' };
@@ -43,7 +43,7 @@ async function editAndFix({ file, source, message }, dir, verdict) {
   expect(JSON.parse(await verdict())).toMatchObject({ ok: true, diagnostics: [] });
 }
 
-eachHost("a real watcher, with no markers", (open) => {
+onHosts(["local"], "a real watcher, with no markers", (open) => {
   for (const [name, tool] of Object.entries(TOOLS)) {
     const files = { ...tool.files, [tool.file]: tool.source(false) };
     const wanted = { changed: [tool.file], format: "summary" };

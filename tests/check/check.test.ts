@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { BINARY } from "../../scripts/toolbox.ts";
-import { eachHost, eachNeovim, openShared } from "../support/hosts.ts";
+import { eachHost, eachNeovim, onHosts, openShared } from "../support/hosts.ts";
 import { cli, gate, npmBin, start, until, worktree, write } from "../support/system.ts";
 
 const TSC = { cmd: [npmBin("tsc"), "--watch"], name: "tsc", wait_for: "Watching", timeout_ms: 60_000 };
@@ -8,7 +8,7 @@ const FILES = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types"
 const BROKEN = { "a.ts": 'export {};\nconst a: number = "1";' };
 const DONE = { timeout_ms: 9000 };
 
-eachHost("overseer_check", (open) => {
+onHosts(["local", "nvim"], "overseer_check", (open) => {
   test("gives one short verdict for the tasks of the checkout", async () => {
     const s = await open(FILES);
     const tree = worktree(s.dir);

@@ -8,16 +8,14 @@ import { readEvent } from "../../src/hook/input.ts";
 import { replyTo } from "../../src/hook/output.ts";
 import { agent, context, line, SILENT } from "../support/agent.ts";
 import { connect } from "../support/client.ts";
-import { eachHost, eachNeovim } from "../support/hosts.ts";
+import { eachNeovim, onHosts } from "../support/hosts.ts";
 import { cli, defer, gate, npmBin, project, start, until, write } from "../support/system.ts";
 
 const TSC = { cmd: [npmBin("tsc"), "--watch"], name: "tsc", wait_for: "Watching", timeout_ms: 60_000 };
 const FILES = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [] } }', "a.ts": "export {};" };
 const wrong = (name) => `export const ${name}: number = "1";`;
 
-eachHost("the hook", (open, { kind }) => {
-  if (kind === "local") return;
-
+onHosts(["shared", "nvim"], "the hook", (open) => {
   test("tells each error once to each agent, and nothing on a pass", async () => {
     const s = await open(FILES);
     await s.json("overseer_run", TSC);

@@ -38,3 +38,11 @@ export function eachHost(title, suite, modes) {
   describe(`${title} (shared)`, () => suite(openShared, { kind: "shared" }));
   eachNeovim(title, suite, modes);
 }
+
+/** Defines a suite for only these hosts, with the newest Neovim. The judge is the same on all, so its scenarios need one. */
+export function onHosts(kinds, title, suite) {
+  for (const kind of kinds) {
+    const editor = kind === "nvim" ? { nvim: NEOVIMS.at(-1), mode: "t" } : undefined;
+    (editor ? withNeovim : describe)(`${title} (${kind})`, () => suite(opener(editor, kind), { kind }));
+  }
+}

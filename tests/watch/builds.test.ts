@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
-import { eachHost } from "../support/hosts.ts";
+import { onHosts } from "../support/hosts.ts";
 import { MARKERS, puppet } from "../support/puppet.ts";
 import { until } from "../support/system.ts";
 
 const build = (text) => `START\n${text}\nEND\n`;
 const ISO = expect.stringMatching(/^\d{4}-.*Z$/);
 
-eachHost("builds", (open, { kind }) => {
+onHosts(["local", "nvim"], "builds", (open, { kind }) => {
   test("the status follows a build from start to end", async () => {
     const s = await puppet(open);
     expect(await s.json("get_build_status")).toMatchObject({

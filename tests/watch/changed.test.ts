@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { eachHost } from "../support/hosts.ts";
+import { onHosts } from "../support/hosts.ts";
 import { MARKERS, puppet } from "../support/puppet.ts";
 import { write } from "../support/system.ts";
 
@@ -14,7 +14,7 @@ async function edit(s) {
   await Bun.sleep(30);
 }
 
-eachHost("changed", (open) => {
+onHosts(["shared"], "changed", (open) => {
   test("a build that began before the edit is no answer, even if it ends after it", async () => {
     const s = await puppet(open);
     await s.say("START\n");
