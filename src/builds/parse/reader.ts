@@ -6,6 +6,7 @@ import { PAUSE_MS, QUIET_MS, quietNeeded } from "../verdict/timing.ts";
 import { linesOf } from "./assess.ts";
 import { Build, SIGN, type Start } from "./build.ts";
 import type { Channel } from "./channels.ts";
+import { endedByAnswer, endedByProbe } from "./mending.ts";
 import { Parts } from "./parts.ts";
 import { GENERAL, type Rules } from "./rules.ts";
 import { gistOf, ServerLog } from "./server-log.ts";
@@ -131,17 +132,16 @@ export class Reader {
     return this.rules.kind !== "tool" || !this.open || this.open.start === "output";
   }
 
-  /** The builds that a good answer to a request may mend. */
-  get #failedRequests(): Build[] {
-    return [...new Set([...this.standing, ...this.builds])].filter(
-      (build) => !build.mended && build.failedRequests.size > 0,
-    );
+  /** The failures that a good answer may end. A jam is none of them. */
+  get #mendable(): Build[] {
+    const jams = this.rules.jammed ? this.standing : [];
+    const all = [...new Set([...this.standing, ...this.builds])];
+    return all.filter((build) => build.said === false && !build.mended && !jams.includes(build));
   }
 
   concerns(block: string): boolean {
-    return (
-      this.rules.concerns(block) || (this.#listens && (this.#failedRequests.length > 0 || MAY_HAVE_SIGN.test(block)))
-    );
+    const awaitsAnswer = this.#mendable.some(({ failedRequests }) => failedRequests.size > 0);
+    return awaitsAnswer || this.rules.concerns(block) || (this.#listens && MAY_HAVE_SIGN.test(block));
   }
 
   /** Whether a line is one of the watcher's own. */
@@ -218,39 +218,16 @@ export class Reader {
     else if (open.version === 0 && this.isUp && now - (open.spokeAt ?? now) >= QUIET_MS) this.#shelf.complete(open);
   }
 
-  /**
-   * A good response at `time` has shown that the failures before it are over. It says nothing of what the code has thrown
-   * since the edit, nor of another request that has failed.
-   */
+  /** A request of ours at `time` has had a good response. */
   mendBefore(time: number, editAt: number): void {
-    const { onRequest, jammed } = this.rules;
-    if (onRequest) this.cutAt(time);
-    const failed = [...new Set([...this.standing, ...this.builds])].filter(
-      (build) => build.said === false && !build.mended,
-    );
-    const throwsOn = failed.some((build) => build.has(SIGN.runtime) && build.alarmAt >= editAt);
-    for (const build of failed.filter(({ startedAt }) => startedAt < time)) {
-      const isOld = !throwsOn && build.alarmAt < editAt;
-      const isOver = onRequest
-        ? isOld || !build.has(SIGN.runtime)
-        : build.isLogged && isOld && build.failedRequests.size === 0;
-      const isJam = jammed !== undefined && this.standing.includes(build);
-      if (isOver && !isJam) this.#mend(build);
-    }
+    if (this.rules.onRequest) this.cutAt(time);
+    for (const build of endedByProbe(this.#mendable, time, editAt)) this.#mend(build);
   }
 
   #mend(build: Build): void {
     build.mended = build.ended = true;
     if (build.isLogged) this.standing = this.standing.filter((other) => other !== build);
     this.#shelf.complete(build);
-  }
-
-  /** A request that failed, and has now been answered, is the server's word of its recovery. */
-  #takeAnswer(request: string): void {
-    for (const build of this.#failedRequests) {
-      const isLast = build.failedRequests.delete(request) && build.failedRequests.size === 0;
-      if (isLast && (build.isLogged || build.rules.onRequest)) this.#mend(build);
-    }
   }
 
   /** Opens a build for an error in the log, with the lines that came just before it. */
@@ -357,7 +334,7 @@ export class Reader {
     if (rules.kind === "runner" && !this.keepsRunning) signs &= ~SIGN.ready;
     signs = this.#log.weigh(rules, line.text, line.time, signs);
     const answer = rules.wraps || rules.onRequest ? requestIn(line.text) : undefined;
-    if (answer && !answer.hasFailed) this.#takeAnswer(answer.request);
+    if (answer && !answer.hasFailed) for (const over of endedByAnswer(this.#mendable, answer.request)) this.#mend(over);
     this.major ??= Number(rules.major?.exec(text)?.[1]) || undefined;
     if (rules.onRequest) this.address = ADDRESS.exec(text)?.[1] ?? this.address;
     if (rules.narrow?.onePart.test(text)) this.hasOnePart = true;
