@@ -44,10 +44,7 @@ export const AGENT_DEFAULTS: Environment = {
 /** Whether this process runs in an agent's shell. */
 export const isInAgentsShell = (): boolean => Object.keys(process.env).some((name) => AGENT.test(name));
 
-/**
- * Vite prints the browser's errors when it sees an agent. No other tool is told: vitest would stop watching, and Next.js
- * would write files into the project.
- */
+/** Vite prints the browser's errors when it sees an agent. No other tool is told: vitest would stop watching. */
 export async function viteDefaults(cmd: string[], cwd: string | undefined): Promise<Environment> {
   try {
     const { servesVite } = await import("../project/vite.ts");

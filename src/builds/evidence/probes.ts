@@ -18,6 +18,7 @@ import { request, serversFor } from "./requests.ts";
 const RETRY_MS = 250;
 // By then an open page has loaded again, or a server has read its new configuration.
 const RELOAD_MS = 2500;
+const SLOW_RELOAD_MS = 7000;
 
 /** Gathers, for one wait, the evidence that no output gives: a response, or a new process that listens. */
 export class Probes {
@@ -162,7 +163,9 @@ function noticeTime({ rules, builds }: Reader, since: number, edited: string[]):
   const unmended = builds.filter(({ mended }) => !mended);
   const hasThrown =
     unmended.some((build) => build.hasThrown) && unmended.every(({ failedRequests }) => failedRequests.size === 0);
-  return since + (isRestarting || hasThrown ? RELOAD_MS : NOTICE_MS);
+  if (!hasThrown) return since + (isRestarting ? RELOAD_MS : NOTICE_MS);
+  // Each line that it prints may be a step of the page's reload.
+  return Math.min(Math.max(since, builds.at(-1)?.completedAt ?? 0) + RELOAD_MS, since + SLOW_RELOAD_MS);
 }
 
 /** A server that restarts must be done with that first, or the old process would answer. */
