@@ -20,6 +20,8 @@ import { NEVER, PAUSE_MS, quietNeeded } from "./verdict/timing.ts";
 const RECENT_BYTES = 16 * 1024;
 // Twice this is what a journal holds.
 const ALL_ERRORS_BYTES = 8 * MIB;
+// A run that still prints after this long is a server's or a watcher's, whose whole log is not worth the memory.
+const COMMAND_MS = 15 * 60_000;
 const KEPT_EDITS = 20;
 
 export type State = "starting" | "running" | "idle" | "exited";
@@ -234,6 +236,7 @@ export class Tracker {
     this.runTime = update.runTime;
     this.offset = update.offset + bytes.length;
     this.recent.append(bytes);
+    if ((times.at(-1) ?? 0) - update.runTime > COMMAND_MS) this.#whole?.output.shrink(MIB);
     this.#whole?.output.append(bytes);
     this.#options.onOutput?.(bytes);
     spent(bytes.length);
