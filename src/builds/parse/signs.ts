@@ -4,9 +4,9 @@ import { lastDrawn, showsFailure } from "../../diagnostics/failure-lines.ts";
 import { anyOf } from "../../diagnostics/patterns.ts";
 import { SIGN } from "./build.ts";
 
-/** False only for text in which no line has a sign, which spares looking at each. */
+/** False only for text in which no line has a sign, which spares looking at each. The flag `u` makes it seven times slower. */
 export const MAY_HAVE_SIGN =
-  /err|fail|fatal|critical|exce|panic|trace|fault|dump|unca|unha|crash|exit|not |succe|pass|ok\b|issue|problem|compil|built|finish|listen|runn|start|read|serv|chang|modif|cannot|:\d|\(\d| 5\d\d|\*\*\*|[✖✗✘⨯×❌🚨]/iu;
+  /err|fail|fatal|critical|exce|panic|trace|fault|dump|unca|unha|crash|exit|not |succe|pass|ok\b|issue|problem|compil|built|finish|listen|runn|start|read|serv|chang|modif|cannot|:\d|\(\d| 5\d\d|\*\*\*|[✖✗✘⨯×❌]|🚨/i;
 
 const SUCCESS = anyOf(
   "i",
