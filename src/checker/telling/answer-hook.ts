@@ -25,6 +25,8 @@ const STRANGER_MS = 4000;
 const QUICK_CHECKS_MS = 3000;
 // The last look may take this long past the deadline.
 const LAST_LOOK_MS = 500;
+// The hook gives up 800 ms past the deadline.
+const LAST_REPLY_MS = 700;
 
 const errorsOf = (findings: Finding[]): Told[] =>
   findings.flatMap((finding) => finding.errors().map((error) => ({ ...error, finding })));
@@ -54,6 +56,7 @@ class Occasion {
     const findings = await this.#findings(edits.length > 0 ? "edit" : "glance", newsAfterEdit);
     this.#agent.answeredAt = Math.max(this.#agent.answeredAt, edits.at(-1)?.time ?? 0);
     const news = newsAfterEdit(ledger, id, errorsOf(findings));
+    if (this.#isTooLate) return {};
     markTold(news, id, "told");
     return news.items.length > 0 ? { context: this.#wording.news(news, "edit") } : {};
   }
@@ -70,6 +73,7 @@ class Occasion {
     const findings = await this.#findings("all", newsAtFinish);
     const errors = errorsOf(findings);
     const news = newsAtFinish(ledger, id, errors);
+    if (this.#isTooLate) return { line: notChecked("the checker did not answer in time") };
     const building = findings.filter(({ state }) => state === "building");
     if (agent.sentBack < MAX_SENT_BACK && news.items.length > 0) {
       markTold(news, id, "held");
@@ -90,6 +94,11 @@ class Occasion {
       ? notChecked(cause)
       : usersLine(findings, assign(ledger, id, errors), whole, this.#wording, changes);
     return this.#letGo(checker.hasWork || changes.length > 0 ? line : undefined);
+  }
+
+  /** The hook may have gone while this process was too busy to see that, and what it is told would be lost. */
+  get #isTooLate(): boolean {
+    return Date.now() > this.#request.deadline + LAST_REPLY_MS;
   }
 
   #finishWithoutEdits(): HookReply {
