@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { context, line } from "../tests/support/agent.ts";
 import { checkerPids } from "../tests/support/checkers.ts";
-import { type Env, project, start, write } from "../tests/support/system.ts";
+import { type Env, project, start, until, write } from "../tests/support/system.ts";
 import { addCheck, agentIn, checkout, PASSES, shell } from "./checkout.ts";
 import { alternate, cpuMs, figure, median, residentMb, timed } from "./measure.ts";
 import { range } from "./stage.ts";
@@ -111,7 +111,8 @@ async function amongErrors(count: number): Promise<number> {
     await Bun.sleep(1000);
     write(dir, { "src/file0.ts": `export const value = new${round};\n` });
     write(own, { new: error(0, `new${round}`), saves: "\n" });
-    const told = context(await agent.after("src/file0.ts"));
+    // A hook that runs out of time leaves its news for the next.
+    const told = context({ stdout: await until(async () => (await agent.after("src/file0.ts")).stdout, 60_000) });
     times.push(Date.now() - Number(readFileSync(join(own, "ended"), "utf8")));
     assert.match(told, new RegExp(`Your edits brought in.*\n.*'new${round}'.*\nNot shown: ${count} errors`));
   }

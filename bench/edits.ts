@@ -80,7 +80,8 @@ async function hooksOn(host: HostKind): Promise<{ told: number; late: number }> 
   }
   const standing = namesIn([...texts.values()].join());
   assert.deepEqual(namesIn(await fire({ hook_event_name: "Stop" })).sort(), standing.sort());
-  assert.equal(await fire({ hook_event_name: "Stop" }), "");
+  const { reason, systemMessage } = JSON.parse(await fire({ hook_event_name: "Stop", stop_hook_active: true }));
+  assert.deepEqual([reason, /still fails/.test(systemMessage)], [undefined, true]);
   return counts;
 }
 

@@ -31,6 +31,22 @@ export const VERDICT_LIMITS: Trial[] = [
     },
   },
   {
+    limit: "the output of the checker's builds",
+    hosts: ["shared"],
+    async run(host) {
+      const s = await (await stage(host, { "a.ts": "" })).agent();
+      const build = (kb: number): string =>
+        `${START}; ${kilobytes(kb)}; echo 'a.ts(1,1): error TS1: no'; ${kilobytes(kb)}; echo 'Found 1 error. Watching for file changes.'`;
+      await s.sh(`${START}; ${END}; read -r _; ${build(9000)}; read -r _; ${build(7000)}; cat`, { wait_for: "Found" });
+      for (const count of [0, 1]) {
+        await s.json("overseer_check");
+        await s.call("overseer_send", { task: 1, text: "", wait_for: "Found 1", timeout_ms: 60_000 });
+        const { ok, tasks } = await s.json("overseer_check");
+        assert.deepEqual([ok, tasks[0].diagnostics?.length ?? 0], [false, count]);
+      }
+    },
+  },
+  {
     limit: "background waits",
     async run(host) {
       const s = await watching(host, "cat");

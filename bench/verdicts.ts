@@ -2,9 +2,10 @@
 
 import assert from "node:assert/strict";
 import { BINARY } from "../scripts/toolbox.ts";
+import { checkerPids } from "../tests/support/checkers.ts";
 import { connect } from "../tests/support/client.ts";
 import { cli, npmBin, write } from "../tests/support/system.ts";
-import { alternate, figure, timed } from "./measure.ts";
+import { alternate, cpuMs, figure, peakMb, timed } from "./measure.ts";
 import { compared, printed, type Row, rig, watchPauses } from "./works.ts";
 
 export const VERSION = "our `--version`";
@@ -69,6 +70,11 @@ export async function check(): Promise<Row[]> {
     await fresh.client.close();
     return ms;
   };
+  const begunAt = performance.now();
+  const coldMs = await first();
+  const [pid = assert.fail("No checker runs.")] = await checkerPids(s.editor.dir);
+  for (let before = 0; cpuMs(pid) > before + 20; await Bun.sleep(500)) before = cpuMs(pid);
+  const readMs = performance.now() - begunAt - 500;
   const [ms = 0] = await alternate(5, [first]);
   const held = await s.editor.lua("return held");
   return [
@@ -78,6 +84,11 @@ export async function check(): Promise<Row[]> {
       target: "≤ 300 ms",
       met: ms <= 300,
     },
-    { work: "The editor's longest pause in 5 of them", ours: figure(held, "ms"), target: "≤ 16 ms", met: held <= 16 },
+    { work: "The same where no checker runs yet", ours: figure(coldMs, "ms"), target: "≤ 300 ms", met: coldMs <= 300 },
+    {
+      work: "Until that checker has read them all",
+      ours: `${figure(readMs, "ms")}, ${figure(peakMb(pid), "MB")} at most`,
+    },
+    { work: "The editor's longest pause in all of that", ours: figure(held, "ms"), target: "≤ 16 ms", met: held <= 16 },
   ];
 }
