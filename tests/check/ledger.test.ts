@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { fromJson, toJson } from "../../src/checker/books-json.ts";
 import { overall } from "../../src/checker/finding.ts";
+import { nameEdit } from "../../src/checker/ledger/edits.ts";
 import { story } from "../support/story.ts";
 
 /** Steps such as `c edits a.ts`, `user writes a.ts` or `build a.ts:x b.ts:y`. */
@@ -103,6 +104,21 @@ test("an error is told once and holds once, and both again when it has been fixe
     s.build(errors);
   }
   expect([s.told("c"), s.held("c")]).toEqual([["new b.ts:x"], ["new b.ts:x"]]);
+});
+
+test("an unknown error holds too, as one does that shows up where output was lost", () => {
+  const s = play("build; c edits a.ts");
+  s.build(["a.ts:x"], { isPartial: true });
+  expect(s.held("c")).toEqual(["unknown a.ts:x"]);
+});
+
+test("a tool that names a file does not get the user's edit of it from before the turn", () => {
+  const s = play("build");
+  const time = s.write("a.ts");
+  for (const kind of ["prompt", "after"]) s.event("c", kind);
+  nameEdit(s.ledger, "c", "a.ts", time, true);
+  s.build(["a.ts:x"]);
+  expect(s.blames("c")).toEqual(["old a.ts:x"]);
 });
 
 test("what a subagent was told, its parent was not", () => {
