@@ -7,6 +7,8 @@ const GUTTER = /^\s*(?:[>❯] *)?(?<numbers>\d*(?: +\d+)?) *[|│╵·](?<rest>.
 const NUMBERED = /^ +\d+:(?: |$)/;
 const LABEL = /^[A-Za-z ]+:$/;
 const UNDERLINE = /^\s*[\^~][\^~ -]*$/;
+/** A side of a comparison, which is underlined where it differs. */
+const COMPARED = /^\s*(?:--|\+\+).*\s\((?:Actual|Expected)\)$/;
 const MARKS = /^[\s^~+|/_\u2500-\u257f-]*/;
 const CHANGE = /^\s*\d* *(?:[|│] )?(?<change>[+~-] .*)$/;
 const DRAWING = /^[\s=_.⎯\u2500-\u257f-]*$|^\s*(?:-->|:::|[┌╭,][─-])/;
@@ -44,7 +46,8 @@ function proposalOf(line: string, next: string): string | undefined {
 
 /** Code that is quoted, or the line that underlines it. */
 export function isExcerpt(line: string, next = ""): boolean {
-  return GUTTER.test(line) || NUMBERED.test(line) || UNDERLINE.test(line) || UNDERLINE.test(next);
+  const isUnderlined = UNDERLINE.test(next) && !COMPARED.test(line);
+  return GUTTER.test(line) || NUMBERED.test(line) || UNDERLINE.test(line) || isUnderlined;
 }
 
 /** The lines that say something. */

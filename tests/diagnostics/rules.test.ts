@@ -4,6 +4,7 @@ import { diagnose } from "../../src/diagnostics/diagnostics.ts";
 import { failureExcerpt } from "../../src/diagnostics/excerpt.ts";
 import { GENERAL_FORMATS } from "../../src/diagnostics/formats.ts";
 import { loosePlaces } from "../../src/diagnostics/loose-places.ts";
+import { prose } from "../../src/diagnostics/notes.ts";
 import { Places } from "../../src/diagnostics/places.ts";
 import { detailOf, steady } from "../../src/diagnostics/wording.ts";
 import { project } from "../support/system.ts";
@@ -27,6 +28,11 @@ test.each([
 test("a long detail keeps what differs, and counts what it leaves out", () => {
   expect(detailOf([...numbered(20, "  same"), "- ada", "+ grace", ...numbered(20, "  also")])).toBe("- ada\n+ grace");
   expect(detailOf(numbered(20, "note"))).toBe([...numbered(7, "note"), "[… 13 more lines]"].join("\n"));
+});
+
+test("a value that is underlined in a comparison is no quoted code", () => {
+  const sides = ["++one    (Expected)", "--two    (Actual)"];
+  expect(prose([...sides, "  ^^^", "--count;", "^"])).toEqual(sides);
 });
 
 test("a toolchain's frame is not the place, wherever that is installed", () => {
