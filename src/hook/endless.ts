@@ -110,11 +110,11 @@ const RULES: Record<string, Rule> = {
   tsc: shortWatching,
   "vue-tsc": shortWatching,
   rollup: shortWatching,
-  esbuild: (args) => has(args, /^--watch=forever$/) || watching(args),
+  // An agent's shell has no input. A plain --watch then ends, and a bare vitest runs once.
+  esbuild: (args) => has(args, /^--watch=forever$/),
   jest: watching,
   mocha: watching,
-  vitest: (args) =>
-    args[0] !== "run" && (args.length === 0 || /^(?:watch|dev)$/.test(args[0] ?? "") || shortWatching(args)),
+  vitest: (args) => args[0] !== "run" && (/^(?:watch|dev)$/.test(args[0] ?? "") || shortWatching(args)),
   vite: (args) =>
     args[0] === "build"
       ? shortWatching(args)
