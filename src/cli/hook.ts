@@ -78,7 +78,7 @@ async function repliesTo(event: HookEvent, flags: ShellFlags, deadline: number):
   const note = noteOf(event);
   writeNote(note);
   const { kind, at, agent, cwd } = note;
-  if (kind === "before") return [];
+  if (kind === "before" || event.isMute) return [];
   const request = { kind, at, agent, cwd, deadline, isRepeat: event.isRepeat, env: variablesOf(process.env) };
   const ask = (seat: Seat): Promise<HookReply> =>
     Promise.race([

@@ -19,13 +19,24 @@ export type Kind = "start" | "prompt" | "before" | "after" | "finish";
 
 const EVENTS: Record<Kind, string[]> = {
   start: ["SessionStart", "sessionStart"],
-  prompt: ["UserPromptSubmit", "BeforeAgent", "userPromptSubmitted"],
-  before: ["PreToolUse", "BeforeTool", "preToolUse"],
-  after: ["PostToolUse", "PostToolUseFailure", "PostToolBatch", "AfterTool", "postToolUse", "postToolUseFailure"],
-  finish: ["Stop", "SubagentStop", "AfterAgent", "agentStop", "subagentStop"],
+  prompt: ["UserPromptSubmit", "BeforeAgent", "userPromptSubmitted", "beforeSubmitPrompt"],
+  before: ["PreToolUse", "BeforeTool", "preToolUse", "beforeShellExecution"],
+  after: [
+    "PostToolUse",
+    "PostToolUseFailure",
+    "PostToolBatch",
+    "AfterTool",
+    "postToolUse",
+    "postToolUseFailure",
+    "afterFileEdit",
+  ],
+  finish: ["Stop", "SubagentStop", "AfterAgent", "agentStop", "subagentStop", "stop"],
 };
+// Cursor passes on no reply to these.
+const CURSORS_MUTE = ["postToolUseFailure", "afterFileEdit"];
 
 const maybeText = v.fallback(v.optional(v.string()), undefined);
+const maybeTexts = v.fallback(v.array(v.string()), []);
 const anything = v.optional(v.unknown());
 const Call = v.object({ tool_name: maybeText, tool_input: anything });
 const Input = v.object({
@@ -45,9 +56,12 @@ const Input = v.object({
   ),
   // Only Copilot has this, when a plugin's hook gets the others' form.
   tool_result: anything,
+  // A subagent of Copilot's has a session of its own.
+  parent_agent_id: maybeText,
   // Copilot's own form, which names no event.
   sessionId: maybeText,
   agentId: maybeText,
+  parentAgentId: maybeText,
   toolName: maybeText,
   toolArgs: anything,
   toolResult: anything,
@@ -55,6 +69,15 @@ const Input = v.object({
   stopReason: maybeText,
   source: maybeText,
   prompt: maybeText,
+  // Cursor's.
+  conversation_id: maybeText,
+  subagent_id: maybeText,
+  workspace_roots: maybeTexts,
+  modified_files: maybeTexts,
+  file_path: maybeText,
+  command: maybeText,
+  status: maybeText,
+  loop_count: anything,
 });
 const Arguments = v.object({
   file_path: maybeText,
@@ -75,8 +98,10 @@ export interface HookEvent {
   kind: Kind;
   /** The client's own name for the event. */
   name: string;
-  /** The input has a form that only Copilot sends. */
-  isCopilots: boolean;
+  /** Where the input has a form that only one client sends. */
+  client?: "copilot" | "cursor";
+  /** The client would drop a reply, so the event is only noted. */
+  isMute: boolean;
   session: string;
   /** Absent but for a subagent. */
   agentId?: string;
@@ -143,6 +168,25 @@ function impliedName({ toolResult, toolName, error, stopReason, source, prompt }
   return prompt === undefined ? "PreToolUse" : "userPromptSubmitted";
 }
 
+function clientOf({ conversation_id, sessionId, tool_result, toolName }: Input): HookEvent["client"] {
+  if (conversation_id !== undefined) return "cursor";
+  return [sessionId, tool_result, toolName].some((field) => field !== undefined) ? "copilot" : undefined;
+}
+
+/** The event's own call. Two events of Cursor's have the arguments at the top. */
+function callOf(input: Input, name: string, kind: Kind): Call {
+  if (name === "afterFileEdit") return { tool_name: "Edit", tool_input: { file_path: input.file_path } };
+  if (name === "beforeShellExecution") return { tool_name: "Shell", tool_input: { command: input.command } };
+  const tool_name = input.tool_name ?? input.toolName ?? (kind === "before" ? "Bash" : undefined);
+  return { tool_name, tool_input: input.tool_input ?? input.toolArgs };
+}
+
+/** Whether a finish is none at which the agent could be sent back. */
+function isFalseFinish({ status = "completed", parent_agent_id, parentAgentId }: Input, name: string): boolean {
+  // Copilot raises the parent's event for a subagent too, and ignores the reply. Its own event follows.
+  return status !== "completed" || ((parent_agent_id ?? parentAgentId) !== undefined && !/^subagent/i.test(name));
+}
+
 /** Undefined for input that is not understood, or that calls for nothing. */
 export function readEvent(text: string): HookEvent | undefined {
   const parsed = v.safeParse(Input, parse(text));
@@ -150,25 +194,33 @@ export function readEvent(text: string): HookEvent | undefined {
   const input = parsed.output;
   const name = input.hook_event_name ?? impliedName(input);
   const kind = (Object.keys(EVENTS) as Kind[]).find((one) => EVENTS[one].includes(name));
-  if (!kind) return undefined;
+  if (!kind || (kind === "finish" && isFalseFinish(input, name))) return undefined;
 
-  const toolName = input.tool_name ?? input.toolName ?? (kind === "before" ? "Bash" : undefined);
-  const own = { tool_name: toolName, tool_input: input.tool_input ?? input.toolArgs };
+  const client = clientOf(input);
+  const own = callOf(input, name, kind);
   const calls = [own, ...input.tool_calls];
-  const args = SHELL_TOOL.test(toolName ?? "") ? argumentsOf(own) : {};
+  const args = SHELL_TOOL.test(own.tool_name ?? "") ? argumentsOf(own) : {};
   // An edit tool that has failed has written nothing.
   const hasWritten = kind === "after" && !name.endsWith("Failure");
+  const files = hasWritten ? calls.flatMap(filesOf) : input.modified_files;
   return {
     kind,
     name,
-    isCopilots: input.sessionId !== undefined || input.tool_result !== undefined || input.toolName !== undefined,
-    session: input.session_id ?? input.sessionId ?? "",
-    agentId: input.agent_id ?? input.agentId,
-    cwd: input.cwd,
-    files: hasWritten ? [...new Set(calls.flatMap(filesOf))].filter(canBePath).slice(-MAX_FILES) : [],
+    client,
+    isMute: client === "cursor" && CURSORS_MUTE.includes(name),
+    session:
+      input.parent_agent_id ??
+      input.parentAgentId ??
+      input.conversation_id ??
+      input.session_id ??
+      input.sessionId ??
+      "",
+    agentId: input.agent_id ?? input.agentId ?? input.subagent_id,
+    cwd: input.cwd || input.workspace_roots[0],
+    files: [...new Set(files)].filter(canBePath).slice(-MAX_FILES),
     isCall: calls.some(({ tool_name = "" }) => SHELL_TOOL.test(tool_name) || MCP_TOOL.test(tool_name)),
     command: (args.command?.length ?? 0) <= MAX_COMMAND ? args.command : undefined,
     isBackground: isTrue(args.run_in_background) || isTrue(args.is_background) || args.mode === "async",
-    isRepeat: isTrue(input.stop_hook_active),
+    isRepeat: isTrue(input.stop_hook_active) || Number(input.loop_count) > 0,
   };
 }
