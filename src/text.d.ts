@@ -12,3 +12,8 @@ declare module "*.awk" {
   const text: string;
   export default text;
 }
+
+declare module "*.mjs" {
+  const source: string;
+  export default source;
+}

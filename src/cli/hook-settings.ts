@@ -1,6 +1,7 @@
 // The hook's entry in each client's settings.
 
 import { shellLine } from "../output/shell.ts";
+import opencodePlugin from "./opencode-plugin.mjs" with { type: "text" };
 
 export interface HookSettings {
   file: string;
@@ -39,6 +40,7 @@ const CALLS = "Bash|PowerShell|mcp__.+";
 const GEMINI_CALLS = "run_shell_command|mcp_.+";
 // Copilot joins the names of a server and its tool with a hyphen.
 const COPILOT_CALLS = "bash|powershell|.+-.+";
+const CURSOR_CALLS = "Shell|MCP:.+";
 
 export const HOOK_SETTINGS: Record<string, HookSettings | undefined> = {
   claude: {
@@ -97,5 +99,29 @@ export const HOOK_SETTINGS: Record<string, HookSettings | undefined> = {
         },
       ),
     }),
+  },
+  cursor: {
+    file: ".cursor/hooks.json",
+    config: (words) => ({
+      version: 1,
+      hooks: byEvent(
+        {
+          sessionStart: undefined,
+          beforeSubmitPrompt: undefined,
+          preToolUse: `^(${CURSOR_CALLS})$`,
+          postToolUse: `^(${CURSOR_CALLS}|Write|Delete)$`,
+          postToolUseFailure: `^(${CURSOR_CALLS})$`,
+          // Only this event is documented to name the file.
+          afterFileEdit: undefined,
+          stop: undefined,
+          subagentStop: undefined,
+        },
+        (event, matcher) => ({ matcher, ...handlerOf(event, words) }),
+      ),
+    }),
+  },
+  opencode: {
+    file: ".opencode/plugins/overseer.js",
+    config: (words) => opencodePlugin.replace(/^const HOOK = .*/m, () => `const HOOK = ${JSON.stringify(words)};`),
   },
 };

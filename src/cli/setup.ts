@@ -1,3 +1,4 @@
+import codexPlugin from "../../plugin/.codex-plugin/plugin.json" with { type: "json" };
 import { UserError } from "../errors.ts";
 import { CODEX_DAEMON } from "../hosts/nvim/address.ts";
 import { quote } from "../output/budget.ts";
@@ -41,11 +42,11 @@ const CLIENTS: Record<string, Client> = {
         "[mcp_servers.overseer]",
         `command = ${JSON.stringify(command)}`,
         `args = ${JSON.stringify(args)}`,
-        'env_vars = ["NVIM"]',
+        `env_vars = ${JSON.stringify(codexPlugin.mcpServers.overseer.env_vars)}`,
         "tool_timeout_sec = 130",
       ].join("\n"),
     rulesFile: "AGENTS.md",
-    note: `Edit the file by hand: \`codex mcp add\` cannot set env_vars, which forwards $NVIM.\n${CODEX_DAEMON} Otherwise a Codex in a second Neovim reaches the first one's editor, or a dead socket.`,
+    note: `Edit the file by hand: \`codex mcp add\` cannot set env_vars. Codex gives the server and its tasks no other variable of yours but a few such as HOME and PATH, so add the names that your project needs.\n${CODEX_DAEMON} Otherwise a Codex in a second Neovim reaches the first one's editor, or a dead socket.`,
   },
   gemini: {
     file: ".gemini/settings.json",
@@ -100,7 +101,7 @@ export async function setupCommand(given: string, flags: { host?: string; json?:
     note,
     `Add this to ${rulesFile}:\n\n${RULES}`,
     hook &&
-      `So that the agent hears of errors after its edits without asking, add this to ${hooks?.file}:\n\n${JSON.stringify(hook)}`,
+      `So that the agent hears of errors after its edits without asking, add this to ${hooks?.file}:\n\n${typeof hook === "string" ? hook.trimEnd() : JSON.stringify(hook)}`,
     (flags.host ?? "nvim") === "nvim" &&
       `Start ${name} from a terminal buffer in Neovim, and check there with: ${shellLine([...own, "doctor"])}\nTo have the tools outside Neovim too, run this again with --host nvim,shared.`,
   ];

@@ -55,7 +55,11 @@ describe("setup", () => {
   const standard = (config) => config.mcpServers.overseer;
   test.each([
     ["claude", standard, {}],
-    ["codex", (text) => Bun.TOML.parse(text).mcp_servers.overseer, { env_vars: ["NVIM"] }],
+    [
+      "codex",
+      (text) => Bun.TOML.parse(text).mcp_servers.overseer,
+      { env_vars: expect.arrayContaining(["NVIM", "OVERSEER_MCP_DIR", "XDG_STATE_HOME", "VIRTUAL_ENV"]) },
+    ],
     ["gemini", standard, {}],
     ["copilot", standard, { type: "local", tools: ["*"], env: { NVIM: expect.stringMatching(/^\$\{NVIM}$/) } }],
     [
