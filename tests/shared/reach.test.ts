@@ -47,7 +47,7 @@ describe.skipIf(process.platform !== "linux")("in a sandbox", () => {
     const [run, options] = [["run", "--host", "shared", "--", "true"], { cwd, env: { SANDBOX_RUNTIME: "1" } }];
     expect(await boxed("socket", run, options)).toMatchObject({
       code: 125,
-      stderr: expect.stringContaining("MCP tools"),
+      stderr: expect.stringMatching(/^(?!.*Internal error).*MCP tools/),
     });
     expect((await cli(run, options)).stderr).toMatch(/note=.*sandbox.*overseer_run/);
     expect((await cli(run, options)).stderr).not.toContain("sandbox");

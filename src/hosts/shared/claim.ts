@@ -4,6 +4,7 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, linkSync, lstatSync, renameSync, rmSync } from "node:fs";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { dirname, join } from "node:path";
+import { messageOf, UserError } from "../../errors.ts";
 import { reasonFor } from "../remote/unreachable.ts";
 
 const ATTEMPTS = 20;
@@ -61,7 +62,11 @@ export async function listenAt(
 ): Promise<{ server: Server; inode: number } | undefined> {
   const own = join(dirname(path), `${randomBytes(8).toString("hex")}.new`);
   const server = createServer(onConnection);
-  await new Promise<void>((resolve, reject) => server.on("error", reject).listen(own, resolve));
+  await new Promise<void>((resolve, reject) => {
+    const fail = (error: Error): void =>
+      reject(new UserError(`It cannot listen on a Unix socket (${messageOf(error)}).`, "NO_EDITOR"));
+    server.on("error", fail).listen(own, resolve);
+  });
   chmodSync(own, 0o600);
   const inode = inodeOf(own) ?? 0;
   if (await claim(own, path).finally(() => rmSync(own, { force: true }))) return { server, inode };

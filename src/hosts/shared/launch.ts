@@ -3,7 +3,7 @@ import { realpathSync } from "node:fs";
 import process from "node:process";
 import { messageOf, UserError } from "../../errors.ts";
 import { clip } from "../../output/budget.ts";
-import { withSandboxAdvice } from "../sandbox.ts";
+import { inSandbox, withSandboxAdvice } from "../sandbox.ts";
 
 export const READY = "ready";
 const START_MS = 20_000;
@@ -41,6 +41,8 @@ export function launch(role: string, args: string[], env: Record<string, string>
       stdio: ["ignore", "pipe", "ignore"],
     });
     let said = "";
+    // Codex's sandbox keeps even its last words from us.
+    const silence = `it exited without a word${inSandbox() ? ", as it does where Unix sockets are forbidden" : ""}.`;
     const finish = (cause?: string): void => {
       clearTimeout(timer);
       child.stdout.destroy();
@@ -49,7 +51,7 @@ export function launch(role: string, args: string[], env: Record<string, string>
     };
     const timer = setTimeout(() => finish(`it did not answer in ${START_MS / 1000} s.`), START_MS);
     child.on("error", (error) => finish(messageOf(error)));
-    child.stdout.on("end", () => finish(said.replace("overseer-mcp: ", "").trim() || "it exited without a word."));
+    child.stdout.on("end", () => finish(said.replace("overseer-mcp: ", "").trim() || silence));
     child.stdout.on("data", (data: Buffer) => {
       said += data.toString();
       if (said.split("\n").includes(READY)) finish();
