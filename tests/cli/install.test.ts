@@ -4,6 +4,7 @@ import { join } from "node:path";
 import manifest from "../../package.json";
 import { BINARY } from "../../scripts/toolbox.ts";
 import { createProgram } from "../../src/cli/program.ts";
+import { TOOLS } from "../../src/overseer/server.ts";
 import { connect } from "../support/client.ts";
 import { startEditor } from "../support/editor.ts";
 import { withNeovim } from "../support/hosts.ts";
@@ -74,7 +75,7 @@ describe("setup", () => {
     const options = { cwd: home, env: { HOME: home } };
     const entry = entryOf(JSON.parse((await cli(["setup", name, "--host", "auto", "--json"], options)).stdout).config);
     const s = await connect(entry.args, { command: [entry.command] });
-    expect((await s.client.listTools()).tools).toHaveLength(10);
+    expect((await s.client.listTools()).tools).toHaveLength(TOOLS.length);
     expect(entry).toMatchObject(extra);
     expect((await cli(["setup", name], options)).stdout).toMatch(/Add this to [A-Z]+\.md:\n\n.*overseer_run/);
     expect(readdirSync(home)).toEqual([]);
