@@ -102,12 +102,13 @@ test("a subagent of Copilot's, which has its own session, is held at the event t
   expect(reason(await agent(s, "parent").finish())).toContain("a.ts:1");
 });
 
-test("a subagent's prompt, as in Codex, leaves its parent's call open", () => {
+test("a subagent's prompt, as in Codex, does not take an edit from its parent's running call", () => {
   const { begin, event, write: change, build, blames } = story();
   build([]);
   begin("a");
   event("a/x", "prompt");
   change("a.ts");
+  event("a", "after", { isCall: true });
   build(["a.ts:no"]);
   expect(blames("a")).toEqual(["new a.ts:no"]);
 });
