@@ -160,10 +160,11 @@ function filesOf(call: Call): string[] {
 }
 
 /** The event of an input that names none. */
-function impliedName({ toolResult, toolName, error, stopReason, source, prompt }: Input): string {
+function impliedName(input: Input): string {
+  const { toolResult, toolName, error, stopReason, source, prompt, sessionId, agentId = sessionId } = input;
   if (toolResult !== undefined) return "postToolUse";
   if (toolName !== undefined) return error === undefined ? "preToolUse" : "postToolUseFailure";
-  if (stopReason !== undefined) return "agentStop";
+  if (stopReason !== undefined) return agentId === sessionId ? "agentStop" : "subagentStop";
   if (source !== undefined) return "sessionStart";
   return prompt === undefined ? "PreToolUse" : "userPromptSubmitted";
 }

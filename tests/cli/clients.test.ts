@@ -102,6 +102,12 @@ test("a subagent of Copilot's, which has its own session, is held at the event t
   expect(reason(await agent(s, "parent").finish())).toContain("a.ts:1");
 });
 
+test("in Copilot's own form, which names no event, that one has the parent's session", () => {
+  const ended = (sessionId) =>
+    readEvent(JSON.stringify({ sessionId, agentId: "own", parentAgentId: "parent", stopReason: "end_turn" }));
+  expect([ended("own"), ended("parent")]).toMatchObject([undefined, { session: "parent", agentId: "own" }]);
+});
+
 test("a subagent's prompt, as in Codex, does not take an edit from its parent's running call", () => {
   const { begin, event, write: change, build, blames } = story();
   build([]);
