@@ -75,7 +75,10 @@ export class Question {
   async ask(): Promise<Finding> {
     const { tracker } = this.#followed;
     const { reach, url, deadline } = this.#inquiry;
-    const editAt = this.#edits.at(-1)?.time;
+    // A new checker may have megabytes to read.
+    while (!tracker.caughtUp && Date.now() < deadline) await tracker.bell.next(this.#signal, deadline - Date.now());
+    // With no edit, a build that is under way is still worth its wait.
+    const editAt = this.#edits.at(-1)?.time ?? (reach === "all" && tracker.cutter.open ? tracker.runTime : undefined);
     await tracker.meetProcesses();
     await noteListeners(tracker, NEVER);
     if (await this.#isStillRunning()) return this.#finding("building", standing(tracker, editAt));
