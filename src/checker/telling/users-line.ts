@@ -56,7 +56,7 @@ export function usersLine(
 ): string {
   const [passes, fails, unchecked]: [string[], string[], string[]] = [[], [], []];
   for (const finding of findings) {
-    const name = finding.check ?? wording.quote(finding.name, 40).slice(1, -1);
+    const name = finding.check ?? wording.brief(finding.name, 40);
     const own = items.filter(({ error }) => error.finding === finding);
     const cannotShow = own.length > 0 && own.every(({ error, blame }) => !error.diagnostic && blame === "old");
     const why = cannotShow ? "it failed before too, with no place" : whyUnchecked(finding);
@@ -64,7 +64,7 @@ export function usersLine(
     else if (finding.ok === false) fails.push(name + failureOf(own));
     else if (finding.ok) passes.push(name);
   }
-  const files = whole.unchecked.toReversed().map((path) => wording.quote(wording.path(path), 60).slice(1, -1));
+  const files = whole.unchecked.toReversed().map((path) => wording.brief(wording.path(path), 60));
   if (files.length > 0) unchecked.push(`${listSome(files, 3)} (no verdict since the edit)`);
   const parts = Object.entries({ "still fails": fails, passes, "not checked": unchecked }).flatMap(([label, names]) =>
     names.length > 0 ? `${label}: ${listSome(names, MAX_NAMES)}` : [],

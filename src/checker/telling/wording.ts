@@ -3,7 +3,7 @@
 import { join, relative } from "node:path";
 import { isPartOf } from "../../checkout.ts";
 import { stat } from "../../edits/files.ts";
-import { clip } from "../../output/budget.ts";
+import { clip, sliceWhole } from "../../output/budget.ts";
 import { mask } from "../../tasks/secrets.ts";
 import type { Reported } from "../errors.ts";
 import type { Finding } from "../finding.ts";
@@ -54,6 +54,12 @@ export class Wording {
     const masked = mask(text, this.#secrets());
     const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
     return JSON.stringify(clip(masked, max)).replace(UNSAFE, escaped);
+  }
+
+  /** A name or a path for the user's line. Of a long one the end is kept, which says the most. */
+  brief(text: string, max: number): string {
+    const masked = mask(text, this.#secrets());
+    return this.quote(masked.length > max ? `…${sliceWhole(masked, masked.length - max)}` : masked, 2 * max).slice(1, -1);
   }
 
   /** A path from the top, as the caller would write it. */
