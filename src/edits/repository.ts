@@ -91,6 +91,11 @@ export async function lookAt(
   const git = await gitAt(top);
   const snapshot = await takeSnapshot(git, top, last);
   const moves = last ? movesFrom(top, last.logSize) : movesFrom(top, 0).filter(({ time }) => time + 1000 > since);
-  const start = last ?? { head: moves[0]?.from ?? snapshot.head, files: new Map(), isMerging: false };
-  return { snapshot, changes: await changesBetween(git, top, start, snapshot, moves) };
+  if (last) return { snapshot, changes: await changesBetween(git, top, last, snapshot, moves) };
+  const clean = (head: string) => ({ head, files: new Map(), isMerging: false });
+  const sinceThen = await changesBetween(git, top, clean(moves[0]?.from ?? snapshot.head), snapshot, moves);
+  // An edit may have undone one of those moves, and then shows only against the HEAD of now.
+  const found = new Set(sinceThen.map(({ path }) => path));
+  const sinceHead = await changesBetween(git, top, clean(snapshot.head), snapshot, []);
+  return { snapshot, changes: [...sinceThen, ...sinceHead.filter(({ path }) => !found.has(path))] };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { findChanges } from "../../src/edits/working-tree.ts";
 import { commit } from "../support/repository.ts";
@@ -73,4 +73,12 @@ test("a look runs no filter and no monitor of the repository's, and writes nothi
   const untouched = times();
   await findChanges(dir, undefined, [], 0);
   expect(times()).toEqual(untouched);
+});
+
+test("a first look finds an edit that undoes a commit of its own time", async () => {
+  const dir = project(FILES);
+  commit(dir);
+  rmSync(join(dir, "c.ts"));
+  const { changes } = await findChanges(dir, undefined, [], 0);
+  expect(changes).toContainEqual(expect.objectContaining({ path: "c.ts", after: "" }));
 });
