@@ -1,8 +1,9 @@
-// The package's main file loads its parts in a way that a bundler cannot follow.
-import { type ParseError, parse as parseJsonc, printParseErrorCode } from "jsonc-parser/lib/esm/main.js";
+// A bundler cannot follow the package's main file, nor Deno its modules, so package.json gives each its own.
+
 import { parse as parseToml, TomlError } from "smol-toml";
 import * as v from "valibot";
 import { parseDocument } from "yaml";
+import { type ParseError, parse as parseJsonc, printParseErrorCode } from "#jsonc";
 
 /** A parser's own message may quote the file, and ours reach a model. So they give only a cause and a line. */
 function syntaxError(format: string, cause: string, line: number): Error {
