@@ -73,7 +73,7 @@ eachNeovim("the editor", (open, { nvim }) => {
   test("an editor that is away is tried again at each call, over TCP too", async () => {
     const address = `127.0.0.1:${await freePort()}`;
     const s = await connect(["overseer", "--socket", address], { env: { NVIM: "/overridden" } });
-    expect((await s.client.listTools()).tools).toHaveLength(10);
+    expect((await s.client.listTools()).tools).toHaveLength(11);
     for (let round = 0; round < 2; round++) {
       expect(await s.fail("overseer_list_tasks")).toContain(address);
       const editor = await startEditor({ nvim, address });
