@@ -59,7 +59,10 @@ export class Wording {
   /** A name or a path for the user's line. Of a long one the end is kept, which says the most. */
   brief(text: string, max: number): string {
     const masked = mask(text, this.#secrets());
-    return this.quote(masked.length > max ? `…${sliceWhole(masked, masked.length - max)}` : masked, 2 * max).slice(1, -1);
+    return this.quote(masked.length > max ? `…${sliceWhole(masked, masked.length - max)}` : masked, 2 * max).slice(
+      1,
+      -1,
+    );
   }
 
   /** A path from the top, as the caller would write it. */
