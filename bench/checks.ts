@@ -110,6 +110,8 @@ async function amongErrors(count: number): Promise<number> {
     // An agent's next edit comes no sooner.
     await Bun.sleep(1000);
     write(dir, { "src/file0.ts": `export const value = new${round};\n` });
+    // A build that begins within the file clock's lag is waited on for longer.
+    await Bun.sleep(50);
     write(own, { new: error(0, `new${round}`), saves: "\n" });
     // A hook that runs out of time leaves its news for the next.
     const told = context({ stdout: await until(async () => (await agent.after("src/file0.ts")).stdout, 60_000) });
@@ -121,10 +123,11 @@ async function amongErrors(count: number): Promise<number> {
 }
 
 export async function errors(): Promise<Row[]> {
-  const [few, many] = [await amongErrors(5000), await amongErrors(50_000)];
+  const [base, few, many] = [await amongErrors(2), await amongErrors(5000), await amongErrors(50_000)];
   const work = "A build's end to the hook's word of one new error";
   return [
-    { work: `${work}, among 5,000 old ones`, ours: figure(few, "ms"), target: "under 300 ms", met: few < 300 },
+    { work: `${work}, among 2 old ones`, ours: figure(base, "ms") },
+    { work: "The same among 5,000", ours: figure(few, "ms"), target: "under 300 ms", met: few < 300 },
     compared("The same among 50,000", [many, few], 10, "among 5,000"),
   ];
 }
