@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { getPriority } from "node:os";
 import { BINARY } from "../../scripts/toolbox.ts";
-import { eachHost } from "../support/hosts.ts";
+import { onHosts } from "../support/hosts.ts";
 import { cli, defer, project, start } from "../support/system.ts";
 
 test.skipIf(!existsSync("/usr/bin/prlimit") || getPriority() > 10)(
@@ -28,17 +28,14 @@ test.skipIf(!existsSync("/usr/bin/prlimit") || getPriority() > 10)(
   },
 );
 
-eachHost("a restart", (open, { kind }) => {
-  test.skipIf(kind === "local")(
-    "keeps its environment, and names the variables in which the caller's differs",
-    async () => {
-      const s = await open({}, ["overseer"], { GONE: "secret", PAGER: "less" });
-      const { id } = await s.sh('echo "$GONE$NEW"; cat', { env: { GIVEN: "1" } });
-      expect(await s.json("overseer_restart", { task: id })).not.toContainKey("note");
-      const env = { GONE: undefined, NEW: "secret", GIVEN: "2", MY_SESSION_ID: "2", PATH: `/new:${process.env.PATH}` };
-      const other = await s.another({ env });
-      const { lines, note } = await other.json("overseer_restart", { task: id, force: true });
-      expect([lines, note]).toEqual([["secret"], expect.stringContaining("differs in PATH, GONE, NEW. ")]);
-    },
-  );
+onHosts(["shared", "nvim"], "a restart", (open) => {
+  test("keeps its environment, and names the variables in which the caller's differs", async () => {
+    const s = await open({}, ["overseer"], { GONE: "secret", PAGER: "less" });
+    const { id } = await s.sh('echo "$GONE$NEW"; cat', { env: { GIVEN: "1" } });
+    expect(await s.json("overseer_restart", { task: id })).not.toContainKey("note");
+    const env = { GONE: undefined, NEW: "secret", GIVEN: "2", MY_SESSION_ID: "2", PATH: `/new:${process.env.PATH}` };
+    const other = await s.another({ env });
+    const { lines, note } = await other.json("overseer_restart", { task: id, force: true });
+    expect([lines, note]).toEqual([["secret"], expect.stringContaining("differs in PATH, GONE, NEW. ")]);
+  });
 });
