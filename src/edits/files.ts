@@ -22,7 +22,10 @@ export const isMarkdown = (path: string): boolean => /\.(?:md|markdown)$/i.test(
 
 export function stat(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
   try {
-    return read(path);
+    const stats = read(path);
+    // Deno gives the change time in whole seconds. After a write, the modification time has the rest.
+    if (stats.mtimeMs > stats.ctimeMs && stats.mtimeMs < stats.ctimeMs + 1000) stats.ctimeMs = stats.mtimeMs;
+    return stats;
   } catch {
     return undefined;
   }

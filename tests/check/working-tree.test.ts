@@ -1,9 +1,10 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { ROOT } from "../../scripts/toolbox.ts";
 import { findChanges } from "../../src/edits/working-tree.ts";
 import { commit } from "../support/repository.ts";
-import { project } from "../support/system.ts";
+import { npmBin, project } from "../support/system.ts";
 
 const FILES = { "a b.ts": "a", "c.ts": "c", "sub/d.ts": "d", ".gitignore": "out/\n.env*\n*.log" };
 const IDENTITY = { GIT_AUTHOR_NAME: "t", GIT_COMMITTER_NAME: "t", EMAIL: "t@example.invalid" };
@@ -81,4 +82,11 @@ test("a first look finds an edit that undoes a commit of its own time", async ()
   rmSync(join(dir, "c.ts"));
   const { changes } = await findChanges(dir, undefined, [], 0);
   expect(changes).toContainEqual(expect.objectContaining({ path: "c.ts", after: "" }));
+});
+
+test("on Deno too, a write is dated to the millisecond", () => {
+  const dir = project({ a: "" });
+  const code = `import { changedAt } from ${JSON.stringify(join(ROOT, "src/edits/files.ts"))}; console.log(String(changedAt("${dir}/a", "${dir}")))`;
+  const { stdout } = Bun.spawnSync([npmBin("deno"), "eval", "--no-lock", code]);
+  expect(Number(stdout.toString())).toBe(Math.floor(statSync(join(dir, "a")).ctimeMs));
 });

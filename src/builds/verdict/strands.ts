@@ -1,7 +1,7 @@
 // What the judge is told of a task's watchers.
 
-import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { stat as statOf } from "../../edits/files.ts";
 import type { Assessment } from "../parse/assess.ts";
 import type { Build } from "../parse/build.ts";
 import type { Reader } from "../parse/reader.ts";
@@ -28,8 +28,8 @@ export function factsOf(build: Build, assessment: Omit<Assessment, "diagnostics"
 function stillStands(build: Build, { cwd, assess }: Surroundings): boolean {
   const stats = assess(build)
     .diagnostics.filter(({ severity }) => severity === "error")
-    .map(({ file }) => statSync(resolve(cwd, file), { throwIfNoEntry: false }));
-  const isHere = statSync(cwd, { throwIfNoEntry: false }) !== undefined;
+    .map(({ file }) => statOf(resolve(cwd, file)));
+  const isHere = statOf(cwd) !== undefined;
   const isOutdated = (stat: (typeof stats)[number]): boolean =>
     stat
       ? build.parts.size === 0 && stat.ctimeMs > (build.isLogged ? build.alarmAt : build.completedAt)
