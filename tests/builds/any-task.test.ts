@@ -99,8 +99,9 @@ eachNeovim("verdicts and the editor", (open) => {
     await s.fail("overseer_await_build", { ...markers, timeout_ms: 0 });
     process.kill(s.pid, "SIGSTOP");
     write(s.dir, { go: "" });
-    await (await s.another()).tail({ wait_for: "END", ...DONE });
+    const flood = await (await s.another()).tail({ wait_for: "END", timeout_ms: 55_000 });
     process.kill(s.pid, "SIGCONT");
+    expect(flood.waited).toBe("matched");
     const { isError, blocks } = await s.raw("overseer_await_build", {
       ...markers,
       format: "summary",
