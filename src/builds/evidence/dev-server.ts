@@ -37,9 +37,13 @@ export interface Prober {
 }
 
 export const MODULE = /\.(?:[cm]?[jt]sx?|vue|svelte|mdx|css|s[ac]ss|less|styl|json)$/;
-export const ASSET = /\.(?:svg|a?png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|webm|wav|ogg|wasm|pdf|txt)$/;
+const ASSET = /\.(?:svg|a?png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|mp[34]|webm|wav|ogg|wasm|pdf|txt)$/;
 export const NOT_FOR_THE_BROWSER =
   /\.(?:config|test|spec|d)\.\w+$|(?:^|\/)(?:package(?:-lock)?|[jt]sconfig[\w.]*)\.json$/;
+
+/** A module or an asset that a page may import. */
+export const isCompiled = (file: string): boolean =>
+  (MODULE.test(file) || ASSET.test(file)) && !NOT_FOR_THE_BROWSER.test(file);
 
 export const isConfig = ({ home, reader }: DevServer, file: string): boolean =>
   reader.rules.config?.test(relative(home, file)) === true;

@@ -6,17 +6,7 @@ import { type Diagnostic, tidy } from "../../diagnostics/diagnostics.ts";
 import { Places } from "../../diagnostics/places.ts";
 import { clip, quote } from "../../output/budget.ts";
 import type { Reader } from "../parse/reader.ts";
-import {
-  ASSET,
-  type DevServer,
-  isConfig,
-  MODULE,
-  NOT_FOR_THE_BROWSER,
-  type Outcome,
-  type Prober,
-  untold,
-  urlOf,
-} from "./dev-server.ts";
+import { type DevServer, isCompiled, isConfig, type Outcome, type Prober, untold, urlOf } from "./dev-server.ts";
 import { readSources } from "./imports.ts";
 import { routeOf, routeShowing } from "./next-pages.ts";
 
@@ -125,9 +115,6 @@ async function requestPages(
   if (routes.length > MAX_PAGES) outcomes.push(untold(`Only ${MAX_PAGES} pages were requested. Pass fewer files.`));
   return outcomes;
 }
-
-const isCompiled = (file: string): boolean =>
-  (MODULE.test(file) || ASSET.test(file)) && !NOT_FOR_THE_BROWSER.test(file);
 
 export const NEXT: Prober = {
   concerns: (server, edited) => edited.some((file) => isCompiled(file) || isConfig(server, file)),

@@ -7,8 +7,8 @@ import { realPath } from "../../checkout.ts";
 import type { Diagnostic } from "../../diagnostics/diagnostics.ts";
 import { quote } from "../../output/budget.ts";
 import {
-  ASSET,
   type DevServer,
+  isCompiled,
   isConfig,
   MODULE,
   NOT_FOR_THE_BROWSER,
@@ -33,8 +33,7 @@ const isOwn = ({ home }: DevServer, file: string): boolean =>
 const isPage = ({ home }: DevServer, file: string): boolean => PAGE.test(relative(home, file));
 const isServed = (server: DevServer, file: string): boolean =>
   isOwn(server, file) && (MODULE.test(file) || isPage(server, file));
-const isImportable = (server: DevServer, file: string): boolean =>
-  isOwn(server, file) && (MODULE.test(file) || ASSET.test(file));
+const isImportable = (server: DevServer, file: string): boolean => isOwn(server, file) && isCompiled(file);
 
 /** Vite serves plain JavaScript without parsing it, so that is left to Node, which Vite runs on. Null if that fails. */
 function syntaxProblems(code: Buffer): Promise<Problem[] | null> {
