@@ -3,6 +3,7 @@
 import { join, relative } from "node:path";
 import { realPath } from "../checkout.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
+import { isError } from "../diagnostics/diagnostics.ts";
 import { isMarkdown } from "../edits/files.ts";
 import { NamedFiles } from "../edits/named-files.ts";
 import { UserError } from "../errors.ts";
@@ -10,7 +11,7 @@ import { optionalUrl } from "../tasks/http.ts";
 import type { Checker } from "./checker.ts";
 import { enable } from "./checks/enable.ts";
 import { Round } from "./checks/round.ts";
-import { isError, type Reported, rebased } from "./errors.ts";
+import { type Reported, rebased } from "./errors.ts";
 import { type Finding, overall } from "./finding.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { entryOf, hasUnheld } from "./ledger/news.ts";

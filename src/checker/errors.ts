@@ -2,7 +2,7 @@
 
 import { relative, resolve } from "node:path";
 import { realPath } from "../checkout.ts";
-import type { Diagnostic } from "../diagnostics/diagnostics.ts";
+import { type Diagnostic, isError } from "../diagnostics/diagnostics.ts";
 import { type Fault, faultOf, keysOf, PLACELESS, type Result, record } from "./ledger/lanes.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import type { Standing } from "./ledger/news.ts";
@@ -20,8 +20,6 @@ export function rebased(diagnostics: Diagnostic[], from: string, to: string): Di
   const paths = new Map([...files].map((file) => [file, relative(top, realPath(resolve(from, file)))]));
   return diagnostics.map((diagnostic) => ({ ...diagnostic, file: paths.get(diagnostic.file) ?? diagnostic.file }));
 }
-
-export const isError = ({ severity }: Diagnostic): boolean => severity === "error";
 
 /** Enters a verdict in the ledger. `failure` has a failed one's diagnostics, with paths from the top. */
 export function enter(

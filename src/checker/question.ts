@@ -13,11 +13,12 @@ import {
   tellEditor,
   waitForRuling,
 } from "../builds/index.ts";
+import { isError } from "../diagnostics/diagnostics.ts";
 import { failureExcerpt } from "../diagnostics/excerpt.ts";
 import { isMarkdown } from "../edits/files.ts";
 import type { LocalUrl } from "../tasks/http.ts";
 import type { Books } from "./books.ts";
-import { isError, type Reported, rebased } from "./errors.ts";
+import { type Reported, rebased } from "./errors.ts";
 import type { Finding, Gap } from "./finding.ts";
 import type { FollowedTask } from "./followed-task.ts";
 import { habitsOf, isWatcher } from "./habits.ts";

@@ -129,3 +129,5 @@ export function fromFindings({ items }: { items: Finding[] }, places: Places): D
   });
   return { diagnostics: tidy(diagnostics), conclusive: diagnostics.some(({ severity }) => severity === "error") };
 }
+
+export const isError = ({ severity }: Diagnostic): boolean => severity === "error";

@@ -1,4 +1,4 @@
-import { type Diagnosis, type Diagnostic, diagnose, MAX_LINE, tidy } from "../../diagnostics/diagnostics.ts";
+import { type Diagnosis, type Diagnostic, diagnose, isError, MAX_LINE, tidy } from "../../diagnostics/diagnostics.ts";
 import { ERROR_AT_PLACE } from "../../diagnostics/failure-lines.ts";
 import { GENERAL_FORMATS } from "../../diagnostics/formats.ts";
 import { loosePlaces } from "../../diagnostics/loose-places.ts";
@@ -19,7 +19,6 @@ export interface Assessment {
   hasNoTests?: true;
 }
 
-const isError = ({ severity }: Diagnostic): boolean => severity === "error";
 const known = new WeakMap<Build, { state: string; assessment: Assessment }>();
 
 export function linesOf(build: Build, text: string = build.output.text()): string[] {

@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import { GENERAL, standing, Tracker, tellEditor } from "../../builds/index.ts";
 import { belongsTo, isPartOf } from "../../checkout.ts";
-import type { Diagnostic } from "../../diagnostics/diagnostics.ts";
+import { type Diagnostic, isError } from "../../diagnostics/diagnostics.ts";
 import { failureExcerpt } from "../../diagnostics/excerpt.ts";
 import { foundNoTests } from "../../diagnostics/no-tests.ts";
 import { stat } from "../../edits/files.ts";
@@ -15,7 +15,7 @@ import { checkCommand, checkOf, checkTitle } from "../../tasks/check-task.ts";
 import { checkDirectory } from "../../tasks/directory.ts";
 import { AGENT_DEFAULTS, callersEnvironment, type Environment } from "../../tasks/environment.ts";
 import { GRACE_MS, type Task, type TaskHost } from "../../tasks/host.ts";
-import { isError, rebased } from "../errors.ts";
+import { rebased } from "../errors.ts";
 
 const LIMIT_MS = 15 * 60_000;
 const NOT_INSTALLED =
