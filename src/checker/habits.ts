@@ -1,7 +1,7 @@
 // Learns from a task's builds which edits it reacts to, and which files it writes.
 
 import { join } from "node:path";
-import { GENERAL, type Reader, type Tracker } from "../builds/index.ts";
+import { type Build, GENERAL, type Reader, type Tracker } from "../builds/index.ts";
 import { isMarkdown, stat } from "../edits/files.ts";
 import type { Books, Habits } from "./books.ts";
 import type { FollowedTask } from "./followed-task.ts";
@@ -36,19 +36,27 @@ function causesOf({ builds, rules }: Reader, edits: Edit[]): string[][] {
   });
 }
 
+/** The finished build that may have written a file at this time. No build takes a write of the one after it. */
+function writerAt({ cutter, wholeRun }: Tracker, time: number): Build | undefined {
+  // A command that has exited writes no more.
+  if (wholeRun) return time > wholeRun.startedAt && time <= wholeRun.completedAt ? wholeRun : undefined;
+  return cutter.readers
+    .filter(({ rules }) => rules.kind !== "server")
+    .map(({ builds }) => builds.findLast(({ startedAt }) => startedAt < time))
+    .find((build) => build?.ended && time <= build.completedAt + WRITES_MS);
+}
+
 /** What a run's first build makes is its output at once, unless an agent may have made it. */
-function markWrites({ cutter, wholeRun, runTime }: Tracker, edits: Edit[], { ledger }: Books, home: string): void {
-  const watchers = cutter.readers.filter(({ rules }) => rules.kind !== "server");
-  const builds = wholeRun ? [wholeRun] : watchers.flatMap((reader) => reader.builds);
+function markWrites(tracker: Tracker, edits: Edit[], { ledger }: Books, home: string): void {
+  const { cutter, wholeRun, runTime } = tracker;
+  const first = wholeRun ?? cutter.readers.find(({ rules }) => rules.kind !== "server")?.builds[0];
   for (const edit of edits.filter(({ isUntracked, duringBuild }) => isUntracked && !duringBuild)) {
-    const build = builds.find(
-      ({ startedAt, completedAt, ended }) => ended && edit.time > startedAt && edit.time <= completedAt + WRITES_MS,
-    );
+    const build = writerAt(tracker, edit.time);
     if (!build) continue;
     edit.duringBuild = build.startedAt;
     const isFirst = !ledger.edits.some(({ time, isUntracked }) => !isUntracked && time > runTime && time <= edit.time);
     const isMade = (stat(join(home, edit.path))?.birthtimeMs ?? 0) > build.startedAt && edit.time <= build.completedAt;
-    if (build === builds[0] && isFirst && isMade && !mayBeAgents(ledger, edit, build.startedAt)) edit.isOutput = true;
+    if (build === first && isFirst && isMade && !mayBeAgents(ledger, edit, build.startedAt)) edit.isOutput = true;
   }
 }
 
