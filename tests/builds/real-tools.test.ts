@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { connect } from "../support/client.ts";
 import { startEditor } from "../support/editor.ts";
 import { eachNeovim, onHosts } from "../support/hosts.ts";
+import { TSCONFIG } from "../support/repository.ts";
 import { npmBin, project, until, write } from "../support/system.ts";
 
-const TSCONFIG = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [] } }' };
 const TOOLS = {
   tsc: {
     cmd: [npmBin("tsc"), "--watch"],

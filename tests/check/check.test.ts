@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { BINARY } from "../../scripts/toolbox.ts";
 import { eachHost, eachNeovim, onHosts, openShared } from "../support/hosts.ts";
+import { TSC, TSCONFIG } from "../support/repository.ts";
 import { cli, gate, npmBin, start, until, worktree, write } from "../support/system.ts";
 
-const TSC = { cmd: [npmBin("tsc"), "--watch"], name: "tsc", wait_for: "Watching", timeout_ms: 60_000 };
-const FILES = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [] } }', "a.ts": "export {};" };
+const FILES = { ...TSCONFIG, "a.ts": "export {};" };
 const BROKEN = { "a.ts": 'export {};\nconst a: number = "1";' };
 const DONE = { timeout_ms: 9000 };
 

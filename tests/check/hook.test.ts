@@ -9,10 +9,10 @@ import { replyTo } from "../../src/hook/output.ts";
 import { agent, context, line, SILENT } from "../support/agent.ts";
 import { connect } from "../support/client.ts";
 import { eachNeovim, onHosts } from "../support/hosts.ts";
+import { TSC, TSCONFIG } from "../support/repository.ts";
 import { cli, defer, gate, npmBin, project, start, until, write } from "../support/system.ts";
 
-const TSC = { cmd: [npmBin("tsc"), "--watch"], name: "tsc", wait_for: "Watching", timeout_ms: 60_000 };
-const FILES = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [] } }', "a.ts": "export {};" };
+const FILES = { ...TSCONFIG, "a.ts": "export {};" };
 const wrong = (name) => `export const ${name}: number = "1";`;
 
 onHosts(["shared", "nvim"], "the hook", (open) => {

@@ -5,10 +5,9 @@ import { opener, openShared, withNeovim } from "./hosts.ts";
 import { cli, git, npmBin, until, write } from "./system.ts";
 
 export const TSC = { cmd: [npmBin("tsc"), "--watch"], name: "tsc", wait_for: "Watching", timeout_ms: 60_000 };
-export const TYPESCRIPT = {
-  "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [] } }',
-  "a.ts": "export const a: number = 1;\n",
-};
+// Reading the default libraries would be most of a build.
+export const TSCONFIG = { "tsconfig.json": '{ "compilerOptions": { "noEmit": true, "types": [], "lib": ["es5"] } }' };
+export const TYPESCRIPT = { ...TSCONFIG, "a.ts": "export const a: number = 1;\n" };
 export const DONE = { timeout_ms: 30_000 };
 export const wrong = (name) => `export const ${name}: number = "1";\n`;
 

@@ -51,7 +51,7 @@ export async function until<T>(condition: () => T | Promise<T>, ms = 30_000): Pr
 }
 
 /** Shell code that waits until the test writes a file. */
-export const gate = (name: string): string => `until [ -e ${name} ]; do sleep 0.01; done`;
+export const gate = (name: string): string => `until [ -e ${name} ]; do sleep 0.03; done`;
 
 /** A zombie is not. Tests ask this many times a second, and Linux's `ps` reads every process to answer for one. */
 export function alive(pid: number): boolean {
