@@ -26,8 +26,10 @@ const { success } = Bun.spawnSync(
     process.execPath,
     "test",
     "--timeout=90000",
-    // Most tests wait on processes, so three files at once are needed to keep a core busy.
-    `--parallel=${availableParallelism() * 3}`,
+    // Most tests wait on processes, so four files at once are needed to keep a core busy.
+    `--parallel=${availableParallelism() * 4}`,
+    // The slowest files start first, so that no core idles at the end.
+    "--timings=tests/timings.json",
     "--reporter=junit",
     `--reporter-outfile=${report}`,
     ...process.argv.slice(2),

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { edit, verdict } from "../support/edits.ts";
-import { eachNeovim, onHosts } from "../support/hosts.ts";
+import { onHosts } from "../support/hosts.ts";
 import { puppet } from "../support/puppet.ts";
 import { gate, until, vscode, write } from "../support/system.ts";
 
@@ -54,7 +54,7 @@ onHosts(["shared"], "a command that runs once", (open) => {
   });
 });
 
-eachNeovim("verdicts and the editor", (open) => {
+onHosts(["nvim"], "verdicts and the editor", (open) => {
   test("a VS Code task's patterns serve as markers", async () => {
     const background = { beginsPattern: "^go$", endsPattern: "^over$" };
     const command = `${gate("a.x")}; sleep 0.1; echo go; echo a.x at 4: odd; echo over; cat`;

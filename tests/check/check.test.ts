@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { BINARY } from "../../scripts/toolbox.ts";
-import { eachHost, eachNeovim, onHosts, openShared } from "../support/hosts.ts";
+import { eachNeovim, HOSTS, onHosts, openShared } from "../support/hosts.ts";
 import { TSC, TSCONFIG } from "../support/repository.ts";
-import { cli, gate, npmBin, start, until, worktree, write } from "../support/system.ts";
+import { cli, gate, start, until, worktree, write } from "../support/system.ts";
 
 const FILES = { ...TSCONFIG, "a.ts": "export {};" };
 const BROKEN = { "a.ts": 'export {};\nconst a: number = "1";' };
@@ -94,7 +94,7 @@ test("a check reads every task, however many there are", async () => {
   expect(await s.json("overseer_check")).toMatchObject({ ok: false, more_tasks: 90 });
 });
 
-eachHost("alert", (open) => {
+onHosts(HOSTS, "alert", (open) => {
   test("names, once, an own task that has exited or crashed, with nothing of its output", async () => {
     const s = await open();
     const api = await s.sh(`echo up; ${gate("exit")}; echo SECRET; exit 3`, { name: "api" });

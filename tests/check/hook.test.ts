@@ -10,7 +10,7 @@ import { agent, context, line, SILENT } from "../support/agent.ts";
 import { connect } from "../support/client.ts";
 import { eachNeovim, onHosts } from "../support/hosts.ts";
 import { TSC, TSCONFIG } from "../support/repository.ts";
-import { cli, defer, gate, npmBin, project, start, until, write } from "../support/system.ts";
+import { cli, defer, gate, project, start, until, write } from "../support/system.ts";
 
 const FILES = { ...TSCONFIG, "a.ts": "export {};" };
 const wrong = (name) => `export const ${name}: number = "1";`;

@@ -3,7 +3,7 @@
 import { expect, test } from "bun:test";
 import { agent, context, SILENT } from "../support/agent.ts";
 import { edit } from "../support/edits.ts";
-import { eachNeovim, openShared } from "../support/hosts.ts";
+import { onHosts, openShared } from "../support/hosts.ts";
 import { cli, fixture, freePort, npmBin } from "../support/system.ts";
 
 const SERVER = `import ${JSON.stringify(fixture("careful.mjs"))};`;
@@ -52,4 +52,4 @@ async function viteErrorComesAndGoes(open) {
 
 const VITE = "Vite's error sends the agent back at once, and is gone for every client once it is fixed";
 test(VITE, () => viteErrorComesAndGoes(openShared));
-eachNeovim("a dev server", (open) => test(VITE, () => viteErrorComesAndGoes(open)));
+onHosts(["nvim"], "a dev server", (open) => test(VITE, () => viteErrorComesAndGoes(open)));

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { connect } from "../support/client.ts";
-import { eachNeovim } from "../support/hosts.ts";
+import { onHosts } from "../support/hosts.ts";
 import { write } from "../support/system.ts";
 
 const PIECES = ["a", "é", " ", "\t", "\n", "\r", "\b", "\0", "\x07", "\x1b", "[", "m", "K", "\x1b\\", "\x1bc", "\x1b7"];
@@ -9,7 +9,7 @@ const SEQUENCES = ["(B", "[m", "[K", "[2K", "[J", "[2J", "[G", "[999D", "[H", "[
 const unit = fc.constantFrom(...PIECES, ...SEQUENCES.map((sequence) => `\x1b${sequence}`));
 const SAMPLES = ["a\n\x1b(B\x1b[m", ...fc.sample(fc.string({ unit, maxLength: 6 }), { seed: 7, numRuns: 60 })];
 
-eachNeovim("the two journals", (open) => {
+onHosts(["nvim"], "the two journals", (open) => {
   test("make the same lines of the same bytes", async () => {
     const editor = await open();
     // Without a terminal, which would change the bytes.

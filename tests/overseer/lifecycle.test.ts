@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { networkInterfaces } from "node:os";
-import { eachHost, eachNeovim } from "../support/hosts.ts";
+import { eachNeovim, HOSTS, onHosts } from "../support/hosts.ts";
 import { alive, fixture, freePort, gate, holdPort, start, until, write } from "../support/system.ts";
 
 const server = (port, ...more) => ["node", fixture("server.mjs"), String(port), ...more];
@@ -27,7 +27,7 @@ async function idleWait(s, task, options = {}) {
   return { reply };
 }
 
-eachHost("readiness", (open) => {
+onHosts(HOSTS, "readiness", (open) => {
   test("wait_port returns a server that answers, with its URL", async () => {
     const s = await open();
     const port = await freePort();
@@ -75,7 +75,7 @@ eachHost("readiness", (open) => {
   });
 });
 
-eachHost("stopping", (open) => {
+onHosts(HOSTS, "stopping", (open) => {
   for (const tool of ["overseer_stop", "overseer_dispose"]) {
     test(`${tool} returns once the whole tree is gone, and spares a bystander`, async () => {
       const s = await open();
@@ -182,8 +182,7 @@ eachNeovim("the user and the editor", (open) => {
   }
 });
 
-eachHost("the end of the server", (open, { kind }) => {
-  if (kind !== "local") return;
+onHosts(["local"], "the end of the server", (open) => {
   for (const signal of ["SIGKILL", "SIGHUP", "SIGINT"]) {
     test(`${signal} leaves no process of a local task`, async () => {
       const s = await open();

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { connect } from "../support/client.ts";
 import { readSlowly, startEditor } from "../support/editor.ts";
-import { eachHost, eachNeovim } from "../support/hosts.ts";
+import { eachHost, eachNeovim, HOSTS, onHosts } from "../support/hosts.ts";
 import { gate, until, write } from "../support/system.ts";
 
 const numbers = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => String(from + index));
@@ -117,10 +117,10 @@ eachHost(
       expect(await s.tail({ task: id, wait_for: "never" })).toMatchObject({ waited: "exited", total: 9001 });
     });
   },
-  ["n", "t"],
+  ["t", "n"],
 );
 
-eachHost("reading", (open) => {
+onHosts(HOSTS, "reading", (open) => {
   test("since shows a gap, from pages forward, and max_bytes holds for the whole reply", async () => {
     const s = await open();
     await s.sh("seq 1000", DONE);

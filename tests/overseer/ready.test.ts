@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { eachHost, eachNeovim } from "../support/hosts.ts";
+import { HOSTS, onHosts } from "../support/hosts.ts";
 import {
   cli,
   defer,
@@ -17,7 +17,7 @@ import {
 const careful = (port = 0) => ["node", fixture("careful.mjs"), "0", String(port)];
 const SHORT = { timeout_ms: 300 };
 
-eachHost("ready conditions", (open) => {
+onHosts(HOSTS, "ready conditions", (open) => {
   test("wait_port 0 finds the port that a silent server picked", async () => {
     const s = await open();
     const { waited, ports } = await s.json("overseer_run", { cmd: careful(), env: { SILENT: "1" }, wait_port: 0 });
@@ -135,7 +135,7 @@ eachHost("ready conditions", (open) => {
   });
 });
 
-eachNeovim("dependencies that run in the background", (open) => {
+onHosts(["nvim"], "dependencies that run in the background", (open) => {
   const problemMatcher = {
     pattern: { regexp: "^never$" },
     background: { beginsPattern: "^go", endsPattern: "^ready" },

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { copyFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { BINARY } from "../../scripts/toolbox.ts";
-import { eachHost, eachNeovim } from "../support/hosts.ts";
+import { eachHost, eachNeovim, HOSTS, onHosts } from "../support/hosts.ts";
 import { alive, defer, fixture, freePort, gate, start, until, vscode, write } from "../support/system.ts";
 
 const CAREFUL = `node ${fixture("careful.mjs")}`;
@@ -65,7 +65,7 @@ eachHost("a gentle stop", (open) => {
   );
 });
 
-eachHost("what is the task's", (open) => {
+onHosts(HOSTS, "what is the task's", (open) => {
   test.skipIf(!Bun.which("tmux"))("tmux is spared with the user's work inside, and reported", async () => {
     const s = await open();
     const tmux = (...args) => start(["tmux", "-S", join(s.dir, "tmux"), ...args]).done;
@@ -141,7 +141,7 @@ eachHost("what is the task's", (open) => {
   });
 });
 
-eachHost("the scans of a stop", (open) => {
+onHosts(["local", "nvim"], "the scans of a stop", (open) => {
   test("stops that overlap each get their own answer, and a quick one waits for no other", async () => {
     const s = await open();
     const deaf = () => s.sh("trap '' TERM; echo $$; exec sleep 300", { name: "deaf" });

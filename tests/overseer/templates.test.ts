@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { eachNeovim } from "../support/hosts.ts";
+import { eachNeovim, onHosts } from "../support/hosts.ts";
 import { gate, until, vscode, write } from "../support/system.ts";
 
 const DONE = { timeout_ms: 30_000 };
@@ -41,7 +41,7 @@ const PROVIDERS = {
   },
 };
 
-eachNeovim("templates", (open) => {
+onHosts(["nvim"], "templates", (open) => {
   test("a template's unique component does not touch the user's task", async () => {
     const s = await open();
     const id = await s.editor.userTask({ name: "one", cmd: "cat" });

@@ -21,10 +21,12 @@ export function opener(editorOptions?, kind = "local") {
 
 export const openShared = opener(undefined, "shared");
 
-/** Defines a suite once for each Neovim and mode. */
+export const HOSTS = ["local", "shared", "nvim"];
+
+/** Defines a suite for each mode of the newest Neovim, and for the first mode of each older one. */
 export function eachNeovim(title, suite, modes = ["t"]) {
   for (const nvim of NEOVIMS.length > 0 ? NEOVIMS : [undefined]) {
-    for (const mode of modes) {
+    for (const mode of nvim === NEOVIMS.at(-1) ? modes : modes.slice(0, 1)) {
       withNeovim(`${title} (Neovim ${nvim?.release ?? ""}, mode ${mode})`, () =>
         suite(opener({ nvim, mode }), { kind: "nvim", nvim, mode }),
       );
@@ -39,7 +41,10 @@ export function eachHost(title, suite, modes) {
   eachNeovim(title, suite, modes);
 }
 
-/** Defines a suite for only these hosts, with the newest Neovim. The judge is the same on all, so its scenarios need one. */
+/**
+ * Defines a suite for these hosts, with only the newest Neovim: for what rests on our code, and not on Neovim's jobs
+ * and terminals. The judge is the same on all hosts, so its scenarios need one.
+ */
 export function onHosts(kinds, title, suite) {
   for (const kind of kinds) {
     const editor = kind === "nvim" ? { nvim: NEOVIMS.at(-1), mode: "t" } : undefined;

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "../support/client.ts";
-import { eachHost, eachNeovim } from "../support/hosts.ts";
+import { eachHost, eachNeovim, HOSTS, onHosts } from "../support/hosts.ts";
 import { MARKERS, puppet } from "../support/puppet.ts";
 import { alive, cli, fixture, gate, project, residentMb, until, write } from "../support/system.ts";
 
@@ -78,7 +78,9 @@ eachHost("the watcher", (open, { kind }) => {
       logFileError: expect.stringContaining("/dev/full"),
     });
   });
+});
 
+onHosts(HOSTS, "a watcher's flood", (open, { kind }) => {
   // In Neovim, where overseer.nvim sets the pace, the sizes are only as large as it takes to overflow the journal.
   test.each([
     ["a long build", `yes ${"x".repeat(200)}`, kind === "local" ? 300e6 : 60e6],
