@@ -14,6 +14,8 @@ const GONE = "gone";
 const MAX_NAMED = 2000;
 // A file's time lags the clock.
 const LAG_MS = 20;
+// The steps of one save, such as a write, a truncation and a change of mode, are taken to be no further apart.
+const SAVE_MS = 2000;
 
 /** All that was seen at one look. Paths count from the top of the checkout. */
 export interface TreeState {
@@ -25,7 +27,10 @@ export interface TreeState {
 }
 
 export interface FileChange extends Change {
+  /** Of its last step. */
   time: number;
+  /** How early its first step may have been, where there was a look before. A watcher may have built between the two. */
+  since?: number;
   renamedFrom?: string;
 }
 
@@ -101,7 +106,8 @@ export async function findChanges(
   const changes = found.map((change): FileChange => {
     // What the last look did not see has come since, whatever its time says.
     const earliest = last && change.before !== UNKNOWN ? last.lookedAt - LAG_MS : 0;
-    return { ...change, time: Math.max(earliest, changedAt(join(top, change.path), top)) };
+    const time = Math.max(earliest, changedAt(join(top, change.path), top));
+    return { ...change, time, since: last && Math.min(time, Math.max(last.lookedAt, time - SAVE_MS)) };
   });
   markRenames(changes);
   return { state, changes: changes.sort((a, b) => a.time - b.time) };

@@ -17,6 +17,7 @@ function play(steps: string) {
     else if (verb === "pulls") s.shell(who, path, content, { isByGit: true });
     else if (verb === "renames") s.shell(who, content, "same", { renamedFrom: path });
     else if (verb === "writes") s.write(path, content);
+    else if (verb === "completes") s.write(path, content, { since: s.ledger.lanes.get("tsc").now.startedAt - 50 });
     else if (verb === "begins") s.begin(who, ...(path ? [path] : []));
     else if (verb === "ends") s.event(who, "after", { isCall: true, isBackground: path === "detached" });
     else s.event(who, verb);
@@ -30,6 +31,10 @@ test.each([
   ["build; c shells a.ts; build z.ts:x", ["new z.ts:x"]],
   ["build a.ts:x; c edits a.ts; build a.ts:x z.ts:y", ["new z.ts:y", "old a.ts:x"]],
   ["c edits a.ts; build a.ts:x", ["unknown a.ts:x"]],
+  // The last step of a save comes after the build that its first has set off.
+  ["build; c begins; build z.ts:x; it completes a.ts; c ends; build z.ts:x", ["new z.ts:x"]],
+  ["build; c begins; build z.ts:x; it writes a.ts; c ends; build z.ts:x", ["old z.ts:x"]],
+  ["c begins; build z.ts:x; it completes a.ts; c ends; build z.ts:x", ["old z.ts:x"]],
   ["build; user writes a.ts; build a.ts:x; c edits a.ts; build a.ts:x", ["old a.ts:x"]],
   ["build; c edits b.ts; build; user writes a.ts; build a.ts:x", ["another's a.ts:x"]],
   ["build; c edits b.ts; build; d edits a.ts; build z.ts:x", ["another's z.ts:x"]],

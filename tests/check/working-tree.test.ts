@@ -90,3 +90,13 @@ test("on Deno too, a write is dated to the millisecond", () => {
   const { stdout } = Bun.spawnSync([npmBin("deno"), "eval", "--no-lock", code]);
   expect(Number(stdout.toString())).toBe(Math.floor(statSync(join(dir, "a")).ctimeMs));
 });
+
+test("a file that is written in two steps may have changed since the look before", async () => {
+  const dir = project(FILES);
+  commit(dir);
+  const { state } = await findChanges(dir, undefined, [], Date.now());
+  Bun.spawnSync(["sh", "-c", "sleep 0.02; echo x > c.ts; sleep 0.05; chmod +x c.ts"], { cwd: dir });
+  const [{ since, time }] = (await findChanges(dir, state, [], 0)).changes;
+  expect(since).toBe(Math.max(state.lookedAt, time - 2000));
+  expect(since).toBeLessThan(statSync(join(dir, "c.ts")).mtimeMs);
+});

@@ -29,7 +29,10 @@ function handOf({ agents, isSure }: Authors, family: Set<string>): Hand {
 function suspectsOf(edits: Edit[], arrival: Arrival, hand: (edit: Edit) => Hand): Suspects {
   const { after = 0, readUntil, endedAt, hasUnseenEdits, paths } = arrival;
   const matches = matcherOf(paths);
-  const between = edits.filter(({ time, path }) => time > after && time <= endedAt && matches(path));
+  // A check has a look before and after it, and a first build is set off by no edit.
+  const isReaction = arrival.after !== undefined && !paths;
+  const beginOf = ({ since, time }: Edit): number => (isReaction ? (since ?? time) : time);
+  const between = edits.filter((edit) => edit.time > after && beginOf(edit) <= endedAt && matches(edit.path));
   const code = between.filter(({ path }) => !isMarkdown(path));
   const read = code.filter(({ time }) => time <= readUntil);
   const anywhere = new Set((read.length > 0 ? read : code).map(hand));
