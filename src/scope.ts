@@ -29,6 +29,12 @@ export class Scope {
     return cancel;
   }
 
+  /** Resolves once it is closed. */
+  closed(): Promise<void> {
+    if (this.signal.aborted) return Promise.resolve();
+    return new Promise((resolve) => this.signal.addEventListener("abort", () => resolve()));
+  }
+
   readonly close = (): void => {
     this.#parent?.removeEventListener("abort", this.close);
     for (const timer of this.#timers) clearTimeout(timer);

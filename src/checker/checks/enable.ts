@@ -134,9 +134,8 @@ export async function enable(
       checks.load();
     }
   };
-  const over = new Promise((resolve) => waiting.signal.addEventListener("abort", resolve));
   waiting.after(deadline - Date.now(), waiting.close);
-  await Promise.race([all(), over]).finally(waiting.close);
+  await Promise.race([all(), waiting.closed()]).finally(waiting.close);
   if (signal.aborted) trials.close();
   signal.throwIfAborted();
   return [...refused];

@@ -44,7 +44,6 @@ export class Round {
   async run(signal: AbortSignal, onFinding?: (finding: Finding) => void): Promise<void> {
     const { checks } = this.#checker;
     const scope = new Scope(signal);
-    const over = new Promise((resolve) => scope.signal.addEventListener("abort", resolve));
     scope.after(this.#plan.deadline - Date.now(), scope.close);
     const [quick, slow] = [
       checks.on.filter((check) => checks.isQuick(check)),
@@ -63,7 +62,7 @@ export class Round {
         await settle(check);
       }
     };
-    await Promise.race([all(), over]).finally(scope.close);
+    await Promise.race([all(), scope.closed()]).finally(scope.close);
     signal.throwIfAborted();
   }
 

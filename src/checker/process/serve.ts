@@ -52,7 +52,6 @@ async function followHost(host: TaskHost, onChange: () => void, signal: AbortSig
 /** Serves until it is idle, told to end, or without its host or its checkout. `onReady` comes once the seat has a checker. */
 export async function serveChecker(seat: Seat, onReady: () => Promise<void>): Promise<void> {
   const life = new Scope();
-  const ended = new Promise((resolve) => life.signal.addEventListener("abort", resolve));
   const hosts = hostsOf(
     seat,
     (host) => void followHost(host, () => checker.refreshSoon(), life.signal).then(life.close),
@@ -74,7 +73,7 @@ export async function serveChecker(seat: Seat, onReady: () => Promise<void>): Pr
   if (!isFirst) return;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, life.close);
   sweepBooks(booksOf(seat));
-  await ended;
+  await life.closed();
   post.leave();
   await sleep(LAST_REPLIES_MS);
 }
