@@ -1,13 +1,12 @@
 // Enters a task's builds in the ledger, one lane for each of its watchers.
 
 import { type Answer, type Build, diagnosticsOf, GENERAL, NEVER, type Reader } from "../builds/index.ts";
+import { CTIME_LAG_MS } from "../edits/files.ts";
 import { enter, rebased } from "./errors.ts";
 import type { FollowedTask } from "./followed-task.ts";
 import { type Result, seedLane } from "./ledger/lanes.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 
-// A file's time lags the clock.
-const LAG_MS = 10;
 // A watcher that dies this soon after an edit may have died of it.
 const FATAL_MS = 5000;
 
@@ -29,7 +28,7 @@ function timesOf({ start, rules, startedAt, completedAt, lastOutputAt, output }:
   const endedAt = Math.max(completedAt, lastOutputAt);
   // A program that stays up reads files at any time.
   const readsOn = start === "output" || rules.kind === "server" || rules.restarts;
-  return { startedAt, endedAt, readUntil: readsOn ? endedAt : startedAt + LAG_MS, isPartial: output.dropped > 0 };
+  return { startedAt, endedAt, readUntil: readsOn ? endedAt : startedAt + CTIME_LAG_MS, isPartial: output.dropped > 0 };
 }
 
 /** Neither a restart nor a page that loads shows that an error is gone which one request, or the browser, has had. */
@@ -98,7 +97,7 @@ function enterWholeRun(followed: FollowedTask, home: string, ledger: Ledger, bui
   for (const other of lanes.keys()) if (other !== lane || ok === null) lanes.delete(other);
   const hasLaterRun = (ledger.lanes.get(lane)?.now.startedAt ?? 0) > build.completedAt;
   if (ok === null || hasLaterRun) return;
-  const told = { ...timesOf(build), readUntil: build.startedAt + LAG_MS, build, failing: ok ? [] : [build] };
+  const told = { ...timesOf(build), readUntil: build.startedAt + CTIME_LAG_MS, build, failing: ok ? [] : [build] };
   enterBuild(followed, home, ledger, lane, told);
 }
 

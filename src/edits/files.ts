@@ -7,6 +7,8 @@ import { MIB } from "../output/capture.ts";
 
 /** The content of a file that does not exist. Any other is its mode and its object id, as git would have them. */
 export const ABSENT = "";
+/** A file's change time lags the clock by up to two ticks of the kernel, which are 4 ms on most. */
+export const CTIME_LAG_MS = 10;
 // A larger file is known by its size and its times.
 const MAX_HASHED = 8 * MIB;
 // A second write within one tick of the file system's clock leaves the times as they were.

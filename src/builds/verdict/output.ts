@@ -1,18 +1,9 @@
 // The judge's first step: what the output alone says about an edit. It is a pure function of the builds.
 
+import { CTIME_LAG_MS } from "../../edits/files.ts";
 import type { Start } from "../parse/build.ts";
 import type { Rules } from "../parse/rules.ts";
-import {
-  CHASE_MS,
-  CTIME_LAG_MS,
-  DOUBT_MS,
-  MAX_DOUBT_MS,
-  NEVER,
-  QUIET_MS,
-  quietNeeded,
-  REACT_MS,
-  SETTLE_MS,
-} from "./timing.ts";
+import { CHASE_MS, DOUBT_MS, MAX_DOUBT_MS, NEVER, QUIET_MS, quietNeeded, REACT_MS, SETTLE_MS } from "./timing.ts";
 
 /** What the judge knows of a build. */
 export interface Facts {

@@ -15,8 +15,6 @@ export const DOUBT_MS = 2000;
 export const MAX_DOUBT_MS = 5000;
 /** After this, output that tells nothing has stopped. */
 export const QUIET_MS = 2800;
-/** A file's change time lags the clock by up to two ticks of the kernel, which are 4 ms on most. */
-export const CTIME_LAG_MS = 10;
 
 export const NEVER = Number.POSITIVE_INFINITY;
 

@@ -2,12 +2,11 @@
 
 import { basename } from "node:path";
 import { digest } from "../../digest.ts";
+import { CTIME_LAG_MS } from "../../edits/files.ts";
 import { type Agent, type Call, type Edit, keepLatest, type Ledger } from "./ledger.ts";
 
 const MAX_AGENTS = 256;
 const MAX_CALLS = 2000;
-// A file's time lags the clock.
-const LAG_MS = 10;
 // A call that has had no closing event for this long is taken to be over.
 const MAX_OPEN_MS = 15 * 60_000;
 // How long a call is taken to have run, if no event shows when it began.
@@ -104,7 +103,7 @@ export function authorship({ agents, calls }: Ledger): (edit: Edit) => Authors {
   return ({ namedBy, isByGit, time, path }) => {
     if (namedBy) return { agents: namedBy, isSure: true };
     if (isByGit) return { agents: [], isSure: true };
-    const around = byTime.get(time) ?? all.filter(({ from, to }) => from - LAG_MS <= time && time <= to);
+    const around = byTime.get(time) ?? all.filter(({ from, to }) => from - CTIME_LAG_MS <= time && time <= to);
     byTime.set(time, around);
     const active = around.filter(({ isBackground }) => !isBackground);
     if (active.length === 0) return { agents: agentsOf(around), isSure: around.length === 0 };
@@ -125,7 +124,7 @@ export function editsOf(ledger: Ledger, id: string, after: number): Edit[] {
 export function isAimedAt({ agents, calls }: Ledger, { namedBy, path, time }: Edit): boolean {
   const open = [...agents.values()].flatMap((agent) => (agent.open ? { ...agent.open, to: time } : []));
   const around = [...calls, ...open].filter(
-    ({ from, to, mentions }) => from - LAG_MS <= time && time <= to && mentions?.length,
+    ({ from, to, mentions }) => from - CTIME_LAG_MS <= time && time <= to && mentions?.length,
   );
   return namedBy !== undefined || around.some(({ mentions }) => mentions?.includes(mentionOf(path)));
 }
@@ -134,10 +133,10 @@ export function isAimedAt({ agents, calls }: Ledger, { namedBy, path, time }: Ed
 export function mayBeAgents(ledger: Ledger, edit: Edit, runAt: number): boolean {
   const { time } = edit;
   const isOpen = [...ledger.agents.values()].some(
-    ({ open }) => open && open.from > runAt && open.from - LAG_MS <= time,
+    ({ open }) => open && open.from > runAt && open.from - CTIME_LAG_MS <= time,
   );
   const isInCall = ledger.calls.some(
-    ({ from, to, isBackground }) => !isBackground && from > runAt && from - LAG_MS <= time && time <= to,
+    ({ from, to, isBackground }) => !isBackground && from > runAt && from - CTIME_LAG_MS <= time && time <= to,
   );
   return isOpen || isInCall || isAimedAt(ledger, edit);
 }
