@@ -6,13 +6,14 @@ import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { isError } from "../diagnostics/diagnostics.ts";
 import { isMarkdown } from "../edits/files.ts";
 import { NamedFiles } from "../edits/named-files.ts";
+import { isListed } from "../edits/working-tree.ts";
 import { UserError } from "../errors.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import type { Checker } from "./checker.ts";
 import { enable } from "./checks/enable.ts";
 import { Round } from "./checks/round.ts";
 import { type Reported, rebased } from "./errors.ts";
-import { type Finding, overall } from "./finding.ts";
+import { type Counted, type Finding, overall } from "./finding.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import { entryOf, hasUnheld } from "./ledger/news.ts";
 import { LATE } from "./observe.ts";
@@ -23,8 +24,6 @@ import type { Report, Row } from "./report.ts";
 const LOOK_MS = 10_000;
 // After a longer wait, the files are looked at again.
 const STALE_LOOK_MS = 20;
-
-type Edits = { path: string; time: number }[];
 
 const rank = ({ ok, state, gap }: Finding): number =>
   ok === false ? 0 : state === "building" || gap ? 1 : state === "exited" ? 4 : ok ? 2 : 3;
@@ -53,10 +52,18 @@ function hasNew(ledger: Ledger, errors: Reported[]): boolean {
   return errors.some(cameWithLatest) || working.some(([id]) => hasUnheld(ledger, id, errors));
 }
 
-function reportOf(checker: Checker, request: CheckRequest, findings: Finding[], edits: Edits, named: string[]): Report {
+function reportOf(
+  checker: Checker,
+  request: CheckRequest,
+  findings: Finding[],
+  edits: Counted[],
+  named: string[],
+): Report {
   const { home, blindness, books } = checker;
   const cwd = realPath(request.cwd);
-  const counted = edits.filter(({ path }) => !isMarkdown(path) || named.includes(path));
+  const counted = edits
+    .filter(({ path }) => !isMarkdown(path) || named.includes(path))
+    .map(({ path, time }) => ({ path, time, isCommitted: books.tree && !isListed(books.tree, path) }));
   const { ok, unchecked } = overall(findings, counted, blindness !== undefined);
   const rows = findings
     .filter(({ ok, state, gap, note }) => ok !== null || state !== "standing" || gap || note)
@@ -88,7 +95,7 @@ export async function answerCheck(
   if (checks.problem) throw new UserError(checks.problem);
 
   // A named file counts from its change time, even if its content is as it was.
-  const edits = (): Edits => {
+  const edits = (): Counted[] => {
     const saved = changed.map((path, index) => ({
       path: named[index] ?? path,
       time: new NamedFiles([path], home).time(),

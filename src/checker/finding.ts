@@ -41,15 +41,27 @@ export interface Finding {
 
 export interface Overall {
   ok: boolean | null;
-  /** The files whose edit is newer than every pass. */
+  /** The edited files that no pass speaks of. */
   unchecked: string[];
 }
 
+export interface Counted {
+  path: string;
+  time: number;
+  /** Any later pass ends the doubt about it, or one edit outside the checks' paths would stand for ever. */
+  isCommitted?: boolean;
+}
+
+const latestPass = (findings: Finding[]): number => Math.max(0, ...findings.map(({ passedAt }) => passedAt ?? 0));
+
 /** A pass has to cover everything that is known. `isBlind` is for when edits may have gone unseen. */
-export function overall(findings: Finding[], edits: { path: string; time: number }[], isBlind: boolean): Overall {
-  const passedAt = Math.max(0, ...findings.map((finding) => finding.passedAt ?? 0));
-  const later = new Set(edits.filter(({ time }) => time > passedAt).map(({ path }) => path));
-  const unchecked = [...later].filter((path) => !findings.some(({ covers }) => covers?.(path)));
+export function overall(findings: Finding[], edits: Counted[], isBlind: boolean): Overall {
+  // A check says nothing of a file outside its paths, however late it has passed.
+  const [ofAny, ofTasks] = [latestPass(findings), latestPass(findings.filter(({ covers }) => !covers))];
+  const later = edits.filter(({ time, isCommitted }) => time > (isCommitted ? ofAny : ofTasks));
+  const unchecked = [...new Set(later.map(({ path }) => path))].filter(
+    (path) => !findings.some(({ covers }) => covers?.(path)),
+  );
   if (findings.some(({ ok }) => ok === false)) return { ok: false, unchecked: [] };
   const hasGap = isBlind || unchecked.length > 0 || findings.some(({ state, gap }) => state === "building" || gap);
   return { ok: findings.some(({ ok }) => ok) && !hasGap ? true : null, unchecked };

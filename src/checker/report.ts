@@ -71,7 +71,7 @@ export function reportNote({ ok, rows, unchecked, blindness, suggested }: Report
   if (rows.length === 0)
     return suggested ? `${NO_VERDICT} ${offer}` : `${NO_VERDICT} Start a watcher, or run the check yourself.`;
   if (unchecked.length === 0 || rows.some(({ state }) => state === "building")) return undefined;
-  return `No pass is newer than the edit of ${listSome(unchecked.map(quote), 3)}. Run what checks it, and ask again.`;
+  return `No pass covers the edit of ${listSome(unchecked.map(quote), 3)}. Run what checks it, and ask again.`;
 }
 
 export function checkJson(report: Report): Record<string, unknown> {

@@ -42,7 +42,8 @@ function isSeen({ repositories }: TreeState, path: string): boolean {
   return !snapshot.unseen.some((unseen) => (unseen.endsWith("/") ? own.startsWith(unseen) : own === unseen));
 }
 
-function isListed({ repositories }: TreeState, path: string): boolean {
+/** Whether the file differs from HEAD. */
+export function isListed({ repositories }: TreeState, path: string): boolean {
   return [...repositories].some(
     ([prefix, { files }]) => path.startsWith(prefix) && files.has(path.slice(prefix.length)),
   );

@@ -7,7 +7,7 @@ import { agent, line, reason, SILENT } from "../support/agent.ts";
 import { add, addLint, LINT, runs } from "../support/checks.ts";
 import { connect } from "../support/client.ts";
 import { opener } from "../support/hosts.ts";
-import { openRepository, sharedAndNeovim } from "../support/repository.ts";
+import { commit, openRepository, sharedAndNeovim } from "../support/repository.ts";
 import { cli, defer, gate, git, script, start, until, write } from "../support/system.ts";
 
 const SLOW = ["--when", "finish", "--", "sh", "-c"];
@@ -184,6 +184,10 @@ test("an edit outside every check's paths is unchecked", async () => {
   await Bun.sleep(30);
   write(s.dir, { "main.py": "(" });
   expect(await s.check()).toMatchObject({ ok: null, tasks: [{ ok: true, reused: true }], unchecked: ["main.py"] });
+  write(s.dir, { "src/a.c": "a later edit" });
+  expect(await s.check()).toMatchObject({ ok: null, tasks: [{ ok: true }], unchecked: ["main.py"] });
+  commit(s.dir);
+  expect((await s.check()).ok).toBe(true);
 });
 
 test.skipIf(process.platform !== "linux")("a terminal gets a live row for each check", async () => {

@@ -84,9 +84,7 @@ class Occasion {
       return this.#sendBack(this.#waitFor(building, edits.at(-1)?.path ?? ""));
     }
     const code = checker.edits.filter(({ path, time }) => time >= (edits[0]?.time ?? 0) && !isMarkdown(path));
-    // The user is not led to think that a check has passed on a file outside its paths.
-    const passes = findings.map((finding) => (finding.covers ? { ...finding, passedAt: undefined } : finding));
-    const whole = overall(passes, code, checker.blindness !== undefined);
+    const whole = overall(findings, code, checker.blindness !== undefined);
     const cause = checker.blindness ?? checker.checks.problem?.replace(/\.$/, "");
     const changes = changesSince(checker.checks.changes, agent.reportedAt ?? agent.firstAt);
     agent.reportedAt = Date.now();
