@@ -60,6 +60,7 @@ test("what is unfit is not turned on, and the cause is named", async () => {
   for (const [args, code, cause] of [
     [["--", "no-such-program"], 1, "no-such-program"],
     [sh("no-such-program"), 1, "not installed"],
+    [sh("printf 'all:\\n\\tno-such-program\\n' | make -f -"), 1, "not installed"],
     [sh("echo 'no tests ran in 0.01s'; exit 5"), 1, "no tests"],
     [sh("echo pretty > src/a.c"), 1, 'rewrote "src/a.c"'],
     [sh("grep -q pretty src/new.c || echo pretty > src/new.c"), 1, 'rewrote "src/new.c"'],

@@ -18,6 +18,7 @@ import { GRACE_MS, type Task, type TaskHost } from "../../tasks/host.ts";
 import { rebased } from "../errors.ts";
 
 const LIMIT_MS = 15 * 60_000;
+const EPILOGUE_LINES = 5;
 const NOT_INSTALLED =
   /(?:^|: )(?:command )?not found(?::|$)|\] Error 127$|: No module named \w+$|no such (?:sub)?command|is not installed|Failed to spawn|could not determine executable|canceled due to missing packages/im;
 
@@ -93,7 +94,9 @@ function read(tracker: Tracker, home: string): Execution {
   // The hook shows no error of a file that is gone or outside the checkout, and would have nothing to say.
   const isShown = (error: Diagnostic): boolean => isError(error) && isFileOf(home, resolve(home, error.file));
   const lastLines = ok === false && !found.some(isShown) ? failureExcerpt(lines) : undefined;
-  const isUnfit = !hasPlace && lastLines !== undefined && (exitCode === 127 || NOT_INSTALLED.test(lastLines));
+  // The excerpt leaves out a wrapper's last words, in which make gives the command's exit code.
+  const ending = [lastLines, ...lines.slice(-EPILOGUE_LINES)].join("\n");
+  const isUnfit = !hasPlace && lastLines !== undefined && (exitCode === 127 || NOT_INSTALLED.test(ending));
   const note = isUnfit ? "A program that it needs is not installed." : undefined;
   return { ...ran, ok, diagnostics: found, lastLines, isUnfit, note };
 }
