@@ -111,13 +111,13 @@ const CASES: [string, Files, string[]][] = [
       "types: uv run --no-sync mypy",
       "types-pyright: uv run --no-sync pyright",
       "lint: uv run --no-sync ruff check --no-fix",
-      "test: uv run --no-sync pytest",
+      "test: uv run --no-sync pytest --continue-on-collection-errors",
     ],
   ],
   [
     "Python in a .venv",
     { "setup.cfg": "[mypy]\nstrict = True\n[tool:pytest]\nfiles = x\n", "ruff.toml": "", ".venv/bin/pytest": "" },
-    ["types: .venv/bin/mypy .", "lint: ruff check --no-fix", "test: .venv/bin/pytest"],
+    ["types: .venv/bin/mypy .", "lint: ruff check --no-fix", "test: .venv/bin/pytest --continue-on-collection-errors"],
   ],
   ["Python with no tool set up", { "pyproject.toml": "[project]\nname = 'a'\n" }, []],
   ["Go", { "go.mod": "module a" }, GO],
@@ -176,12 +176,16 @@ const CASES: [string, Files, string[]][] = [
       ),
       "sub/.git": "gitdir: x",
     },
-    ["api:test: pytest (api)", "my-web:test: npm run test (my web.ü)"],
+    ["api:test: pytest --continue-on-collection-errors (api)", "my-web:test: npm run test (my web.ü)"],
   ],
   [
     "names that would be equal",
     { "a/app/pytest.ini": "", "b/app/pytest.ini": "", "b/app/package.json": pkg({ test: "x" }) },
-    ["a-app:test: pytest (a/app)", "b-app:test: npm run test (b/app)", "b-app:test-pytest: pytest (b/app)"],
+    [
+      "a-app:test: pytest --continue-on-collection-errors (a/app)",
+      "b-app:test: npm run test (b/app)",
+      "b-app:test-pytest: pytest --continue-on-collection-errors (b/app)",
+    ],
   ],
 ];
 

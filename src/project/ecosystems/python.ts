@@ -76,7 +76,8 @@ function customs(folder: Folder): Custom[] {
     ...(pyright ? custom("types", "pyright") : []),
     // A configuration with `fix = true` makes a plain `ruff check` rewrite files.
     ...(ruff ? custom("lint", "ruff", ["check", "--no-fix", ...(ruff["fix-only"] ? ["--no-fix-only"] : [])]) : []),
-    ...(usesPytest(folder) ? custom("test", "pytest") : []),
+    // Otherwise one file that could not be imported before hides every test.
+    ...(usesPytest(folder) ? custom("test", "pytest", ["--continue-on-collection-errors"]) : []),
   ];
 }
 
