@@ -82,8 +82,9 @@ async function turn(dir: string, name: string, number: number, { finder, byShell
     let reply = await hear(agent.finish());
     while (reply.reason) reply = await hear(agent.finish({ stop_hook_active: true }));
     if (!finder) return;
-    const passes = /passes: ([^;]*)/.exec(reply.systemMessage ?? "")?.[1] ?? "";
-    assert(!passes.includes(finder === "watcher" ? "node" : finder), `A false pass: ${story()}`);
+    const passes = /passes: ([^;]*)[;.]/.exec(reply.systemMessage ?? "")?.[1]?.split(", ") ?? [];
+    const isFinder = (name: string): boolean => name.endsWith(finder === "watcher" ? "watcher.mjs" : finder);
+    assert(!passes.some(isFinder), `A false pass: ${story()}`);
     if (isTold()) {
       counts.errors++;
       counts.late += Number(round > 0);
