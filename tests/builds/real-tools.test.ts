@@ -3,6 +3,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "../support/client.ts";
 import { startEditor } from "../support/editor.ts";
+import { edit } from "../support/edits.ts";
 import { eachNeovim, onHosts } from "../support/hosts.ts";
 import { TSCONFIG } from "../support/repository.ts";
 import { npmBin, project, until, write } from "../support/system.ts";
@@ -68,6 +69,21 @@ onHosts(["local"], "a real watcher, with no markers", (open) => {
     await verdict();
     write(s.dir, { "b.test.js": `${source(false)}// harmless` });
     expect(await verdict()).toMatchObject({ version: 2, ok: false, diagnostics: [{ file: "a.test.js", line: 2 }] });
+  });
+
+  test.each(["tap", "spec"])("so does that of node --test (%s), until its test passes or is gone", async (reporter) => {
+    const testOf = (name, value) => `require("node:test")("${name}", () => require("node:assert").ok(${value}));\n`;
+    const files = { "a.test.js": testOf("a", 'require("./lib.js")'), "b.test.js": testOf("b", true) };
+    const cmd = ["node", "--test", `--test-reporter=${reporter}`, "--watch"];
+    const s = await open({ ...files, "lib.js": "module.exports = false;" }, ["watch", "--", ...cmd]);
+    const after = async (changes) => s.json("await_build", { changed: await edit(s, changes), format: "summary" });
+    const failure = { ok: false, diagnostics: [{ file: "a.test.js", line: 1 }] };
+    expect(await s.json("await_build", { afterVersion: 0, format: "summary" })).toMatchObject(failure);
+    expect(await after({ "b.test.js": testOf("b", 1) })).toMatchObject(failure);
+    expect((await after({ "lib.js": "module.exports = true;" })).ok).toBe(true);
+    expect(await after({ "lib.js": "module.exports = 0;" })).toMatchObject(failure);
+    expect(await after({ "b.test.js": testOf("b", 2) })).toMatchObject(failure);
+    expect((await after({ "a.test.js": testOf("renamed", true) })).ok).toBe(true);
   });
 
   test("a deleted file gets its verdict", async () => {

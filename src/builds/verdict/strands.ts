@@ -30,9 +30,10 @@ function stillStands(build: Build, { cwd, assess }: Surroundings): boolean {
     .diagnostics.filter(({ severity }) => severity === "error")
     .map(({ file }) => statOf(resolve(cwd, file)));
   const isHere = statOf(cwd) !== undefined;
+  const isKnownByFile = build.parts.size === 0 || build.rules.partsAreTests === true;
   const isOutdated = (stat: (typeof stats)[number]): boolean =>
     stat
-      ? build.parts.size === 0 && stat.ctimeMs > (build.isLogged ? build.alarmAt : build.completedAt)
+      ? isKnownByFile && stat.ctimeMs > (build.isLogged ? build.alarmAt : build.completedAt)
       : isHere && build.sawFiles;
   build.sawFiles ||= stats.some(Boolean);
   return stats.length === 0 || !stats.every(isOutdated);

@@ -46,6 +46,8 @@ export interface Preset {
    * match without one ends a part.
    */
   part?: RegExp;
+  /** Its parts are single tests, which an edit of their file may rename or remove. */
+  partsAreTests?: true;
   /** A part's name follows its lines. */
   partNamedLast?: true;
   /** Names a part that failed earlier and was not built again. The tool does so for all of them, without their errors. */
