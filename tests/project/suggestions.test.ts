@@ -119,6 +119,22 @@ const CASES: [string, Files, string[]][] = [
     { "setup.cfg": "[mypy]\nstrict = True\n[tool:pytest]\nfiles = x\n", "ruff.toml": "", ".venv/bin/pytest": "" },
     ["types: .venv/bin/mypy .", "lint: ruff check --no-fix", "test: .venv/bin/pytest --continue-on-collection-errors"],
   ],
+  [
+    "unittest in a package of tests",
+    { "setup.py": "", "tests/__init__.py": "", "tests/test_a.py": "import unittest\n" },
+    ["test: python3 -m unittest"],
+  ],
+  [
+    "unittest in a plain folder",
+    { "pyproject.toml": "", ".venv/bin/python3": "", "test/test_a.py": "from unittest import TestCase\n" },
+    ["test: .venv/bin/python3 -m unittest discover -s test"],
+  ],
+  [
+    "unittest that make runs",
+    { "setup.py": "", "tests/test_a.py": "import unittest\n", Makefile: "test:\n\tpython -m unittest -v\n" },
+    ["test: make test"],
+  ],
+  ["Django's tests", { "requirements.txt": "", "manage.py": "", "tests/test_a.py": "import unittest\n" }, []],
   ["Python with no tool set up", { "pyproject.toml": "[project]\nname = 'a'\n" }, []],
   ["Go", { "go.mod": "module a" }, GO],
   [

@@ -23,7 +23,7 @@ const TOOLS: [RegExp, Tool][] = [
   [/^deno lint$/, { kind: "lint", descends: true }],
   [/^(?:prettier|dprint|oxfmt|deno fmt|markdownlint.*|remark|cspell|codespell|typos)$/, { kind: "lint", prose: true }],
   [/^(?:vitest|jest|pytest|bun test|deno test)$/, { kind: "test", descends: true }],
-  [/^(?:mocha|ava|go test|cargo test|mvn|gradle)$/, { kind: "test" }],
+  [/^(?:mocha|ava|unittest|go test|cargo test|mvn|gradle)$/, { kind: "test" }],
 ];
 
 const ALIASES: Record<string, string> = {

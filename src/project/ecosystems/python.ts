@@ -37,7 +37,8 @@ function runner(folder: Folder, tool: string): string[] {
     const venv = above.find(".venv", "venv");
     const program = venv && join(above.path, venv, "bin", tool);
     // ruff and pyright work from anywhere. The others have to import the project's packages.
-    if (program && (existsSync(program) || /^(?:pytest|mypy)$/.test(tool))) return [relative(folder.path, program)];
+    if (program && (existsSync(program) || /^(?:pytest|mypy|python3)$/.test(tool)))
+      return [relative(folder.path, program)];
     if (above.has("poetry.lock")) return ["poetry", "run", tool];
   }
   return [tool];
@@ -64,6 +65,23 @@ function usesPytest(folder: Folder): boolean {
   );
 }
 
+/** Django's tests need its own runner, and a folder that is no package has to be named. */
+function unittestArguments(folder: Folder): string[] | undefined {
+  const name = folder.find("tests", "test") ?? "";
+  const tests = name && folder.has(...MANIFESTS) && !folder.has("manage.py") ? folder.at(name) : undefined;
+  const first = tests?.names.find((file) => /^test.*\.py$/.test(file));
+  if (!tests || !first || !/^(?:import|from) unittest\b/m.test(tests.text(first) ?? "")) return undefined;
+  return ["-m", "unittest", ...(tests.has("__init__.py") ? [] : ["discover", "-s", name])];
+}
+
+function testCustoms(folder: Folder): Custom[] {
+  // Without its flag, one file that could not be imported before hides every test.
+  if (usesPytest(folder))
+    return [{ kind: "test", label: "pytest", cmd: [...runner(folder, "pytest"), "--continue-on-collection-errors"] }];
+  const args = unittestArguments(folder);
+  return args ? [{ kind: "test", label: "unittest", cmd: [...runner(folder, "python3"), ...args] }] : [];
+}
+
 function customs(folder: Folder): Custom[] {
   const mypy = mypyArguments(folder);
   const ruff = ruffOf(folder);
@@ -76,8 +94,7 @@ function customs(folder: Folder): Custom[] {
     ...(pyright ? custom("types", "pyright") : []),
     // A configuration with `fix = true` makes a plain `ruff check` rewrite files.
     ...(ruff ? custom("lint", "ruff", ["check", "--no-fix", ...(ruff["fix-only"] ? ["--no-fix-only"] : [])]) : []),
-    // Otherwise one file that could not be imported before hides every test.
-    ...(usesPytest(folder) ? custom("test", "pytest", ["--continue-on-collection-errors"]) : []),
+    ...testCustoms(folder),
   ];
 }
 
