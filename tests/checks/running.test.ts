@@ -178,6 +178,18 @@ test("worktrees share their checks and not their results, and slow ones take tur
   expect([both.map(({ code }) => code), runs(s)]).toEqual([[0, 0], 3]);
 });
 
+test("the loss of all tests sends the agent back if the runner fails for it, and is no pass otherwise", async () => {
+  const s = await openRepository({ strict: "", lax: "" });
+  for (const [name, code] of Object.entries({ strict: 1, lax: 0 }))
+    await add(s, name, ...SLOW, `test -e ${name} && echo 1 passed || { echo No test files found; exit ${code}; }`);
+  const { prompt, shell, finish } = agent(s, "one", WAITS);
+  await prompt();
+  await shell("rm lax");
+  expect(line(await finish())).toBe("overseer-mcp: passes: strict; not checked: lax (It found no tests).");
+  await shell("rm strict");
+  expect(reason(await finish())).toMatch(/from your edits.*\nCheck "strict" is failing.*No test files found/);
+});
+
 test("an edit outside every check's paths is unchecked", async () => {
   const s = await openRepository(LINT);
   await addLint(s, "--path", "src");

@@ -88,8 +88,11 @@ function read(tracker: Tracker, home: string): Execution {
     durationMs: completedAt - startedAt,
     isPartial: output.dropped > 0 || tracker.missedBytes > 0,
   };
-  if (!hasPlace && foundNoTests(lines))
-    return { ...ran, ok: null, diagnostics: [], isUnfit: true, note: "It found no tests." };
+  if (!hasPlace && foundNoTests(lines)) {
+    // It had tests when it was turned on. Where its exit code says so, their loss is a failure like any other.
+    const verdict = exitCode === 0 ? { ok: null } : { ok: false, lastLines: failureExcerpt(lines) };
+    return { ...ran, ...verdict, diagnostics: [], isUnfit: true, note: "It found no tests." };
+  }
   const found = rebased(diagnostics, cwd, home);
   // The hook shows no error of a file that is gone or outside the checkout, and would have nothing to say.
   const isShown = (error: Diagnostic): boolean => isError(error) && isFileOf(home, resolve(home, error.file));
