@@ -178,6 +178,13 @@ test("worktrees share their checks and not their results, and slow ones take tur
   expect([both.map(({ code }) => code), runs(s)]).toEqual([[0, 0], 3]);
 });
 
+test("a check's run does not become the default task while there is another", async () => {
+  const s = await openRepository(LINT);
+  await s.sh("echo serving; cat", { wait_for: "serving" });
+  await addLint(s);
+  expect(await s.tail()).toMatchObject({ status: "RUNNING", lines: ["serving"] });
+});
+
 test("the loss of all tests sends the agent back if the runner fails for it, and is no pass otherwise", async () => {
   const s = await openRepository({ strict: "", lax: "" });
   for (const [name, code] of Object.entries({ strict: 1, lax: 0 }))
