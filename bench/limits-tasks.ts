@@ -71,7 +71,7 @@ export const TASK_LIMITS: Trial[] = [
     hosts: ["local", "shared"],
     async run(host) {
       const s = await agentOn(host);
-      for (const index of range(1000)) await s.json("overseer_run", { cmd: ["true"], name: `t${index}`, settle_ms: 0 });
+      for (const index of range(1000)) await s.json("overseer_run", { cmd: ["true", `${index}`], settle_ms: 0 });
       assert.match(await s.fail("overseer_run", { cmd: ["true"], name: "more" }), /1,?000/);
       const [list = "", advice] = (await s.raw("overseer_list_tasks")).blocks;
       assert(list.length <= 16_000 && advice);
