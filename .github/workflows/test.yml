@@ -39,3 +39,9 @@ jobs:
       - run: npm test
         env:
           REQUIRE_OVERSEER: "1"
+      - name: Run on Neovim 0.11 what has only run on the newest
+        if: runner.os == 'Linux'
+        run: npm test -- -t '\(nvim\)|\(Neovim\)|mode n'
+        env:
+          REQUIRE_OVERSEER: "1"
+          TEST_NVIM: ${{ github.workspace }}/.cache/nvim-0.11/bin/nvim
