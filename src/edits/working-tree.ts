@@ -16,6 +16,8 @@ const MAX_NAMED = 2000;
 const LAG_MS = 20;
 // The steps of one save, such as a write, a truncation and a change of mode, are taken to be no further apart.
 const SAVE_MS = 2000;
+// The same where no look has seen the file before, so that an earlier save of someone else's is not taken for a step.
+const UNSEEN_SAVE_MS = 100;
 
 /** All that was seen at one look. Paths count from the top of the checkout. */
 export interface TreeState {
@@ -29,7 +31,7 @@ export interface TreeState {
 export interface FileChange extends Change {
   /** Of its last step. */
   time: number;
-  /** How early its first step may have been, where there was a look before. A watcher may have built between the two. */
+  /** How early its first step may have been. A watcher may have built between the two. */
   since?: number;
   renamedFrom?: string;
 }
@@ -106,9 +108,10 @@ export async function findChanges(
   }
   const changes = found.map((change): FileChange => {
     // What the last look did not see has come since, whatever its time says.
-    const earliest = last && change.before !== UNKNOWN ? last.lookedAt - LAG_MS : 0;
-    const time = Math.max(earliest, changedAt(join(top, change.path), top));
-    return { ...change, time, since: last && Math.min(time, Math.max(last.lookedAt, time - SAVE_MS)) };
+    const seenAt = change.before === UNKNOWN ? undefined : last?.lookedAt;
+    const time = Math.max((seenAt ?? 0) - LAG_MS, changedAt(join(top, change.path), top));
+    const since = seenAt === undefined ? time - UNSEEN_SAVE_MS : Math.min(time, Math.max(seenAt, time - SAVE_MS));
+    return { ...change, time, since };
   });
   markRenames(changes);
   return { state, changes: changes.sort((a, b) => a.time - b.time) };

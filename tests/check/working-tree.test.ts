@@ -99,4 +99,6 @@ test("a file that is written in two steps may have changed since the look before
   const [{ since, time }] = (await findChanges(dir, state, [], 0)).changes;
   expect(since).toBe(Math.max(state.lookedAt, time - 2000));
   expect(since).toBeLessThan(statSync(join(dir, "c.ts")).mtimeMs);
+  const unseen = (await findChanges(dir, undefined, [], Date.now())).changes.find(({ path }) => path === "c.ts");
+  expect(unseen.since).toBe(unseen.time - 100);
 });
