@@ -45,7 +45,8 @@ test("where Next.js cannot answer, the file's page is requested, and never a rou
   });
   expect((await verdict(s, await edit(s, { "app/row.js": "" }))).ok).toBe(true);
   expect((await verdict(s, await edit(s, { "app/pay/route.js": "//" }))).ok).toBeNull();
-  expect(requested()).toBe("/cart\n/cart\n");
+  // A page is requested again if the server logs a compilation only after its answer.
+  expect(requested()).toMatch(/^(?:\/cart\n){2,}$/);
 });
 
 test("under Vite, a file that is gone fails at its importer, and the page and the config get verdicts", async () => {
