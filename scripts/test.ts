@@ -1,6 +1,6 @@
 // Builds the product, finds what the tests need, runs them, and ends with a line of counts.
 
-import { mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import process from "node:process";
@@ -44,6 +44,11 @@ const { success } = Bun.spawnSync(
     },
   },
 );
+
+if (!existsSync(report)) {
+  console.error("Bun wrote no test report. Its reason is above.");
+  process.exit(1);
+}
 
 const totals = /<testsuites [^>]*>/.exec(await Bun.file(report).text())?.[0] ?? "";
 const count = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)?.[1]);
