@@ -45,15 +45,11 @@ const { success } = Bun.spawnSync(
   },
 );
 
-if (!existsSync(report)) {
-  console.error("Bun wrote no test report. Its reason is above.");
-  process.exit(1);
-}
-
-const totals = /<testsuites [^>]*>/.exec(await Bun.file(report).text())?.[0] ?? "";
-const count = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)?.[1]);
+// Bun writes no report when no test file matches, and says so itself.
+const totals = existsSync(report) ? (/<testsuites [^>]*>/.exec(await Bun.file(report).text())?.[0] ?? "") : "";
+const count = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)?.[1] ?? 0);
 const required = missing && process.env.REQUIRE_OVERSEER === "1";
-const failed = Math.max(count("failures"), success && !required ? 0 : 1);
+const failed = Math.max(count("failures"), success && totals && !required ? 0 : 1);
 if (missing)
   console.log(`The Neovim tests were skipped${required ? ", which REQUIRE_OVERSEER forbids" : ""}: ${missing}.`);
 else if (runners.includes(undefined))
