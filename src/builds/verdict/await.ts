@@ -9,7 +9,7 @@ import type { Tracker } from "../tracker.ts";
 import { type Answer, answerFor } from "./answer.ts";
 import { exitedError, timeoutError, type Wording } from "./failures.ts";
 import { isRunnersOwn } from "./strands.ts";
-import { DOUBT_MS, NEVER, QUIET_MS, SETTLE_MS } from "./timing.ts";
+import { NEVER, QUIET_MS, restartDue, SETTLE_MS } from "./timing.ts";
 import { catchUp, type Wait, waitForRuling } from "./wait.ts";
 
 export interface Wanted {
@@ -64,9 +64,7 @@ async function nextBuild(tracker: Tracker, wait: Wait, signal: AbortSignal): Pro
       if (mayChange) await settleBuild(tracker, build, wait, signal);
       return { ...(await answerFor(tracker, build)), skipped: wholeRun ? undefined : skipped };
     }
-    // overseer starts such a task again half a second after a save.
-    const restartBy = task?.restartsOnSave ? Math.max(askedAt, exit?.time ?? 0) + DOUBT_MS : 0;
-    const giveUpAt = Math.min(deadline, exit ? restartBy : NEVER);
+    const giveUpAt = Math.min(deadline, exit ? restartDue(task?.restartsOnSave, askedAt, exit.time ?? 0) : NEVER);
     if (Date.now() >= giveUpAt) return undefined;
     await tracker.bell.next(signal, Math.min(giveUpAt, tracker.undecidedUntil) - Date.now());
     await tracker.meetProcesses();

@@ -1,7 +1,7 @@
 // Decides a task's verdict. It is a pure function of the evidence and the time, and nothing after it changes `ok`.
 
 import { type Facts, type Question, type Reading, readOutput, type Strand } from "./output.ts";
-import { DOUBT_MS, NEVER, PAUSE_MS } from "./timing.ts";
+import { NEVER, PAUSE_MS, restartDue } from "./timing.ts";
 
 /** All that is known of a task. */
 export interface Evidence<B extends Facts = Facts> {
@@ -173,8 +173,7 @@ export function judge<B extends Facts>(evidence: Evidence<B>, inquiry: Inquiry, 
   const { exit, restartsOnSave } = evidence;
   const { askedAt, deadline } = inquiry;
   if (exit) {
-    // overseer starts such a task again half a second after a save.
-    const restartBy = Math.min(deadline, restartsOnSave ? Math.max(askedAt, exit.time) + DOUBT_MS : 0);
+    const restartBy = Math.min(deadline, restartDue(restartsOnSave, askedAt, exit.time));
     return now >= restartBy ? { state: "exited" } : wait(restartBy);
   }
   const silence = onSilence(evidence, inquiry, now);

@@ -26,3 +26,8 @@ export function quietNeeded({ rules, start }: Pick<Build, "rules" | "start">, ok
   const mayLackEnd = rules.kind === "runner" || start === "output";
   return mayLackEnd && ok !== null ? DOUBT_MS : NEVER;
 }
+
+/** Until when a task that has exited may yet come back. overseer starts some again half a second after a save. */
+export function restartDue(restartsOnSave: boolean | undefined, askedAt: number, exitedAt: number): number {
+  return restartsOnSave ? Math.max(askedAt, exitedAt) + DOUBT_MS : 0;
+}
