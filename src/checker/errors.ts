@@ -1,8 +1,9 @@
 // A verdict's errors, in the form that the ledger takes and in the form that a reply shows.
 
 import { relative, resolve } from "node:path";
-import { realPath } from "../checkout.ts";
+import { isPartOf, realPath } from "../checkout.ts";
 import { type Diagnostic, isError } from "../diagnostics/diagnostics.ts";
+import { stat } from "../edits/files.ts";
 import { type Fault, faultOf, keysOf, PLACELESS, type Result, record } from "./ledger/lanes.ts";
 import type { Ledger } from "./ledger/ledger.ts";
 import type { Standing } from "./ledger/news.ts";
@@ -38,3 +39,6 @@ export function enter(
     fault: faults[index] ?? PLACELESS,
   }));
 }
+
+/** Whether a path is an existing file of the checkout. */
+export const isFileOf = (home: string, path: string): boolean => stat(path)?.isFile() === true && isPartOf(home, path);

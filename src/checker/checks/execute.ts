@@ -2,11 +2,10 @@
 
 import { resolve } from "node:path";
 import { GENERAL, standing, Tracker, tellEditor } from "../../builds/index.ts";
-import { belongsTo, isPartOf } from "../../checkout.ts";
+import { belongsTo } from "../../checkout.ts";
 import { type Diagnostic, isError } from "../../diagnostics/diagnostics.ts";
 import { failureExcerpt } from "../../diagnostics/excerpt.ts";
 import { foundNoTests } from "../../diagnostics/no-tests.ts";
-import { stat } from "../../edits/files.ts";
 import { withoutLocalGit } from "../../edits/git.ts";
 import { findProgram } from "../../hosts/local/program.ts";
 import type { Check } from "../../project/checks.ts";
@@ -15,7 +14,7 @@ import { checkCommand, checkOf, checkTitle } from "../../tasks/check-task.ts";
 import { checkDirectory } from "../../tasks/directory.ts";
 import { AGENT_DEFAULTS, callersEnvironment, type Environment } from "../../tasks/environment.ts";
 import { GRACE_MS, type Task, type TaskHost } from "../../tasks/host.ts";
-import { rebased } from "../errors.ts";
+import { isFileOf, rebased } from "../errors.ts";
 
 const LIMIT_MS = 15 * 60_000;
 const EPILOGUE_LINES = 5;
@@ -72,8 +71,6 @@ async function start(
   if (!started) throw new Error("the host started nothing");
   return [host, started];
 }
-
-const isFileOf = (home: string, path: string): boolean => stat(path)?.isFile() === true && isPartOf(home, path);
 
 function read(tracker: Tracker, home: string): Execution {
   const { wholeRun: build, exit, cwd } = tracker;

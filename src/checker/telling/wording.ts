@@ -1,11 +1,9 @@
 // What reaches a model unasked: narrow, quoted, marked as data, and without the caller's secrets.
 
 import { join, relative } from "node:path";
-import { isPartOf } from "../../checkout.ts";
-import { stat } from "../../edits/files.ts";
 import { clip, sliceWhole } from "../../output/budget.ts";
 import { mask } from "../../tasks/secrets.ts";
-import type { Reported } from "../errors.ts";
+import { isFileOf, type Reported } from "../errors.ts";
 import type { Finding } from "../finding.ts";
 import type { Blame } from "../ledger/blame.ts";
 import type { Item, News } from "../ledger/news.ts";
@@ -103,7 +101,7 @@ export class Wording {
   #isShown({ error: { diagnostic } }: Item<Told>): boolean {
     if (!diagnostic) return false;
     const path = join(this.#home, diagnostic.file);
-    const isShown = this.#shown.get(path) ?? (stat(path)?.isFile() === true && isPartOf(this.#home, path));
+    const isShown = this.#shown.get(path) ?? isFileOf(this.#home, path);
     this.#shown.set(path, isShown);
     return isShown;
   }
