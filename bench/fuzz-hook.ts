@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { readEvent } from "../src/hook/input.ts";
-import { endlessCommand, fileNamesIn, runsInBackground } from "../src/hook/script.ts";
+import { endlessCommand, fileNamesIn, runsInBackground } from "../src/shell/script.ts";
 import { cli, git } from "../tests/support/system.ts";
 import { addCheck, PASSES } from "./checkout.ts";
 import { cpuTimed, figure } from "./measure.ts";

@@ -1,9 +1,14 @@
 // One verdict on all tasks and checks of a checkout.
 
 import { join, relative } from "node:path";
+import type { Ledger } from "../blame/model.ts";
+import type { Reported } from "../blame/reported.ts";
+import { type Counted, type Finding, overall } from "../blame/result.ts";
+import { entryOf, hasUnheld } from "../blame/unreported.ts";
 import { realPath } from "../checkout.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { isError } from "../diagnostics/diagnostics.ts";
+import { rebased } from "../diagnostics/rebase.ts";
 import { isMarkdown } from "../edits/files.ts";
 import { NamedFiles } from "../edits/named-files.ts";
 import { isListed } from "../edits/working-tree.ts";
@@ -12,13 +17,9 @@ import { optionalUrl } from "../tasks/http.ts";
 import type { Checker } from "./checker.ts";
 import { enable } from "./checks/enable.ts";
 import { Round } from "./checks/round.ts";
-import { type Reported, rebased } from "./errors.ts";
-import { type Counted, type Finding, overall } from "./finding.ts";
-import type { Ledger } from "./ledger/ledger.ts";
-import { entryOf, hasUnheld } from "./ledger/news.ts";
-import { LATE } from "./observe.ts";
-import type { CheckRequest, EnableRequest } from "./process/protocol.ts";
 import type { Report, Row } from "./report.ts";
+import type { CheckRequest, EnableRequest } from "./request.ts";
+import { LATE } from "./sync-edits.ts";
 
 // A look at the working tree gets this long, even where the call may not wait.
 const LOOK_MS = 10_000;

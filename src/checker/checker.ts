@@ -1,19 +1,19 @@
+import { withoutOutputs } from "../blame/edit-log.ts";
+import type { Edit } from "../blame/model.ts";
+import type { Reported } from "../blame/reported.ts";
+import type { Finding } from "../blame/result.ts";
 import { isMarkdown } from "../edits/files.ts";
 import { Scope } from "../scope.ts";
 import type { TaskHost } from "../tasks/host.ts";
 import type { LocalUrl } from "../tasks/http.ts";
-import { type Books, openBooks, saveBooks } from "./books.ts";
+import { type Inquiry, Question } from "../watchers/await-result.ts";
+import type { FollowedTask } from "../watchers/followed-task.ts";
+import { Roster } from "../watchers/followed-tasks.ts";
+import { enterBuilds, enterFirstProbe } from "../watchers/record-builds.ts";
+import { learnHabits } from "../watchers/triggers.ts";
 import { Checks } from "./checks/checks.ts";
-import type { Reported } from "./errors.ts";
-import type { Finding } from "./finding.ts";
-import type { FollowedTask } from "./followed-task.ts";
-import { learnHabits } from "./habits.ts";
-import { withoutOutputs } from "./ledger/edits.ts";
-import type { Edit } from "./ledger/ledger.ts";
-import { observe } from "./observe.ts";
-import { type Inquiry, Question } from "./question.ts";
-import { Roster } from "./roster.ts";
-import { enterBuilds, enterFirstProbe } from "./task-verdicts.ts";
+import { type Books, openBooks, saveBooks } from "./state-file.ts";
+import { observe } from "./sync-edits.ts";
 
 /** How the checker gets at its host. */
 export interface Hosts {

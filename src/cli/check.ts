@@ -1,5 +1,4 @@
 import process from "node:process";
-import { check, checkStates, NO_REPORT, suggestedFor } from "../checker/check.ts";
 import {
   checkJson,
   diagnosticLine,
@@ -9,10 +8,11 @@ import {
   reportNote,
   type Spelling,
 } from "../checker/report.ts";
+import { hasChecks } from "../checks/config.ts";
+import { check, checkStates, NO_REPORT, suggestedFor } from "../daemon/requests.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { hasCode } from "../errors.ts";
 import { shellLine } from "../output/shell.ts";
-import { hasChecks } from "../project/checks.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import { label } from "../tasks/select.ts";
 import { checkerFor, forChecks, usersHost } from "./hosts.ts";

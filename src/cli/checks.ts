@@ -2,15 +2,15 @@
 
 import { relative, resolve } from "node:path";
 import process from "node:process";
-import { checkoutFor, checkStates, type Enabling, enableChecks } from "../checker/check.ts";
 import type { CheckState } from "../checker/checks/states.ts";
-import { type CheckerLink, refreshCheckers } from "../checker/process/link.ts";
 import type { Row } from "../checker/report.ts";
 import { realPath } from "../checkout.ts";
+import { type Check, DamagedChecks, readChecks, setAside, turnOff } from "../checks/config.ts";
+import { type CheckerLink, refreshCheckers } from "../daemon/client.ts";
+import { checkoutFor, checkStates, type Enabling, enableChecks } from "../daemon/requests.ts";
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 import { shellLine } from "../output/shell.ts";
-import { type Check, DamagedChecks, readChecks, setAside, turnOff } from "../project/checks.ts";
 import { suggestChecks } from "../project/suggestions.ts";
 import { indented, linesOf } from "./check.ts";
 import { checkerFor, forChecks, usersHost } from "./hosts.ts";

@@ -3,11 +3,11 @@
 import { resolve } from "node:path";
 import process from "node:process";
 import { checkoutOf } from "../checkout.ts";
+import { type Check, readChecks } from "../checks/config.ts";
 import { explain } from "../errors.ts";
 import { findProgram } from "../hosts/local/program.ts";
 import { listSome } from "../output/budget.ts";
 import { shellLine } from "../output/shell.ts";
-import { type Check, readChecks } from "../project/checks.ts";
 import { suggestChecks } from "../project/suggestions.ts";
 import { checkDirectory } from "../tasks/directory.ts";
 

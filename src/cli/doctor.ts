@@ -1,4 +1,5 @@
 import process from "node:process";
+import { hasChecks } from "../checks/config.ts";
 import { EditorUnfit, explain } from "../errors.ts";
 import { type HostKind, hostKinds } from "../hosts/choose.ts";
 import { CODEX_DAEMON, editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
@@ -8,7 +9,6 @@ import { SupervisorConnection } from "../hosts/shared/connection.ts";
 import { runningSupervisor } from "../hosts/shared/host.ts";
 import { listSome } from "../output/budget.ts";
 import { providerLine } from "../overseer/prompts.ts";
-import { hasChecks } from "../project/checks.ts";
 import type { Provider } from "../tasks/host.ts";
 import { label } from "../tasks/select.ts";
 import { VERSION } from "../version.ts";

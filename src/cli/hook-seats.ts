@@ -1,9 +1,9 @@
 // Finds the checkers for an event, on the host that the hook's flags name.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Note, type Places, placesOf } from "../checker/notes.ts";
-import type { Seat } from "../checker/process/address.ts";
-import { checkedSeats, editorSeats, sharedSeats } from "../checker/telling/seats.ts";
+import { type Note, type Places, placesOf } from "../checker/event-log.ts";
+import type { Seat } from "../daemon/address.ts";
+import { checkedSeats, editorSeats, sharedSeats } from "../daemon/route.ts";
 import { EditorBusy } from "../errors.ts";
 import { hostKinds } from "../hosts/choose.ts";
 import { editorOf } from "./hosts.ts";

@@ -2,7 +2,7 @@
 
 import { resolve } from "node:path";
 import process from "node:process";
-import { CheckerLink } from "../checker/process/link.ts";
+import { CheckerLink } from "../daemon/client.ts";
 import { UserError } from "../errors.ts";
 import { chooseHost, type HostKind, hostKinds } from "../hosts/choose.ts";
 import { LocalHost } from "../hosts/local/host.ts";

@@ -2,9 +2,9 @@
 
 import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { checkStates } from "../checker/check.ts";
 import type { CheckState } from "../checker/checks/states.ts";
-import type { CheckerLink } from "../checker/process/link.ts";
+import type { CheckerLink } from "../daemon/client.ts";
+import { checkStates } from "../daemon/requests.ts";
 import { Scope } from "../scope.ts";
 import { type Colour, paint } from "./terminal.ts";
 

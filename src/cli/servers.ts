@@ -1,5 +1,5 @@
 import process from "node:process";
-import { CheckerLink } from "../checker/process/link.ts";
+import { CheckerLink } from "../daemon/client.ts";
 import { UserError } from "../errors.ts";
 import { type Choice, chooseHost, type HostKind, hostKinds } from "../hosts/choose.ts";
 import { editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";

@@ -1,8 +1,8 @@
 // The commands that are about the background processes themselves.
 
 import process from "node:process";
-import { endCheckers } from "../checker/process/link.ts";
-import { serveChecker } from "../checker/process/serve.ts";
+import { endCheckers } from "../daemon/client.ts";
+import { serveChecker } from "../daemon/server.ts";
 import { explain } from "../errors.ts";
 import { homeOf } from "../hosts/shared/address.ts";
 import { allSupervisors, runningSupervisor, SharedHost } from "../hosts/shared/host.ts";

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { isPartOf } from "../checkout.ts";
 import { MIB } from "../output/capture.ts";
 
 /** The content of a file that does not exist. Any other is its mode and its object id, as git would have them. */
@@ -78,3 +79,6 @@ export function changedAt(path: string, top: string): number {
   const own = stat(path, lstatSync);
   return Math.floor(own ? Math.max(own.ctimeMs, stat(path)?.ctimeMs ?? 0, movedAt(path, top)) : deletedAt(path));
 }
+
+/** Whether a path is an existing file of the checkout. */
+export const isFileOf = (home: string, path: string): boolean => stat(path)?.isFile() === true && isPartOf(home, path);

@@ -1,13 +1,13 @@
 import { relative, resolve } from "node:path";
 import process from "node:process";
 import * as v from "valibot";
-import { check, checkoutFor, enableChecks } from "../checker/check.ts";
 import { checkJson, type Report } from "../checker/report.ts";
 import { realPath } from "../checkout.ts";
+import { readChecks } from "../checks/config.ts";
+import { check, checkoutFor, enableChecks } from "../daemon/requests.ts";
 import { UserError } from "../errors.ts";
 import { flag, text, texts } from "../mcp/fields.ts";
 import { quote } from "../output/budget.ts";
-import { readChecks } from "../project/checks.ts";
 import { suggestChecks } from "../project/suggestions.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import { type Context, defineTool } from "./context.ts";

@@ -1,7 +1,7 @@
 import type { Alerts } from "../alerts/alerts.ts";
 import type { Lookout } from "../alerts/lookout.ts";
 import type { Trackers } from "../builds/trackers.ts";
-import type { CheckerLink } from "../checker/process/link.ts";
+import type { CheckerLink } from "../daemon/client.ts";
 import { toolDefiner } from "../mcp/definitions.ts";
 import type { TaskHost } from "../tasks/host.ts";
 

@@ -2,7 +2,7 @@ import { Alerts } from "../alerts/alerts.ts";
 import { Lookout } from "../alerts/lookout.ts";
 import { Trackers } from "../builds/trackers.ts";
 import { errorJson } from "../builds/verdict/failures.ts";
-import type { CheckerLink } from "../checker/process/link.ts";
+import type { CheckerLink } from "../daemon/client.ts";
 import { BuildError, explain } from "../errors.ts";
 import type { ServerDefinition, Tool } from "../mcp/definitions.ts";
 import { clip } from "../output/budget.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { fromJson, toJson } from "../../src/checker/books-json.ts";
-import { overall } from "../../src/checker/finding.ts";
-import { nameEdit } from "../../src/checker/ledger/edits.ts";
+import { nameEdit } from "../../src/blame/edit-log.ts";
+import { overall } from "../../src/blame/result.ts";
+import { fromJson, toJson } from "../../src/checker/state-json.ts";
 import { story } from "../support/story.ts";
 
 /** Steps such as `c edits a.ts`, `user writes a.ts` or `build a.ts:x b.ts:y`. */

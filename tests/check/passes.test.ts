@@ -3,7 +3,7 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { isCommand } from "../../src/checker/running-command.ts";
+import { isCommand } from "../../src/watchers/will-exit.ts";
 import { edit } from "../support/edits.ts";
 import { DONE, openRepository, sharedAndNeovim, TSC, TYPESCRIPT } from "../support/repository.ts";
 import { gate, start, until } from "../support/system.ts";

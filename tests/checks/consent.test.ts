@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { folderOf, stateDirectory } from "../../src/checks/state-folder.ts";
 import { matcherOf } from "../../src/edits/pathspec.ts";
-import { folderOf, stateDirectory } from "../../src/project/state.ts";
 import { agent, context, line, SILENT } from "../support/agent.ts";
 import { add, addLint, LINT, listed, runs } from "../support/checks.ts";
 import { commit, openRepository } from "../support/repository.ts";

@@ -1,12 +1,12 @@
 import { expect, setSystemTime, test } from "bun:test";
 import { join } from "node:path";
 import { Checker } from "../../src/checker/checker.ts";
-import { writeNote } from "../../src/checker/notes.ts";
-import { oneHost } from "../../src/checker/process/hosts.ts";
-import { answerHook } from "../../src/checker/telling/answer-hook.ts";
+import { writeNote } from "../../src/checker/event-log.ts";
+import { turnOn } from "../../src/checks/config.ts";
+import { oneHost } from "../../src/daemon/hosts.ts";
 import { changedAt } from "../../src/edits/files.ts";
+import { answerHook } from "../../src/hook/answer.ts";
 import { LocalHost } from "../../src/hosts/local/host.ts";
-import { turnOn } from "../../src/project/checks.ts";
 import { LINT } from "../support/checks.ts";
 import { commit } from "../support/repository.ts";
 import { defer, project, write } from "../support/system.ts";

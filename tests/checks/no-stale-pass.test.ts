@@ -4,10 +4,10 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { answerCheck } from "../../src/checker/answer-check.ts";
 import { Checker } from "../../src/checker/checker.ts";
-import { oneHost } from "../../src/checker/process/hosts.ts";
+import { turnOn } from "../../src/checks/config.ts";
+import { folderOf } from "../../src/checks/state-folder.ts";
+import { oneHost } from "../../src/daemon/hosts.ts";
 import { LocalHost } from "../../src/hosts/local/host.ts";
-import { turnOn } from "../../src/project/checks.ts";
-import { folderOf } from "../../src/project/state.ts";
 import { commit } from "../support/repository.ts";
 import { defer, project, until, write } from "../support/system.ts";
 

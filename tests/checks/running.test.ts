@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { BINARY } from "../../scripts/toolbox.ts";
-import { folderOf } from "../../src/project/state.ts";
+import { folderOf } from "../../src/checks/state-folder.ts";
 import { agent, line, reason, SILENT } from "../support/agent.ts";
 import { add, addLint, LINT, runs } from "../support/checks.ts";
 import { connect } from "../support/client.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { endlessCommand } from "../../src/hook/script.ts";
+import { endlessCommand } from "../../src/shell/script.ts";
 import { cli } from "../support/system.ts";
 
 const call = (command) => JSON.stringify({ tool_name: "Bash", tool_input: { command } });

@@ -1,4 +1,4 @@
-import { socketsOf } from "../../src/checker/process/address.ts";
+import { socketsOf } from "../../src/daemon/address.ts";
 import { Rpc } from "../../src/hosts/remote/rpc.ts";
 import { valueIn } from "../../src/hosts/shared/protocol.ts";
 

@@ -1,10 +1,11 @@
 // Plays edits, builds and events to a ledger, with no process and no clock.
 
-import { mentionOf, takeEvent } from "../../src/checker/ledger/agents.ts";
-import { addChanges, nameEdit } from "../../src/checker/ledger/edits.ts";
-import { faultOf, keysOf, PLACELESS, record } from "../../src/checker/ledger/lanes.ts";
-import { emptyLedger } from "../../src/checker/ledger/ledger.ts";
-import { assign, markTold, newsAfterEdit, newsAtFinish } from "../../src/checker/ledger/news.ts";
+import { mentionOf, takeEvent } from "../../src/blame/authors.ts";
+import { record } from "../../src/blame/compare.ts";
+import { addChanges, nameEdit } from "../../src/blame/edit-log.ts";
+import { faultOf, keysOf, PLACELESS } from "../../src/blame/error-id.ts";
+import { emptyLedger } from "../../src/blame/model.ts";
+import { assign, markTold, newsAfterEdit, newsAtFinish } from "../../src/blame/unreported.ts";
 
 /** An error is written `file:message`, and a failure with no place `failing`. `a/x` is a subagent of `a`. */
 export function story() {

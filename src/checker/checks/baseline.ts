@@ -1,14 +1,14 @@
 // Enters a check's result in the ledger, after what it is to be compared with.
 
+import { record, seedLane } from "../../blame/compare.ts";
+import type { Ledger } from "../../blame/model.ts";
+import { enter, type Reported } from "../../blame/reported.ts";
+import type { Check } from "../../checks/config.ts";
+import type { Execution } from "../../checks/execute.ts";
+import { commandOf, type History } from "../../checks/history.ts";
 import { mix } from "../../digest.ts";
 import { shiftOf } from "../../edits/content.ts";
 import { matcherOf } from "../../edits/pathspec.ts";
-import type { Check } from "../../project/checks.ts";
-import { enter, type Reported } from "../errors.ts";
-import { record, seedLane } from "../ledger/lanes.ts";
-import type { Ledger } from "../ledger/ledger.ts";
-import type { Execution } from "./execute.ts";
-import { commandOf, type History } from "./results.ts";
 
 export const laneOf = (check: Check): string => `check ${commandOf(check)}`;
 

@@ -1,17 +1,25 @@
 // The checks of one worktree: what each stands at, and which is running.
 
 import { repositoryOf } from "../../checkout.ts";
+import { type Check, type ChecksFile, readChecks } from "../../checks/config.ts";
+import {
+  commandOf,
+  historyOf,
+  MAX_PATHS,
+  noResults,
+  type Results,
+  readResults,
+  writeResults,
+} from "../../checks/history.ts";
+import { alone } from "../../checks/lock.ts";
+import { dropOutputs } from "../../checks/outputs.ts";
 import { Contents } from "../../edits/content.ts";
 import type { TreeState } from "../../edits/working-tree.ts";
 import { explain } from "../../errors.ts";
-import { type Check, type ChecksFile, readChecks } from "../../project/checks.ts";
 import { Scope } from "../../scope.ts";
 import type { Environment } from "../../tasks/environment.ts";
 import type { Checker } from "../checker.ts";
 import { enterResult } from "./baseline.ts";
-import { alone } from "./lock.ts";
-import { dropOutputs } from "./outputs.ts";
-import { commandOf, historyOf, MAX_PATHS, noResults, type Results, readResults, writeResults } from "./results.ts";
 import { type Outcome, Run } from "./run.ts";
 
 const QUICK_MS = 3000;

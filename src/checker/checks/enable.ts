@@ -1,19 +1,19 @@
 // Turns checks on, each after a first run that shows it to be fit.
 
 import { isAbsolute, resolve } from "node:path";
+import type { Finding } from "../../blame/result.ts";
 import { isWithin } from "../../checkout.ts";
+import { CHECK_NAME, type Check, ensureRoom, turnOn } from "../../checks/config.ts";
 import { allFiles } from "../../edits/content.ts";
 import { matcherOf, parsePathspec } from "../../edits/pathspec.ts";
 import { explain, UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
-import { CHECK_NAME, type Check, ensureRoom, turnOn } from "../../project/checks.ts";
 import { Scope } from "../../scope.ts";
 import { checkTitle } from "../../tasks/check-task.ts";
 import type { Environment } from "../../tasks/environment.ts";
 import type { Checker } from "../checker.ts";
-import type { Finding } from "../finding.ts";
-import { LATE } from "../observe.ts";
-import type { EnableRequest } from "../process/protocol.ts";
+import type { EnableRequest } from "../request.ts";
+import { LATE } from "../sync-edits.ts";
 import type { Outcome } from "./run.ts";
 
 const MAX_COMMAND = 10_000;

@@ -1,13 +1,13 @@
 // Which checks one call runs, in what order, and what they then have to say.
 
+import type { Reported } from "../../blame/reported.ts";
+import type { Finding } from "../../blame/result.ts";
+import type { Check } from "../../checks/config.ts";
 import { matcherOf } from "../../edits/pathspec.ts";
-import type { Check } from "../../project/checks.ts";
 import { Scope } from "../../scope.ts";
 import { checkTitle } from "../../tasks/check-task.ts";
 import type { Environment } from "../../tasks/environment.ts";
 import type { Checker } from "../checker.ts";
-import type { Reported } from "../errors.ts";
-import type { Finding } from "../finding.ts";
 
 export interface Plan {
   /** Each runs the stale checks whose `when` is that or an earlier one. `none` runs nothing. */

@@ -1,19 +1,19 @@
 // One run of a check, from the content that it begins on to a result that belongs to that content.
 
+import type { Reported } from "../../blame/reported.ts";
+import type { Check } from "../../checks/config.ts";
+import { type Execution, execute } from "../../checks/execute.ts";
+import { type History, historyOf, MAX_PASSES, MAX_PATHS, type Results } from "../../checks/history.ts";
+import { addOutputs, type Writes, writesBetween } from "../../checks/outputs.ts";
 import { matcherOf } from "../../edits/pathspec.ts";
 import type { TreeState } from "../../edits/working-tree.ts";
 import { explain, UserError } from "../../errors.ts";
 import { listSome, quote } from "../../output/budget.ts";
-import type { Check } from "../../project/checks.ts";
 import { Scope } from "../../scope.ts";
 import type { Environment } from "../../tasks/environment.ts";
 import type { Checker } from "../checker.ts";
-import type { Reported } from "../errors.ts";
-import { LATE } from "../observe.ts";
+import { LATE } from "../sync-edits.ts";
 import { type Basis, enterResult } from "./baseline.ts";
-import { type Execution, execute } from "./execute.ts";
-import { addOutputs, type Writes, writesBetween } from "./outputs.ts";
-import { type History, historyOf, MAX_PASSES, MAX_PATHS, type Results } from "./results.ts";
 
 const LOOK_MS = 120_000;
 /** A run is overdue this long after twice its usual time. */

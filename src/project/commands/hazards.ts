@@ -1,4 +1,4 @@
-import { isEndless } from "../../hook/endless.ts";
+import { isEndless } from "../../shell/endless.ts";
 import type { Hazard } from "../ecosystem.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import type { Step } from "./steps.ts";

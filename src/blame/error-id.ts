@@ -1,0 +1,33 @@
+// What makes two errors the same one.
+
+import { digest } from "../digest.ts";
+
+// What differs from run to run: places and times of day, addresses, durations and temporary files.
+const VOLATILE = /\d+(?::\d+)+|0x[\da-f]{6,}|\b\d+(?:\.\d+)? ?m?s\b|\/(?:tmp|var\/folders)\/[^\s'"]+/gi;
+
+/** An error, as it is told apart from others. */
+export interface Fault {
+  /** From the top of the checkout. Empty for a failure with no place. */
+  file: string;
+  /** A digest of its test or code, and its message. */
+  what: string;
+}
+
+export const PLACELESS: Fault = { file: "", what: "failing" };
+
+export function faultOf(
+  file: string,
+  { test, code, message }: { test?: string; code?: string; message: string },
+): Fault {
+  return { file, what: digest(`${test ?? code ?? ""}\0${message.replace(VOLATILE, "")}`) };
+}
+
+/** Equal errors are numbered, so that one more of them is one new key. */
+export function keysOf(faults: Fault[]): string[] {
+  const counts = new Map<string, number>();
+  return faults.map(({ file, what }) => {
+    const count = (counts.get(`${what} ${file}`) ?? 0) + 1;
+    counts.set(`${what} ${file}`, count);
+    return `${what} ${count} ${file}`;
+  });
+}

@@ -1,0 +1,68 @@
+// What one task or check has to say, and what all of them say together.
+
+import type { Diagnostic } from "../diagnostics/diagnostics.ts";
+import type { Reported } from "./reported.ts";
+
+/** Why a task that has spoken for the checkout does so no longer. */
+export type Gap =
+  | { kind: "died" }
+  /** A command failed with a diagnostic, and has not run since the edit. */
+  | { kind: "failed" }
+  | { kind: "missed"; file: string }
+  /** A check has no current result. */
+  | { kind: "unchecked" };
+
+export interface Finding {
+  /** Its task's. A check whose pass is reused may have none. */
+  id?: number;
+  name: string;
+  /** The name of the check, if it is one. */
+  check?: string;
+  /** `fresh` speaks of the latest edit, `standing` of what came before, and `exited` of a run that ended before it. */
+  state: "fresh" | "standing" | "building" | "exited";
+  ok: boolean | null;
+  exitCode?: number;
+  /** With paths from the top of the checkout. */
+  diagnostics: Diagnostic[];
+  note?: string;
+  /** Of a failure with no place. */
+  lastLines?: string;
+  /** Its latest pass has read the edits up to then. */
+  passedAt?: number;
+  /** The files whose present content it has passed on, whenever they were edited. */
+  covers?(path: string): boolean;
+  gap?: Gap;
+  reused?: boolean;
+  /** A check that was to be turned on, and is not. */
+  isRefused?: boolean;
+  /** Those that an agent may be told of, as the ledger has them now. */
+  errors(): Reported[];
+}
+
+export interface Overall {
+  ok: boolean | null;
+  /** The edited files that no pass speaks of. */
+  unchecked: string[];
+}
+
+export interface Counted {
+  path: string;
+  time: number;
+  /** Any later pass ends the doubt about it, or one edit outside the checks' paths would stand for ever. */
+  isCommitted?: boolean;
+}
+
+const latestPass = (findings: Finding[]): number => Math.max(0, ...findings.map(({ passedAt }) => passedAt ?? 0));
+
+/** A pass has to cover everything that is known. `isBlind` is for when edits may have gone unseen. */
+export function overall(findings: Finding[], edits: Counted[], isBlind: boolean): Overall {
+  // A check says nothing of a file outside its paths, however late it has passed.
+  const [ofAny, ofTasks] = [latestPass(findings), latestPass(findings.filter(({ covers }) => !covers))];
+  const later = edits.filter(({ time, isCommitted }) => time > (isCommitted ? ofAny : ofTasks));
+  const unchecked = [...new Set(later.map(({ path }) => path))].filter(
+    (path) => !findings.some(({ covers }) => covers?.(path)),
+  );
+  if (findings.some(({ ok }) => ok === false)) return { ok: false, unchecked: [] };
+  const hasGap = isBlind || unchecked.length > 0 || findings.some(({ state, gap }) => state === "building" || gap);
+  return { ok: findings.some(({ ok }) => ok) && !hasGap ? true : null, unchecked };
+}

@@ -1,0 +1,180 @@
+// The checks that the user has turned on. Their file is a stored format, which every later release has to open.
+
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as v from "valibot";
+import { checkoutOf, repositoryOf } from "../checkout.ts";
+import { messageOf, UserError } from "../errors.ts";
+import { clip, quote } from "../output/budget.ts";
+import { folderOf, writeJson, writing } from "./state-folder.ts";
+
+export const MAX_CHECKS = 32;
+export const WHEN = ["edit", "finish", "ask"] as const;
+export const CHECK_NAME = /^[A-Za-z0-9_:-]{1,60}$/;
+const VERSION = 1;
+const MAX_CHANGES = 100;
+// A change takes milliseconds, so an older lock is that of a process that was killed.
+const LOCK_MS = 3000;
+
+export type Check = v.InferOutput<typeof Check>;
+/** Fields of a later release are kept. */
+export const Check = v.looseObject({
+  name: v.pipe(v.string(), v.regex(CHECK_NAME)),
+  cmd: v.pipe(v.array(v.string()), v.minLength(1)),
+  /** From the top of the checkout, which is ".". */
+  dir: v.optional(v.string(), "."),
+  /** Git pathspecs, from the top. */
+  paths: v.optional(v.array(v.string())),
+  when: v.optional(v.picklist(WHEN)),
+});
+
+export type ChecksFile = v.InferOutput<typeof ChecksFile>;
+const ChecksFile = v.looseObject({
+  version: v.literal(VERSION),
+  checks: v.pipe(v.array(Check), v.maxLength(MAX_CHECKS)),
+  /** The user has been offered the suggestions, or has turned checks off. */
+  offered: v.optional(v.boolean(), false),
+  /** The latest ones, for the user's line. `at` is in ms. */
+  changes: v.optional(
+    v.array(v.object({ name: v.string(), what: v.picklist(["added", "changed", "turned off"]), at: v.number() })),
+    [],
+  ),
+});
+
+const fileOf = (checkout: string): string => join(folderOf(checkout), "checks.json");
+const none = (): ChecksFile => ({ version: VERSION, checks: [], offered: false, changes: [] });
+
+export class DamagedChecks extends UserError {}
+
+function parse(path: string, text: string): ChecksFile {
+  let cause: string;
+  try {
+    const json = JSON.parse(text);
+    if (json?.version > VERSION) throw new UserError(`${quote(path)} is of a later release. Upgrade overseer-mcp.`);
+    const parsed = v.safeParse(ChecksFile, json);
+    if (parsed.success) return parsed.output;
+    cause = `${v.getDotPath(parsed.issues[0]) ?? "its content"}: ${parsed.issues[0].message}`;
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    cause = messageOf(error);
+  }
+  throw new DamagedChecks(
+    `The file of checks ${JSON.stringify(path)} is damaged (${clip(cause, 200)}). Correct it, or set it aside with \`overseer-mcp checks off\`.`,
+  );
+}
+
+/** The checks of a directory's repository. Outside git there are none. */
+export function readChecks(directory: string): ChecksFile {
+  const checkout = checkoutOf(directory);
+  let path = "";
+  try {
+    if (!checkout) return none();
+    path = fileOf(checkout);
+    return parse(path, new TextDecoder().decode(readFileSync(path)));
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return none();
+    throw new UserError(`The file of checks ${quote(path)} cannot be read (${messageOf(error)}). Correct that.`);
+  }
+}
+
+/** True also if the file cannot be read, which whoever goes on to read it will say. */
+export function hasChecks(directory: string): boolean {
+  try {
+    return readChecks(directory).checks.length > 0;
+  } catch {
+    return true;
+  }
+}
+
+async function lock(folder: string): Promise<() => void> {
+  const path = join(folder, "checks.lock");
+  const release = (): void => rmSync(path, { recursive: true, force: true });
+  const isTaken = (): boolean => {
+    try {
+      mkdirSync(path);
+      return false;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "EEXIST") return true;
+      throw error;
+    }
+  };
+  while (writing(folder, isTaken)) {
+    const age = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
+    if (Math.abs(age) > LOCK_MS) release();
+    else await sleep(10);
+  }
+  return release;
+}
+
+async function change<T>(checkout: string, step: (file: ChecksFile) => T): Promise<T> {
+  const release = await lock(folderOf(checkout));
+  try {
+    const file = readChecks(checkout);
+    const result = step(file);
+    writeJson(
+      fileOf(checkout),
+      { ...file, repository: repositoryOf(checkout), changes: file.changes.slice(-MAX_CHANGES) },
+      2,
+    );
+    return result;
+  } finally {
+    release();
+  }
+}
+
+export function isSameCheck(a: Check, b: Check): boolean {
+  const terms = ({ cmd, dir, paths, when }: Check): string => JSON.stringify([cmd, dir, paths, when]);
+  return terms(a) === terms(b);
+}
+
+/** Fails unless these can be turned on beside the others, before anything has been run for them. */
+export function ensureRoom(checkout: string, names: string[]): Promise<void> {
+  return change(checkout, ({ checks }) => {
+    if (new Set([...checks.map(({ name }) => name), ...names]).size <= MAX_CHECKS) return;
+    throw new UserError(`A repository has at most ${MAX_CHECKS} checks. Turn some off, or join them in one script.`);
+  });
+}
+
+/** Turns a check on, in place of any of its name. */
+export function turnOn(checkout: string, check: Check): Promise<void> {
+  return change(checkout, ({ checks, changes }) => {
+    const old = checks.find(({ name }) => name === check.name);
+    if (old && isSameCheck(old, check)) return;
+    if (!old && checks.length >= MAX_CHECKS) throw new UserError(`A repository has at most ${MAX_CHECKS} checks.`);
+    checks[old ? checks.indexOf(old) : checks.length] = check;
+    changes.push({ name: check.name, what: old ? "changed" : "added", at: Date.now() });
+  });
+}
+
+/** Turns these checks off, or with no names all. It returns those that were on. */
+export function turnOff(checkout: string, names: string[]): Promise<string[]> {
+  return change(checkout, (file) => {
+    const on = file.checks.map(({ name }) => name);
+    const unknown = names.find((name) => !on.includes(name));
+    if (unknown !== undefined)
+      throw new UserError(`No check ${quote(unknown)} is on. Those that are: ${on.join(", ") || "none"}.`);
+    const off = on.filter((name) => names.length === 0 || names.includes(name));
+    file.checks = file.checks.filter(({ name }) => !off.includes(name));
+    file.changes.push(...off.map((name) => ({ name, what: "turned off" as const, at: Date.now() })));
+    file.offered = true;
+    return off;
+  });
+}
+
+/** Keeps a damaged file under another name, and returns that. */
+export function setAside(checkout: string): string {
+  const kept = `${fileOf(checkout)}.damaged-${Date.now()}`;
+  writing(folderOf(checkout), () => renameSync(fileOf(checkout), kept));
+  return kept;
+}
+
+/** True for the one caller that is to make the offer. */
+export function claimOffer(checkout: string): Promise<boolean> {
+  return change(checkout, (file) => {
+    const isFirst = !file.offered;
+    file.offered = true;
+    return isFirst;
+  });
+}

@@ -1,0 +1,82 @@
+// Tells what a check writes from what somebody edits while it runs.
+
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { isAimedAt, mayBeAgents } from "../blame/authors.ts";
+import type { Ledger } from "../blame/model.ts";
+import { allFiles, differencesIn, writtenSince } from "../edits/content.ts";
+import { ABSENT, stampOf, stat } from "../edits/files.ts";
+import type { TreeState } from "../edits/working-tree.ts";
+import { MAX_PATHS, type Results } from "./history.ts";
+
+/** What happened to the files between the looks before and after a run. */
+export interface Writes {
+  /** Untracked files that were written, and that no tool or command has named. */
+  untracked: string[];
+  /** Those of them that were not there before. */
+  made: string[];
+  /** Those of them that an agent's call may have written. */
+  doubtful: string[];
+  /** All other files that were written or deleted. */
+  others: string[];
+  /** The files whose content is another now. */
+  changed: string[];
+}
+
+const stampAt = (home: string, path: string): string => stampOf(stat(join(home, path), lstatSync));
+
+export async function writesBetween(
+  home: string,
+  before: TreeState,
+  after: TreeState,
+  ledger: Ledger,
+): Promise<Writes> {
+  const during = ledger.edits.filter(({ time }) => time > before.lookedAt);
+  const named = new Set(during.flatMap((edit) => (isAimedAt(ledger, edit) ? edit.path : [])));
+  const [was, is] = [differencesIn(before), differencesIn(after)];
+  const existed = new Set(was.flatMap((file) => (file.after === ABSENT ? [] : file.path)));
+  const isUntracked = new Set(
+    [...was, ...is].flatMap((file) => (file.isUntracked && !named.has(file.path) ? file.path : [])),
+  );
+  const changed = [...new Set(during.map(({ path }) => path))];
+  const written = [
+    ...new Set([...changed, ...(await writtenSince(home, await allFiles(home, after), before.lookedAt))]),
+  ];
+  const untracked = written.filter((path) => isUntracked.has(path));
+  return {
+    untracked,
+    made: untracked.filter((path) => !existed.has(path)),
+    doubtful: during.flatMap((edit) => (mayBeAgents(ledger, edit, before.lookedAt) ? edit.path : [])),
+    others: written.filter((path) => !isUntracked.has(path)),
+    changed,
+  };
+}
+
+/** These files are outputs, and what a run since `since` did to them is no edit. */
+export function addOutputs(home: string, results: Results, { edits }: Ledger, paths: string[], since: number): void {
+  const outputs = new Map(results.outputs);
+  for (const path of paths) outputs.set(path, stampAt(home, path));
+  results.outputs = [...outputs].slice(-MAX_PATHS);
+  const own = new Set(paths);
+  for (const edit of edits) if (edit.time > since && own.has(edit.path)) edit.isOutput = true;
+}
+
+/** A file is an output no longer once a tool names it, or it changes outside a run. True if that ended any. */
+export function dropOutputs(
+  home: string,
+  results: Results,
+  { edits }: Ledger,
+  runningSince: number | undefined,
+): boolean {
+  const { outputs } = results;
+  const latest = new Map(edits.map((edit) => [edit.path, edit]));
+  results.outputs = outputs.filter(([path, stamp]) => {
+    if (stampAt(home, path) === stamp) return true;
+    const edit = latest.get(path);
+    const isOfRun =
+      runningSince !== undefined && (!edit || edit.isOutput || (edit.time > runningSince && !edit.namedBy));
+    if (isOfRun && edit) edit.isOutput = true;
+    return isOfRun;
+  });
+  return results.outputs.length < outputs.length;
+}

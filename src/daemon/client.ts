@@ -1,0 +1,120 @@
+// The way to a checker, for the hook, the shell commands and the server.
+
+import process from "node:process";
+import * as v from "valibot";
+import { Checker } from "../checker/checker.ts";
+import { hasCode } from "../errors.ts";
+import { Rpc } from "../hosts/remote/rpc.ts";
+import { Unreachable } from "../hosts/remote/unreachable.ts";
+import { privateDirectory } from "../hosts/shared/address.ts";
+import { dispatcher } from "../hosts/shared/client.ts";
+import { launch, variables } from "../hosts/shared/launch.ts";
+import { valueIn } from "../hosts/shared/protocol.ts";
+import type { TaskHost } from "../tasks/host.ts";
+import { booksOf, type Seat, socketOf, socketsOf } from "./address.ts";
+import { hostsOf, oneHost } from "./hosts.ts";
+import { Greeting, REQUESTS } from "./protocol.ts";
+import { handlersOf } from "./server.ts";
+
+const ATTEMPTS = 4;
+const ANSWER_MS = 3000;
+// Where the checks are kept, and what git needs to find the user's own ignore rules.
+const KEPT = ["XDG_STATE_HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
+
+type Method = keyof typeof REQUESTS;
+type Arguments<M extends Method> = v.InferInput<(typeof REQUESTS)[M]>;
+
+/** Undefined where none is running. */
+async function connect(path: string): Promise<Rpc | undefined> {
+  const peer = {
+    address: { path },
+    unreachable: (cause: string) => `The checker cannot be reached (${cause}). Try again.`,
+    lost: (cause: string) => `The connection to the checker was lost${cause}. Try again, which starts a new one.`,
+  };
+  return Rpc.open(peer, { notification() {}, closed() {} }).catch((error: unknown) =>
+    error instanceof Unreachable && error.reason === "absent" ? undefined : Promise.reject(error),
+  );
+}
+
+const parsed = <T>(schema: v.GenericSchema<unknown, T>, json: unknown): T => v.parse(schema, JSON.parse(String(json)));
+
+export class CheckerLink {
+  readonly seat: Seat;
+  #own: Checker | undefined;
+
+  /** With a `local` host, whose tasks no other process can see, the checker runs in this one. */
+  constructor(seat: Seat, local?: TaskHost) {
+    this.seat = seat;
+    this.#own = local && new Checker(seat.home, oneHost(local));
+  }
+
+  /** Starts the checker if there is none, and again if it dies before it has answered. */
+  async ask<M extends Method, T>(
+    method: M,
+    args: Arguments<M>,
+    schema: v.GenericSchema<unknown, T>,
+    signal: AbortSignal,
+  ): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      const rpc = this.#own ? undefined : await this.#reach();
+      if (!rpc) {
+        this.#own ??= new Checker(this.seat.home, hostsOf(this.seat), booksOf(this.seat));
+        const handlers = handlersOf(this.#own, () => {});
+        const reply = await dispatcher(REQUESTS, handlers)(method, args, undefined, signal);
+        this.#own.save();
+        return parsed(schema, reply);
+      }
+      try {
+        const reply = await rpc.request(method, [args], signal).catch((error: unknown) => {
+          if (attempt === ATTEMPTS || !hasCode(error, "NO_EDITOR")) throw error;
+        });
+        if (reply !== undefined) return parsed(schema, valueIn(reply));
+      } finally {
+        rpc.close();
+      }
+    }
+  }
+
+  close(): void {
+    this.#own?.close();
+  }
+
+  /** Undefined where no process can be started. */
+  async #reach(): Promise<Rpc | undefined> {
+    const { home, editor } = this.seat;
+    const running = await connect(socketOf(this.seat));
+    if (running) return running;
+    const env = {
+      ...variables(KEPT),
+      PATH: `${process.env.PATH ?? ""}:/usr/bin:/bin`,
+      OVERSEER_MCP_DIR: privateDirectory(),
+    };
+    await launch("checker", ["checker", home, ...(editor === undefined ? [] : [editor])], env).catch(() => {});
+    return connect(socketOf(this.seat));
+  }
+}
+
+/** Makes a request of a checkout's checkers, of every host and build. */
+async function askAll(home: string, request: (rpc: Rpc, signal: AbortSignal) => Promise<unknown>): Promise<void> {
+  const ask = async (path: string): Promise<void> => {
+    const rpc = await connect(path);
+    if (!rpc) return;
+    const signal = AbortSignal.timeout(ANSWER_MS);
+    try {
+      if (parsed(Greeting, valueIn(await rpc.request("hello", [{}], signal))).home === home) await request(rpc, signal);
+    } finally {
+      rpc.close();
+    }
+  };
+  // One that is just ending by itself does not answer.
+  await Promise.allSettled(socketsOf(home).map(ask));
+}
+
+export function endCheckers(home: string): Promise<void> {
+  return askAll(home, (rpc, signal) => rpc.request("down", [{}], signal).then(() => rpc.closed));
+}
+
+/** Has them read the file of checks again, which ends the runs of those that are off. */
+export function refreshCheckers(home: string): Promise<void> {
+  return askAll(home, (rpc, signal) => rpc.request("states", [{ look: true }], signal));
+}
