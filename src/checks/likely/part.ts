@@ -1,0 +1,43 @@
+// The part of a check that is most likely to fail after some edits.
+
+import type { Step } from "../../project/commands/steps.ts";
+import type { Environment } from "../../tasks/environment.ts";
+import type { Selection, TestRunner } from "../runners/runner.ts";
+
+/** A command that does some of a check's work. What it finds, the whole command would find too. */
+export interface Part {
+  cmd: string[];
+  /** From the top of the checkout, which is ".". */
+  dir: string;
+  /** Added to the check's environment. */
+  env?: Environment;
+  /** The only tests that its runners are to run. */
+  only?: Selection;
+  /** The files and folders whose errors it finds, all of them. From the top of the checkout, which is ".". */
+  covers: string[];
+  /** For the user's line, such as "3 test files" or "the edited files". */
+  label: string;
+}
+
+/** What a part is chosen from. Paths count from the top of the checkout. */
+export interface Clues {
+  home: string;
+  check: { cmd: string[]; dir: string };
+  /** What the check's command comes down to, and the known runners among that. */
+  steps: Step[];
+  runners: TestRunner[];
+  /** The caller's, which says where programs are. */
+  env: Environment;
+  /** The check's files that have changed since its last whole result, the latest last. Some may be gone. */
+  edited: string[];
+  /** All files of the checkout that git does not ignore. */
+  files: string[];
+  /** The test files that its whole runs have had, each with its time. Empty where no run has left a report. */
+  testMs: Map<string, number>;
+  /** The files with errors that its latest runs have brought. */
+  failed: string[];
+  /** What a whole run usually takes. */
+  wholeMs: number | undefined;
+  /** A lasting folder of this check in this worktree, outside the checkout, for a tool's incremental state. */
+  cache: string;
+}
