@@ -3,7 +3,6 @@ import { realPath } from "../../checkout.ts";
 import { listSome } from "../../output/budget.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { type Folder, Tree } from "../folder.ts";
-import type { Suggestions } from "../suggestions.ts";
 import { type Candidate, customCandidates, KINDS, scriptCandidates } from "./candidates.ts";
 import { distinct } from "./overlap.ts";
 import { languagesOf, pathsOf } from "./paths.ts";
@@ -11,6 +10,24 @@ import { searchedFolders } from "./search.ts";
 
 export const MAX_SUGGESTIONS = 32;
 const MAX_NOTES = 10;
+
+export interface Suggestion {
+  name: string;
+  cmd: string[];
+  /** From the top of the checkout, which is ".". */
+  dir: string;
+  /** Git pathspecs from the top. Absent where any file may matter. */
+  paths?: string[];
+}
+
+export interface Suggestions {
+  /** Quick kinds come first. */
+  suggestions: Suggestion[];
+  /** Files that could not be read, and limits that were reached. */
+  problems: string[];
+  /** Commands with a check's name that are not suggested, each with the reason. */
+  refused: string[];
+}
 
 const slug = (text: string): string =>
   text
