@@ -117,7 +117,8 @@ export const VERDICT_LIMITS: Trial[] = [
     hosts: ["shared"],
     async run(host) {
       const { dir } = await stage(host);
-      const command = (text: string): string => JSON.stringify({ tool_input: { command: text } });
+      const command = (text: string): string =>
+        JSON.stringify({ hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: text } });
       const tool_calls = range(100_000).map((n) => ({
         tool_name: "Edit",
         tool_input: { path: `${"a/".repeat(99)}${n}` },

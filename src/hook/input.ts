@@ -159,14 +159,14 @@ function filesOf(call: Call): string[] {
     : [...(patch ?? input ?? command ?? "").matchAll(PATCH_FILE)].map(([, file = ""]) => file.trim());
 }
 
-/** The event of an input that names none. */
-function impliedName(input: Input): string {
+/** The event of an input in Copilot's own form. */
+function impliedName(input: Input): string | undefined {
   const { toolResult, toolName, error, stopReason, source, prompt, sessionId, agentId = sessionId } = input;
   if (toolResult !== undefined) return "postToolUse";
   if (toolName !== undefined) return error === undefined ? "preToolUse" : "postToolUseFailure";
   if (stopReason !== undefined) return agentId === sessionId ? "agentStop" : "subagentStop";
   if (source !== undefined) return "sessionStart";
-  return prompt === undefined ? "PreToolUse" : "userPromptSubmitted";
+  return prompt === undefined ? undefined : "userPromptSubmitted";
 }
 
 function clientOf({ conversation_id, sessionId, tool_result, toolName }: Input): HookEvent["client"] {
@@ -175,11 +175,10 @@ function clientOf({ conversation_id, sessionId, tool_result, toolName }: Input):
 }
 
 /** The event's own call. Two events of Cursor's have the arguments at the top. */
-function callOf(input: Input, name: string, kind: Kind): Call {
+function callOf(input: Input, name: string): Call {
   if (name === "afterFileEdit") return { tool_name: "Edit", tool_input: { file_path: input.file_path } };
   if (name === "beforeShellExecution") return { tool_name: "Shell", tool_input: { command: input.command } };
-  const tool_name = input.tool_name ?? input.toolName ?? (kind === "before" ? "Bash" : undefined);
-  return { tool_name, tool_input: input.tool_input ?? input.toolArgs };
+  return { tool_name: input.tool_name ?? input.toolName, tool_input: input.tool_input ?? input.toolArgs };
 }
 
 /** Whether a finish is none at which the agent could be sent back. */
@@ -194,11 +193,12 @@ export function readEvent(text: string): HookEvent | undefined {
   if (!parsed.success) return undefined;
   const input = parsed.output;
   const name = input.hook_event_name ?? impliedName(input);
+  if (name === undefined) return undefined;
   const kind = (Object.keys(EVENTS) as Kind[]).find((one) => EVENTS[one].includes(name));
   if (!kind || (kind === "finish" && isFalseFinish(input, name))) return undefined;
 
   const client = clientOf(input);
-  const own = callOf(input, name, kind);
+  const own = callOf(input, name);
   const calls = [own, ...input.tool_calls];
   const args = SHELL_TOOL.test(own.tool_name ?? "") ? argumentsOf(own) : {};
   // An edit tool that has failed has written nothing.

@@ -2,7 +2,8 @@ import { expect, test } from "bun:test";
 import { endlessCommand } from "../../src/shell/script.ts";
 import { cli } from "../support/system.ts";
 
-const call = (command) => JSON.stringify({ tool_name: "Bash", tool_input: { command } });
+const call = (command, tool_name = "Bash") =>
+  JSON.stringify({ hook_event_name: "PreToolUse", tool_name, tool_input: { command } });
 const hook = (input, NVIM = "/an/editor") => cli(["hook"], { input, env: { NVIM, PATH: "" } });
 
 test.each([
@@ -91,7 +92,8 @@ test("Gemini CLI gets the refusal in its own form, without which it runs the com
 test.each([
   ["a short command", call("ls")],
   ["outside Neovim", call("npm run dev"), ""],
-  ["another tool", JSON.stringify({ tool_name: "Write", tool_input: { command: "npm run dev" } })],
+  ["another tool", call("npm run dev", "Write")],
+  ["input that names no event", JSON.stringify({ tool_name: "Bash", tool_input: { command: "npm run dev" } })],
   ["no input", ""],
   ["input that is not JSON", "npm run dev"],
   ["a command that is not text", call(["npm", "run", "dev"])],

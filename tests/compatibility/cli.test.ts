@@ -4,7 +4,9 @@ import { compare, withRelease, withReleaseAndNeovim } from "./released.ts";
 
 const CLIENTS = ["claude", "codex", "gemini", "copilot", "opencode", "cursor", "antigravity"];
 const sh = (script: string) => ["--", "sh", "-c", script];
-const bash = (command: string) => ({ input: JSON.stringify({ tool_name: "Bash", tool_input: { command } }) });
+const bash = (command: string) => ({
+  input: JSON.stringify({ hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command } }),
+});
 
 /** Runs each step in turn: the released exit code, the arguments, and options. What a script reads must stay. */
 async function steps(list, options = {}) {
