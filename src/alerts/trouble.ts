@@ -2,7 +2,6 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { clip } from "../output/budget.ts";
-import { checkOf } from "../tasks/check-task.ts";
 import { lastCrash } from "../tasks/crash.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 
@@ -23,7 +22,7 @@ export async function troubleBetween(
   now: Task,
 ): Promise<Trouble | undefined> {
   // A check is meant to fail at times, and whoever asked for it hears of that.
-  if (checkOf(now)) return undefined;
+  if (now.check) return undefined;
   const subject = `task ${now.id} (${clip(now.name.replace(/\p{Cc}+/gu, " "), 60)})`;
   if (now.status === "FAILURE" && now.exitCode) {
     const isOld = before?.run === now.run && before.status === "FAILURE";

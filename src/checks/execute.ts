@@ -11,13 +11,15 @@ import { isFileOf } from "../edits/files.ts";
 import { withoutLocalGit } from "../edits/git.ts";
 import { findProgram } from "../hosts/local/program.ts";
 import { Scope } from "../scope.ts";
-import { checkCommand, checkOf, checkTitle } from "../tasks/check-task.ts";
+import { checkTitle } from "../tasks/check-task.ts";
 import { checkDirectory } from "../tasks/directory.ts";
 import { AGENT_DEFAULTS, callersEnvironment, type Environment } from "../tasks/environment.ts";
 import { GRACE_MS, type Task, type TaskHost } from "../tasks/host.ts";
 import type { Check } from "./config.ts";
 
 const LIMIT_MS = 15 * 60_000;
+// A program may read a pipe on its stdin in place of its files, even one that is closed.
+const WITHOUT_INPUT = ["/bin/sh", "-c", 'exec "$@" </dev/null', "sh"];
 const EPILOGUE_LINES = 5;
 const NOT_INSTALLED =
   /(?:^|: )(?:command )?not found(?::|$)|\] Error 127$|: No module named \w+$|no such (?:sub)?command|is not installed|Failed to spawn|could not determine executable|canceled due to missing packages/im;
@@ -55,12 +57,13 @@ async function start(
   checkDirectory(cwd);
   findProgram(cmd[0] ?? "", cwd, env.PATH ?? "", "the caller's PATH");
   const host = await getHost();
-  const earlier = (await host.list()).filter((task) => checkOf(task)?.name === name && belongsTo(home, task.cwd));
+  const earlier = (await host.list()).filter((task) => task.check?.name === name && belongsTo(home, task.cwd));
   await Promise.allSettled(earlier.map(({ id }) => host.stop(id, "disposed", GRACE_MS)));
   // The check may have been turned off while it waited for its turn.
   signal.throwIfAborted();
   const { started } = await host.start({
-    source: { cmd: checkCommand(name, cmd) },
+    source: { cmd: [...WITHOUT_INPUT, ...cmd] },
+    check: { name, cmd },
     name: checkTitle(name),
     cwd,
     inherited: withoutLocalGit(callersEnvironment({ kind: "shared" }, env)),

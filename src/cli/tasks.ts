@@ -35,7 +35,7 @@ function table(tasks: (Task & Presence)[]): string[] {
     [id.padStart(4), status, code.padStart(4), origin.padEnd(6), name].join("  ");
   const rows = tasks.map((task) => {
     const status = paint(STATUS_COLOURS[task.status], task.status.padEnd(8));
-    const { origin } = taskJson(task);
+    const origin = task.check ? "check" : taskJson(task).origin;
     const name = oneLine(clip(task.name, 300)) + (task.background.length > 0 ? "  (runs on in the background)" : "");
     return row(String(task.id), status, String(task.exitCode ?? "-"), String(origin), name);
   });

@@ -11,6 +11,7 @@ import type {
   Rerun,
   Stopped,
   Task,
+  TaskCheck,
   Update,
 } from "./schemas.ts";
 
@@ -28,6 +29,7 @@ export interface Launch {
   source: { cmd: string[] } | { template: number; params: Record<string, unknown> };
   name?: string;
   cwd?: string;
+  check?: TaskCheck;
   /** The caller's environment, which holds secrets: a host keeps it in memory only. */
   inherited: Record<string, string>;
   /** Variables above the inherited ones, and below a template's. */

@@ -1,5 +1,4 @@
 import { clip, clipBytes } from "../output/budget.ts";
-import { checkOf } from "./check-task.ts";
 import type { Ended, Task } from "./host.ts";
 import type { Presence } from "./processes.ts";
 import type { Row } from "./read.ts";
@@ -32,7 +31,7 @@ export function taskJson(task: Task & Partial<Presence>): Json {
     name: clip(task.name, 300),
     status: task.status,
     exit_code: task.exitCode,
-    cmd: shortCommand(checkOf(task)?.cmd ?? task.cmd),
+    cmd: shortCommand(task.check?.cmd ?? task.cmd),
     cwd: task.cwd,
     time_start: task.timeStart,
     time_end: task.timeEnd,
@@ -42,7 +41,7 @@ export function taskJson(task: Task & Partial<Presence>): Json {
     ...presenceJson(task),
     mine: task.owner === "self" || undefined,
     duplicate_of: task.duplicateOf,
-    check: checkOf(task)?.name,
+    check: task.check?.name,
   };
 }
 

@@ -12,6 +12,10 @@ const numbers = v.array(number);
 const maybeNumber = v.optional(number);
 const maybeText = v.optional(text);
 
+/** The check that a task runs, with the check's own command. The task's `cmd` has that in its wrappers. */
+export type TaskCheck = v.InferOutput<typeof TaskCheck>;
+export const TaskCheck = v.object({ name: text, cmd: v.array(text) });
+
 export type Task = v.InferOutput<typeof Task>;
 export const Task = v.object({
   id: number,
@@ -23,6 +27,7 @@ export const Task = v.object({
   /** A string is a shell command. A compound task has none. */
   cmd: v.optional(v.union([text, v.array(text)])),
   cwd: text,
+  check: v.optional(TaskCheck),
   /** In seconds. */
   timeStart: maybeNumber,
   timeEnd: maybeNumber,

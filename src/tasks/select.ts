@@ -1,6 +1,5 @@
 import { hasCode, UserError } from "../errors.ts";
 import { clip, listSome, quote } from "../output/budget.ts";
-import { checkOf } from "./check-task.ts";
 import type { Task, TaskHost } from "./host.ts";
 
 export function label(task: Pick<Task, "id" | "name">): string {
@@ -39,7 +38,7 @@ export async function selectTask(host: TaskHost, selector: string | undefined): 
   if (text === undefined) {
     if (!tasks[0]) throw notFound("There are no tasks. Start one first.");
     // A check starts by itself, and must not take the place of the task that the caller has in mind.
-    return tasks.find((task) => !checkOf(task)) ?? tasks[0];
+    return tasks.find((task) => !task.check) ?? tasks[0];
   }
   if (text === "") throw new UserError("The task is empty. Pass an id or a part of a name.");
   const whole = tasks.filter((task) => task.name.toLowerCase() === text.toLowerCase());

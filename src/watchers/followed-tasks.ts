@@ -4,7 +4,6 @@ import { catchUp } from "../builds/index.ts";
 import { belongsTo } from "../checkout.ts";
 import { digest } from "../digest.ts";
 import { canonical } from "../hosts/same-command.ts";
-import { checkOf } from "../tasks/check-task.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
 import { readMarks } from "../tasks/marks.ts";
 import { FollowedTask } from "./followed-task.ts";
@@ -18,7 +17,7 @@ export function tasksOf(home: string, all: Task[], own: number[] = []): Task[] {
   const directories = new Set([...new Set(all.map(({ cwd }) => cwd))].filter((cwd) => belongsTo(home, cwd)));
   return all
     .filter(({ cmd, status }) => cmd !== undefined && status !== "CANCELED" && status !== "PENDING")
-    .filter((task) => !checkOf(task))
+    .filter((task) => !task.check)
     .filter(({ id, cwd }) => directories.has(cwd) || own.includes(id))
     .reverse();
 }
@@ -59,7 +58,7 @@ export class Roster {
     const [all, marks] = await Promise.all([host.list(), readMarks(host)]);
     this.secrets = marks.secrets;
     const tasks = tasksOf(this.#home, all, [...this.adopted]);
-    this.#checkRows = all.filter((task) => checkOf(task) && belongsTo(this.#home, task.cwd));
+    this.#checkRows = all.filter((task) => task.check && belongsTo(this.#home, task.cwd));
     const kept = new Map<number, FollowedTask>();
     for (const task of tasks) {
       const known = this.#followed.get(task.id);
@@ -85,7 +84,7 @@ export class Roster {
 
   /** The id of a check's task, while that exists. */
   rowOf(check: string): number | undefined {
-    return this.#checkRows.find((task) => checkOf(task)?.name === check)?.id;
+    return this.#checkRows.find((task) => task.check?.name === check)?.id;
   }
 
   /** Also those that a later run has replaced, in the order of their runs. */

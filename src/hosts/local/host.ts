@@ -107,7 +107,7 @@ export class LocalHost implements TaskHost {
     if (tasks.length >= MAX_TASKS) throw new UserError(`There are ${MAX_TASKS} tasks, the limit. Dispose of some.`);
     const title = (name ?? source.cmd.join(" ")).replaceAll("\n", " ");
     const task = this.#ids.take((id) => {
-      const made = new LocalTask(id, title, command, this.#surroundings);
+      const made = new LocalTask({ id, name: title, check: launch.check }, command, this.#surroundings);
       made.start();
       return made;
     });

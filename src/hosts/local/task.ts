@@ -10,6 +10,8 @@ import { Child, type Command } from "./child.ts";
 import { TERMINAL_SIZE } from "./link.ts";
 import type { Watchdog } from "./tree.ts";
 
+type Identity = Pick<Task, "id" | "name" | "check">;
+
 interface Run {
   number: number;
   start: Position;
@@ -46,18 +48,20 @@ export class LocalTask {
   #revision = 0;
   #readerOffset: number | undefined;
   #stopping: Promise<Ended> | undefined;
-  readonly id: number;
-  readonly name: string;
+  readonly #identity: Identity;
   child: Child | undefined;
   /** The reason of the latest stop. Nothing undoes a dispose. */
   stoppedFor: Outcome | undefined;
 
-  constructor(id: number, name: string, command: Command, surroundings: Surroundings) {
-    this.id = id;
-    this.name = name;
+  constructor(identity: Identity, command: Command, surroundings: Surroundings) {
+    this.#identity = identity;
     this.command = command;
     this.#surroundings = surroundings;
     this.journal = new Journal(surroundings.journalBytes);
+  }
+
+  get id(): number {
+    return this.#identity.id;
   }
 
   get running(): boolean {
@@ -67,8 +71,7 @@ export class LocalTask {
   summary(): Task {
     const terminal = this.child?.link.isTerminal ?? false;
     return {
-      id: this.id,
-      name: this.name,
+      ...this.#identity,
       ...this.#state,
       cmd: this.command.cmd,
       cwd: this.command.cwd,

@@ -3,10 +3,10 @@
 import * as v from "valibot";
 import { ERROR_CODES, UserError } from "../../errors.ts";
 import { MAX_GRACE_MS } from "../../tasks/host.ts";
-import { Allowance } from "../../tasks/schemas.ts";
+import { Allowance, TaskCheck } from "../../tasks/schemas.ts";
 
 /** Raise it when a change would confuse another release. `hello`, `retire` and `down` never change. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 
 const whole = v.pipe(v.number(), v.integer());
 const id = whole;
@@ -30,6 +30,7 @@ export const REQUESTS = {
     cmd: v.array(v.string()),
     name: v.optional(v.string()),
     cwd: v.string(),
+    check: v.optional(TaskCheck),
     inherited: variables,
     defaults: v.optional(variables),
     env: v.optional(variables),

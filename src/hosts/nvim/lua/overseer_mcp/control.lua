@@ -119,7 +119,7 @@ function M.start(request)
   dependencies.check(definition)
   local task = Task.new(definition)
   local record = registry.get(task.id)
-  record.caller = caller
+  record.caller, record.check = caller, args.check
   task.overseer_mcp_owner = agent and { agent = agent, channel = request.channel }
   task:start()
   if record.failure then

@@ -36,6 +36,7 @@ local MAX_LEAD = 8 * 2 ^ 20
 ---@field parent? mcp.Record
 ---@field managed? boolean The bridge made this task
 ---@field template? string
+---@field check? { name: string, cmd: string[] } The check that it runs
 ---@field trees mcp.Tree[] The current run's, after any that are still being ended
 ---@field caller? mcp.Caller
 ---@field env? table<string, string> What its template and its caller asked for; overseer adds a parent's to `task.env`
@@ -207,6 +208,7 @@ function Record:summary(agent)
     exitCode = self:exit_code(),
     cmd = type(task.cmd) == "table" and vim.tbl_map(tostring, task.cmd) or task.cmd,
     cwd = task.cwd,
+    check = self.check,
     timeStart = task.time_start,
     timeEnd = task.time_end,
     owner = self:owner(agent),
