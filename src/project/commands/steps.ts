@@ -1,5 +1,5 @@
 import { shellWord } from "../../output/shell.ts";
-import type { Call, Ecosystem } from "../ecosystem.ts";
+import type { Call, Ecosystem, Script } from "../ecosystem.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import type { Folder } from "../folder.ts";
 import { shellCommands } from "./shell.ts";
@@ -15,11 +15,11 @@ export interface Step {
   folder: Folder;
   /** It surely runs, and its failure is not thrown away. */
   counts: boolean;
+  /** The wrappers, runners and scripts that lead to it, the outermost first. */
+  via: (string | Script)[];
 }
 
-interface Place {
-  folder: Folder;
-  counts: boolean;
+interface Place extends Omit<Step, "words"> {
   nesting: number;
 }
 
@@ -32,13 +32,13 @@ class Walk {
   #commands = 0;
 
   command([path = "", ...args]: string[], outer: Place): void {
-    const place = { ...outer, nesting: outer.nesting + 1 };
+    const place = { ...outer, via: [...outer.via, programName(path)], nesting: outer.nesting + 1 };
     this.#count(place);
     const words = [programName(path), ...args];
     const inner = wrapped(words);
     if (inner) this.command(inner, place);
     else if (!this.#scripts(words, place) && !this.#shellFile([path, ...args], place)) {
-      this.steps.push({ words, folder: place.folder, counts: place.counts });
+      this.steps.push({ words, folder: place.folder, counts: place.counts, via: outer.via });
     }
   }
 
@@ -74,11 +74,11 @@ class Walk {
   #call(ecosystem: Ecosystem, { folder, name, args = [], doubtful }: Call, outer: Place): boolean {
     const script = ecosystem.scripts?.(folder).get(name);
     if (!script) return false;
-    const place = { folder, counts: outer.counts && !doubtful, nesting: outer.nesting + 1 };
+    const place = { folder, counts: outer.counts && !doubtful, via: [...outer.via, script], nesting: outer.nesting + 1 };
     if (!this.#isNew(ecosystem.name, folder.dir, name, args, place.counts)) return true;
     this.#count(place);
     // The name says what its commands may not.
-    if (/^(?:deploy|publish)\b/.test(name)) this.steps.push({ words: [name], folder, counts: false });
+    if (/^(?:deploy|publish)\b/.test(name)) this.steps.push({ words: [name], folder, counts: false, via: outer.via });
     for (const needed of script.needs()) this.#call(ecosystem, { folder, name: needed }, place);
     for (const source of script.shell()) this.#shell([source, ...args.map(shellWord)].join(" "), place);
     return true;
@@ -107,6 +107,6 @@ class Walk {
 /** Throws if there is too much to look through. */
 export function stepsOf(cmd: string[], folder: Folder): Step[] {
   const walk = new Walk();
-  walk.command(cmd, { folder, counts: true, nesting: 0 });
+  walk.command(cmd, { folder, counts: true, via: [], nesting: 0 });
   return walk.steps;
 }
