@@ -29,7 +29,7 @@ export function withoutLocalGit<T>(env: Record<string, T>): Record<string, T> {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !LOCAL_VARIABLE.test(name)));
 }
 
-/** The records of a command with -z. `top` holds `.git`, and no other repository is looked for. */
+/** The records of a command with -z, or another's output as one. `top` holds `.git`, and no other repository is looked for. */
 function run(top: string, args: string[], settings: Setting[] = []): Promise<string[]> {
   const env = {
     ...withoutLocalGit(process.env),
@@ -49,7 +49,7 @@ function run(top: string, args: string[], settings: Setting[] = []): Promise<str
   return new Promise((resolve, reject) => {
     execFile("git", ["-c", "safe.bareRepository=explicit", ...args], options, (error, stdout, stderr) => {
       const foundNothing = args[0] === "config" && error?.code === 1;
-      if (!error || foundNothing) return resolve(stdout.split("\0").slice(0, -1));
+      if (!error || foundNothing) return resolve(stdout === "" ? [] : stdout.replace(/\0$/, "").split("\0"));
       const cause = error.killed ? `it took over ${LIMIT_MS / 1000} s` : stderr.split("\n")[0] || error.message;
       const isAbsent = error.code === "ENOENT" || cause.includes("not a git repository");
       reject(new GitError(`git ${args[0]} failed: ${clip(cause, 200)}`, isAbsent));
