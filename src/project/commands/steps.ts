@@ -74,7 +74,12 @@ class Walk {
   #call(ecosystem: Ecosystem, { folder, name, args = [], doubtful }: Call, outer: Place): boolean {
     const script = ecosystem.scripts?.(folder).get(name);
     if (!script) return false;
-    const place = { folder, counts: outer.counts && !doubtful, via: [...outer.via, script], nesting: outer.nesting + 1 };
+    const place = {
+      folder,
+      counts: outer.counts && !doubtful,
+      via: [...outer.via, script],
+      nesting: outer.nesting + 1,
+    };
     if (!this.#isNew(ecosystem.name, folder.dir, name, args, place.counts)) return true;
     this.#count(place);
     // The name says what its commands may not.
