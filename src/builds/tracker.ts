@@ -8,7 +8,7 @@ import { Bell, Scope } from "../scope.ts";
 import { follow } from "../tasks/follow.ts";
 import type { Ending, Task, TaskHost, Update } from "../tasks/host.ts";
 import { ProcessTree } from "./evidence/processes.ts";
-import { type SeenEdit, workersAt } from "./evidence/tree-facts.ts";
+import { type SeenEdit, workersAt } from "./evidence/workers.ts";
 import { type Assessment, assess, linesOf } from "./parse/assess.ts";
 import type { Build } from "./parse/build.ts";
 import { Cutter } from "./parse/cutter.ts";
@@ -160,7 +160,8 @@ export class Tracker {
     if (this.edits.push(edit) > KEPT_EDITS) this.edits.shift();
     const isSilent = (): boolean => this.cutter.readers.every(({ builds }) => (builds.at(-1)?.passedAt ?? 0) < time);
     if (this.cutter.rules || this.exit || !isSilent()) return;
-    if ((await this.tree?.look().catch(() => false)) && isSilent()) edit.workers = workersAt(this, time);
+    if ((await this.tree?.look().catch(() => false)) && isSilent())
+      edit.workers = workersAt(this.tree, this.cutter, time);
   }
 
   /**

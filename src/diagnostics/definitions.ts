@@ -1,7 +1,7 @@
 // Finds where a test is defined, for a failure whose output names no place.
 
 import { readFileSync, statSync } from "node:fs";
-import type { Place } from "./places.ts";
+import type { Place } from "./place.ts";
 
 const MAX_FILES = 1000;
 const MAX_BYTES = 512 * 1024;

@@ -1,7 +1,8 @@
 // The frames of a stack, in any language.
 
 import { ANY_FILE, anyOf, type Fields, pattern } from "./patterns.ts";
-import type { Place, Places } from "./places.ts";
+import type { Place } from "./place.ts";
+import type { Places } from "./places.ts";
 
 const LINE = String.raw`:(?<line>\d+)(?::(?<column>\d+))?`;
 const WORD_FILE = String.raw`(?<file>(?:file://)?[^\s:()]+\.\w+)`;

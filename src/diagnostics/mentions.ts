@@ -1,7 +1,8 @@
 // Finds a file that a line names, in any notation.
 
 import { pattern } from "./patterns.ts";
-import type { Place, Places } from "./places.ts";
+import type { Place } from "./place.ts";
+import type { Places } from "./places.ts";
 
 const FILE = String.raw`(?<file>(?:file://)?[\w@.~/][\w@.~/[\]+-]{0,300}\.[A-Za-z]\w{0,9})`;
 const START = String.raw`(?<![\w@.~/\]+]|\w-|/\[)`;

@@ -11,12 +11,6 @@ const SKIPPED = /^\.|^(?:node_modules|target|dist|build|vendor|venv|__pycache__)
 const MAX_DEPTH = 4;
 const MAX_FOLDERS = 2000;
 
-export interface Place {
-  file: string;
-  line: number;
-  column?: number;
-}
-
 interface Folder {
   path: string;
   depth: number;

@@ -3,7 +3,8 @@
 import { isFrame, ownFrame } from "./frames.ts";
 import { isExcerpt, prose } from "./notes.ts";
 import { EXCEPTION, indentOf, pattern } from "./patterns.ts";
-import type { Place, Places } from "./places.ts";
+import type { Place } from "./place.ts";
+import type { Places } from "./places.ts";
 
 /** What some lines say of a failure. Any part may be missing. */
 export interface Report {

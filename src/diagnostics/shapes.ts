@@ -4,7 +4,8 @@ import { isFrame, ownFrame } from "./frames.ts";
 import { mentionIn } from "./mentions.ts";
 import { notesIn } from "./notes.ts";
 import { anyOf, caught, type Fields, indentOf, upTo } from "./patterns.ts";
-import type { Place, Places } from "./places.ts";
+import type { Place } from "./place.ts";
+import type { Places } from "./places.ts";
 import { type Report, readPython, readReport } from "./report.ts";
 import type { Shape } from "./tools/shape.ts";
 

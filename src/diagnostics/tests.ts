@@ -3,7 +3,8 @@
 import { SHAPES } from "./formats.ts";
 import { mentionIn } from "./mentions.ts";
 import { readGoLog, readYaml } from "./notations.ts";
-import type { Place, Places } from "./places.ts";
+import type { Place } from "./place.ts";
+import type { Places } from "./places.ts";
 import { type Report, readPython, readReport, readThrown } from "./report.ts";
 import type { Section } from "./sections.ts";
 import { type Fault, readShapes } from "./shapes.ts";

@@ -1,6 +1,5 @@
 // What a task's processes say of a build.
 
-import type { Member } from "../../tasks/host.ts";
 import { linesOf } from "../parse/assess.ts";
 import type { Build } from "../parse/build.ts";
 import { GENERAL } from "../parse/rules.ts";
@@ -8,24 +7,6 @@ import type { Tracker } from "../tracker.ts";
 import type { TreeFacts } from "../verdict/judge.ts";
 import { SETTLE_MS } from "../verdict/timing.ts";
 import type { ProcessTree } from "./processes.ts";
-
-/** An edit, as a tracker first heard of it. */
-export interface SeenEdit {
-  time: number;
-  /** The processes that were silently at work then. Absent unless they were looked for before any more output came. */
-  workers?: Member[];
-}
-
-/** Of a watcher that does not say when it begins: the processes that were silently at work when the edit came. */
-export function workersAt({ tree, cutter }: Tracker, editAt: number): Member[] {
-  const general = cutter.readers.filter(({ rules }) => rules === GENERAL);
-  const spokeAt = Math.max(
-    ...general.flatMap(({ builds }) => builds.map(({ lastOutputAt }) => lastOutputAt).filter((time) => time < editAt)),
-  );
-  if (!tree || !Number.isFinite(spokeAt)) return [];
-  const [sinceOutput, sinceEdit] = [tree.startedSince(spokeAt), tree.startedSince(editAt - 20)];
-  return tree.workers.filter((member) => sinceOutput.includes(member) && !sinceEdit.includes(member));
-}
 
 /** Whether a run was due when the edit came: the watcher's first, or that of an earlier edit. */
 function owedRun({ cutter, edits }: Tracker, build: Build, editAt: number): boolean {

@@ -4,7 +4,6 @@ import { Pattern, type Span } from "../../output/pattern.ts";
 import type { Markers } from "../../tasks/marks.ts";
 import { PRESET_NAMES, PRESETS } from "./presets/index.ts";
 import type { Preset } from "./presets/preset.ts";
-import { SAW_CHANGE } from "./signs.ts";
 
 /** Finds a marker in a line without escape sequences. */
 export type Finder = (line: string) => Span | undefined;
@@ -26,6 +25,10 @@ export interface Rules extends Omit<Preset, keyof Finders | "kind">, Finders {
   /** False only if none of many lines matters to these rules, which spares looking at each. */
   concerns(block: string): boolean;
 }
+
+/** A watcher says that it has seen an edit. */
+const SAW_CHANGE =
+  /\bchanges? detected|\bdetected (?:changes?|modified)|\bchanged, re|\bdue to changes|\bchange in \S+ re/i;
 
 const MAX_MARKER = 2000;
 const MIN_SAFE_LINE = 200;

@@ -18,10 +18,6 @@ const SUCCESS = anyOf(
 const READY =
   /\blistening (?:on|at)\b|\b(?:server|app|application) (?:is |successfully )?(?:running|started|ready|listening)\b|\bstartup complete|\bready in \d/i;
 
-/** A watcher says that it has seen an edit. */
-export const SAW_CHANGE =
-  /\bchanges? detected|\bdetected (?:changes?|modified)|\bchanged, re|\bdue to changes|\bchange in \S+ re/i;
-
 /** The signs of a line. `hints` lets any word of failure count. */
 export function generalSigns(whole: string, hints: boolean): number {
   const line = lastDrawn(whole);

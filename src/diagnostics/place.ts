@@ -1,0 +1,5 @@
+export interface Place {
+  file: string;
+  line: number;
+  column?: number;
+}
