@@ -2,7 +2,7 @@ import { isCrash } from "../diagnostics/failure-lines.ts";
 import type { Pattern } from "../output/pattern.ts";
 import { Urls } from "../output/urls.ts";
 import type { Scope } from "../scope.ts";
-import type { Verdict } from "./condition.ts";
+import type { WaitEnd } from "./condition.ts";
 import { follow, LineFollower } from "./follow.ts";
 import type { Task, TaskHost, Update } from "./host.ts";
 import { ScreenReader } from "./view.ts";
@@ -40,11 +40,11 @@ export class OutputWatch {
   readonly #screen = new ScreenReader();
   #oldRows: Set<string> | undefined;
   #cancelUnfinished: (() => void) | undefined;
-  readonly line: { verdict: Verdict | undefined } = { verdict: undefined };
-  readonly failure: { verdict: Verdict | undefined } = { verdict: undefined };
-  readonly exit: { verdict: Verdict | undefined } = { verdict: undefined };
+  readonly line: { result: WaitEnd | undefined } = { result: undefined };
+  readonly failure: { result: WaitEnd | undefined } = { result: undefined };
+  readonly exit: { result: WaitEnd | undefined } = { result: undefined };
   /** The first line of a crash. */
-  crash: Verdict["match"];
+  crash: WaitEnd["match"];
   readonly urls: Urls;
   /** As it was last seen. */
   task: Task;
@@ -72,7 +72,7 @@ export class OutputWatch {
       const knewCrash = this.crash !== undefined;
       await this.#take(update);
       await this.#testScreen(host, update);
-      if (this.#decided || this.exit.verdict) return;
+      if (this.#decided || this.exit.result) return;
       if (this.crash && !knewCrash) scope.after(CRASH_GRACE_MS, () => step(() => this.#failByCrash()));
       if (this.#follower.reader.hasUnfinished) {
         this.#cancelUnfinished ??= scope.after(UNFINISHED_DELAY_MS, () => step(() => this.testUnfinished()));
@@ -81,7 +81,7 @@ export class OutputWatch {
         this.caughtUp ||= update.offset + update.bytes.length >= end.offset;
       });
     }
-    this.exit.verdict = { waited: "disposed" };
+    this.exit.result = { waited: "disposed" };
   }
 
   /** Tests a last line that has no newline yet, such as a prompt. */
@@ -92,8 +92,8 @@ export class OutputWatch {
     if (text === "" || number <= this.#after || this.#decided) return;
     const { matched, failed } = this.#test(number, [text]);
     if (matched || failed) this.urls.scan([text]);
-    this.line.verdict ??= matched;
-    this.failure.verdict = failed;
+    this.line.result ??= matched;
+    this.failure.result = failed;
   }
 
   /** A full-screen program has rows, and no lines. After input, only rows that it has changed count. */
@@ -104,16 +104,16 @@ export class OutputWatch {
     const rows = (await this.#screen.rows(host, task, offset + bytes.length)) ?? [];
     this.urls.scan(rows);
     const tested = rows.filter((row) => !this.#oldRows?.has(row)).map((row) => this.#test(task.end.line + 1, [row]));
-    this.failure.verdict ??= tested.find(({ failed }) => failed)?.failed;
-    this.line.verdict ??= tested.find(({ matched }) => matched)?.matched;
+    this.failure.result ??= tested.find(({ failed }) => failed)?.failed;
+    this.line.result ??= tested.find(({ matched }) => matched)?.matched;
   }
 
   #failByCrash(): void {
-    if (!this.exit.verdict) this.failure.verdict ??= { waited: "failed", match: this.crash };
+    if (!this.exit.result) this.failure.result ??= { waited: "failed", match: this.crash };
   }
 
   get #decided(): boolean {
-    return this.failure.verdict !== undefined || (this.#matchEndsIt && this.line.verdict !== undefined);
+    return this.failure.result !== undefined || (this.#matchEndsIt && this.line.result !== undefined);
   }
 
   async #take(update: Update): Promise<void> {
@@ -131,27 +131,27 @@ export class OutputWatch {
     if (at >= 0 && first + at !== matched?.match?.number)
       this.crash = { number: first + at, text: tested[at]?.trimEnd() ?? "" };
     await this.#options.onLines?.(first, tested, missed);
-    this.line.verdict ??= matched;
-    this.failure.verdict ??= failed;
+    this.line.result ??= matched;
+    this.failure.result ??= failed;
     if (this.#decided) return;
     const { ending } = update;
     if (ending && (!this.#options.drain || ending.total !== undefined)) {
       this.testUnfinished();
-      this.exit.verdict = { waited: ending.outcome, exitCode: ending.exitCode };
-    } else if (update.task.error && !update.more) this.failure.verdict = { waited: "failed" };
+      this.exit.result = { waited: ending.outcome, exitCode: ending.exitCode };
+    } else if (update.task.error && !update.more) this.failure.result = { waited: "failed" };
   }
 
   /** On a line that both patterns match, the failure wins. */
-  #test(first: number, lines: string[]): { matched?: Verdict; failed?: Verdict; tested: string[] } {
+  #test(first: number, lines: string[]): { matched?: WaitEnd; failed?: WaitEnd; tested: string[] } {
     const { waitFor, failOn, echo, after } = this.#options;
-    let matched = this.line.verdict;
+    let matched = this.line.result;
     if (!waitFor && !failOn) return { tested: lines };
     for (let index = 0; index < lines.length; index++) {
       const text = lines[index] ?? "";
       const number = first + index;
       if (echo && echo[number - after - 1]?.trim() === text.trim()) continue;
       if (failOn?.matches(text)) {
-        const failed: Verdict = { waited: "failed", match: { number, text: text.trimEnd() } };
+        const failed: WaitEnd = { waited: "failed", match: { number, text: text.trimEnd() } };
         return { failed, tested: lines.slice(0, index + 1) };
       }
       if (matched || !waitFor?.matches(text)) continue;

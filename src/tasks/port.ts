@@ -1,7 +1,7 @@
 import { connect } from "node:net";
 import { UserError, unlessBusy } from "../errors.ts";
 import { clip } from "../output/budget.ts";
-import { Probe, type Verdict } from "./condition.ts";
+import { Probe, type WaitEnd } from "./condition.ts";
 import type { Task, TaskHost } from "./host.ts";
 import type { LocalUrl } from "./http.ts";
 import { processesUnder } from "./processes.ts";
@@ -37,13 +37,13 @@ export async function portsOf(host: TaskHost, task: Task): Promise<number[]> {
 /** Port 0 stands for any port of the task's own. */
 export function portProbe(host: TaskHost, task: Task, port: number): Probe {
   if (port > 0) return new Probe(async () => ((await portAccepts(port)) ? { waited: "listening" } : undefined));
-  const ask = async (): Promise<Verdict | undefined> =>
+  const ask = async (): Promise<WaitEnd | undefined> =>
     (await unlessBusy(portsOf(host, task)))?.length ? { waited: "listening" } : undefined;
   return new Probe(ask, SLOW_INTERVAL_MS);
 }
 
 export function urlProbe(url: LocalUrl): Probe {
-  const ask = async (signal: AbortSignal): Promise<Verdict | undefined> => {
+  const ask = async (signal: AbortSignal): Promise<WaitEnd | undefined> => {
     const status = (await url.get(signal))?.status;
     return status !== undefined && status < 500 ? { waited: "responding" } : undefined;
   };

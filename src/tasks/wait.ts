@@ -1,6 +1,6 @@
 import type { Urls } from "../output/urls.ts";
 import { Bell, Scope } from "../scope.ts";
-import type { Condition, Probe, Verdict } from "./condition.ts";
+import type { Condition, Probe, WaitEnd } from "./condition.ts";
 import type { Task, TaskHost } from "./host.ts";
 import type { LocalUrl } from "./http.ts";
 import { type OutputOptions, OutputWatch } from "./output-watch.ts";
@@ -16,7 +16,7 @@ export interface Conditions extends Pick<OutputOptions, "waitFor" | "failOn"> {
 
 export interface WaitOptions extends Conditions, OutputOptions {}
 
-export interface Waited extends Verdict {
+export interface Waited extends WaitEnd {
   /** As it was last seen. */
   task: Task;
   /** Lines that the journal dropped before they could be tested. */
@@ -39,13 +39,13 @@ export function awaitsReadiness({ waitFor, url, port }: Conditions): boolean {
   return waitFor !== undefined || url !== undefined || port !== undefined;
 }
 
-export function isReady({ waited }: Verdict): boolean {
+export function isReady({ waited }: WaitEnd): boolean {
   return waited === "matched" || waited === "responding" || waited === "listening";
 }
 
 /** A failure beats readiness, for which every condition must hold. The first of them gives its name. */
-function combine(failure: Condition, ready: Condition[]): Verdict | undefined {
-  return failure.verdict ?? (ready.every(({ verdict }) => verdict) ? ready[0]?.verdict : undefined);
+function combine(failure: Condition, ready: Condition[]): WaitEnd | undefined {
+  return failure.result ?? (ready.every(({ result }) => result) ? ready[0]?.result : undefined);
 }
 
 /** Those of the conditions that do not hold, in words. */
@@ -55,7 +55,7 @@ function names({ waitFor, url, port }: Conditions, ready: Condition[]): string[]
     url && "the URL gave no status below 500",
     port !== undefined && "no port opened",
   ];
-  return all.filter((name) => typeof name === "string").filter((_, index) => !ready[index]?.verdict);
+  return all.filter((name) => typeof name === "string").filter((_, index) => !ready[index]?.result);
 }
 
 /** A wait that is about to give up looks once more, so that a timeout of 0 still tells how things stand. */
@@ -74,8 +74,8 @@ export async function wait(host: TaskHost, task: Task, options: WaitOptions, sig
   const probes = [...(url ? [urlProbe(url)] : []), ...(port === undefined ? [] : [portProbe(host, task, port)])];
   const output = new OutputWatch(task, options, probes.length === 0);
   /** A reloader keeps its port open while its app is dead, so after a crash only a line can mean readiness. */
-  const decision = (): Verdict | undefined =>
-    output.crash && !options.waitFor ? output.failure.verdict : combine(output.failure, ready);
+  const decision = (): WaitEnd | undefined =>
+    output.crash && !options.waitFor ? output.failure.result : combine(output.failure, ready);
   const ready = [...(options.waitFor ? [output.line] : []), ...probes];
   const deadline = performance.now() + (options.timeoutMs ?? Number.POSITIVE_INFINITY);
   const errors: unknown[] = [];
@@ -85,9 +85,9 @@ export async function wait(host: TaskHost, task: Task, options: WaitOptions, sig
       .then(() => bell.ring());
   };
 
-  /** Sleeps until `done`, a verdict, the end of the run or a time. */
+  /** Sleeps until `done`, a result, the end of the run or a time. */
   const until = async (time: number, done = (): boolean => false): Promise<void> => {
-    while (!(done() || decision() || output.exit.verdict) && performance.now() < time) {
+    while (!(done() || decision() || output.exit.result) && performance.now() < time) {
       if (errors.length > 0) throw errors[0];
       await bell.next(scope.signal, Number.isFinite(time) ? time - performance.now() : undefined);
     }
@@ -101,20 +101,17 @@ export async function wait(host: TaskHost, task: Task, options: WaitOptions, sig
     await until(deadline);
     // A command that exits with 0 may have put its server in the background, where that has yet to open its port.
     const mayOpen = (): boolean =>
-      output.exit.verdict?.exitCode === 0 &&
-      probes.length > 0 &&
-      (!options.waitFor || output.line.verdict !== undefined);
+      output.exit.result?.exitCode === 0 && probes.length > 0 && (!options.waitFor || output.line.result !== undefined);
     while (!decision() && mayOpen() && performance.now() < deadline && (await host.processes([task.id])).size > 0) {
       await bell.next(scope.signal, BACKGROUND_MS);
     }
-    if (!decision() && (!output.exit.verdict || mayOpen())) {
+    if (!decision() && (!output.exit.result || mayOpen())) {
       output.testUnfinished();
       await probeOnce(probes, scope.signal);
     }
-    const verdict = decision() ?? output.exit.verdict ?? { waited: "timeout" };
-    const unmet =
-      verdict.waited === "timeout" && ready.some(({ verdict }) => verdict) ? names(options, ready) : undefined;
-    return { ...verdict, unmet, task: output.task, missed: output.missed, urls: output.urls };
+    const result = decision() ?? output.exit.result ?? { waited: "timeout" };
+    const unmet = result.waited === "timeout" && ready.some(({ result }) => result) ? names(options, ready) : undefined;
+    return { ...result, unmet, task: output.task, missed: output.missed, urls: output.urls };
   } finally {
     scope.close();
   }

@@ -9,7 +9,7 @@ import type { Reader } from "../parse/reader.ts";
 import type { Tracker } from "../tracker.ts";
 
 /** What the requests for one edit showed. */
-export interface Outcome {
+export interface ProbeResult {
   ok: boolean | null;
   /** A line for each. No response body is ever among them. */
   lines: string[];
@@ -33,7 +33,7 @@ export interface DevServer {
 /** How one kind of server is asked about the edited files, which are given by their full paths. */
 export interface Prober {
   concerns(server: DevServer, edited: string[]): boolean;
-  ask(server: DevServer, edited: string[], signal: AbortSignal): Promise<Outcome[]>;
+  ask(server: DevServer, edited: string[], signal: AbortSignal): Promise<ProbeResult[]>;
 }
 
 export const MODULE = /\.(?:[cm]?[jt]sx?|vue|svelte|mdx|css|s[ac]ss|less|styl|json)$/;
@@ -48,7 +48,7 @@ export const isCompiled = (file: string): boolean =>
 export const isConfig = ({ home, reader }: DevServer, file: string): boolean =>
   reader.rules.config?.test(relative(home, file)) === true;
 
-export const untold = (note: string): Outcome => ({ ok: null, lines: [], notes: [note] });
+export const untold = (note: string): ProbeResult => ({ ok: null, lines: [], notes: [note] });
 
 export const urlOf = ({ address }: DevServer, path: string, query = ""): LocalUrl =>
   new LocalUrl(`${address}${path.split("/").map(encodeURIComponent).join("/").replaceAll("%40", "@")}${query}`, "url");

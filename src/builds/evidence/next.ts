@@ -6,7 +6,7 @@ import { type Diagnostic, tidy } from "../../diagnostics/diagnostics.ts";
 import { Places } from "../../diagnostics/places.ts";
 import { clip, quote } from "../../output/budget.ts";
 import type { Reader } from "../parse/reader.ts";
-import { type DevServer, isCompiled, isConfig, type Outcome, type Prober, untold, urlOf } from "./dev-server.ts";
+import { type DevServer, isCompiled, isConfig, type ProbeResult, type Prober, untold, urlOf } from "./dev-server.ts";
 import { readSources } from "./imports.ts";
 import { routeOf, routeShowing } from "./next-pages.ts";
 
@@ -48,7 +48,7 @@ function diagnosticOf({ filePath, title, description = "", source }: Issue, plac
 }
 
 /** What the server has answered to the call, or undefined if that is no list of issues. */
-export function outcomeOf(body: string, places: Places): Outcome | undefined {
+export function outcomeOf(body: string, places: Places): ProbeResult | undefined {
   const reply = v.safeParse(Reply, /^data: (.*)/m.exec(body)?.[1] ?? body);
   if (!reply.success) return undefined;
   const errors = reply.output.result.content[0].text.issues.filter(({ severity }) =>
@@ -66,7 +66,10 @@ export function outcomeOf(body: string, places: Places): Outcome | undefined {
 }
 
 /** Undefined if the server has not answered, and null if it cannot tell. */
-export async function compilationIssues(server: DevServer, signal: AbortSignal): Promise<Outcome | null | undefined> {
+export async function compilationIssues(
+  server: DevServer,
+  signal: AbortSignal,
+): Promise<ProbeResult | null | undefined> {
   const { reader, tracker, home } = server;
   if ((reader.major ?? 0) < FIRST_WITH_MCP || withoutTool.has(reader)) return null;
   const reply = await urlOf(server, "_next/mcp").post(CALL, signal);
@@ -77,7 +80,7 @@ export async function compilationIssues(server: DevServer, signal: AbortSignal):
   return outcomeOf(body, new Places(tracker.cwd, { cwds: [home] })) ?? null;
 }
 
-async function requestPage(server: DevServer, route: string, signal: AbortSignal): Promise<Outcome | undefined> {
+async function requestPage(server: DevServer, route: string, signal: AbortSignal): Promise<ProbeResult | undefined> {
   const url = urlOf(server, route);
   const status = (await url.get(signal))?.status;
   if (status === undefined) return undefined;
@@ -95,7 +98,7 @@ async function requestPages(
   failed: string[],
   files: string[],
   signal: AbortSignal,
-): Promise<Outcome[]> {
+): Promise<ProbeResult[]> {
   const { home } = server;
   const sources = await readSources(home, signal);
   const known = sources.files.flatMap((file) => routeOf(relative(home, file)) ?? []);
@@ -103,7 +106,7 @@ async function requestPages(
   const routes = [...new Set([...known.filter((route) => failed.includes(`GET /${route}`)), ...showing])].filter(
     (route) => route !== undefined,
   );
-  const outcomes: Outcome[] = [];
+  const outcomes: ProbeResult[] = [];
   for (const route of routes.slice(0, MAX_PAGES)) {
     const outcome = await requestPage(server, route, signal);
     if (!outcome) return [];

@@ -10,7 +10,7 @@ import type { Evidence } from "../verdict/judge.ts";
 import type { Strand } from "../verdict/output.ts";
 import { factsOf, isRunnersOwn, type Judged } from "../verdict/strands.ts";
 import { DOUBT_MS, NEVER, SETTLE_MS } from "../verdict/timing.ts";
-import { devServerOf, type Outcome } from "./dev-server.ts";
+import { devServerOf, type ProbeResult } from "./dev-server.ts";
 import { LISTENING_MS, NOTICE_MS, noteListeners, restartsProgram } from "./listeners.ts";
 import { compilationIssues } from "./next.ts";
 import { request, serversFor } from "./requests.ts";
@@ -108,7 +108,7 @@ export class Probes {
     this.#scope.close();
   }
 
-  async #findListener(since: number): Promise<Outcome | undefined> {
+  async #findListener(since: number): Promise<ProbeResult | undefined> {
     const { tree } = this.#tracker;
     const port = (await tree?.look()) ? tree?.portSince(since) : undefined;
     // What it logged on its way up is then no failure.
@@ -119,7 +119,7 @@ export class Probes {
       : { ok: true, lines: [`A new process listens on port ${port}`], notes: [ONLY_STARTED] };
   }
 
-  #keep(outcome: Outcome, askedAt: number, editAt: number): void {
+  #keep(outcome: ProbeResult, askedAt: number, editAt: number): void {
     const { ok, notes, isComplete } = outcome;
     const tracker = this.#tracker;
     this.#build = probeBuild(tracker, outcome, askedAt);
@@ -131,7 +131,7 @@ export class Probes {
 }
 
 /** An outcome, in the form in which the judge and the replies take any evidence. */
-function probeBuild({ cutter }: Tracker, { ok, lines, diagnostics }: Outcome, askedAt: number): Build {
+function probeBuild({ cutter }: Tracker, { ok, lines, diagnostics }: ProbeResult, askedAt: number): Build {
   const build = cutter.draft(askedAt);
   build.completedAt = build.lastOutputAt = Date.now();
   build.note(build.completedAt, ok === null ? 0 : ok ? SIGN.success : SIGN.fail);

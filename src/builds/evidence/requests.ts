@@ -6,7 +6,7 @@ import type { LocalUrl } from "../../tasks/http.ts";
 import { foreignPortNote } from "../../tasks/port.ts";
 import { GENERAL } from "../parse/rules.ts";
 import type { Tracker } from "../tracker.ts";
-import { type DevServer, devServerOf, type Outcome, type Prober } from "./dev-server.ts";
+import { type DevServer, devServerOf, type ProbeResult, type Prober } from "./dev-server.ts";
 import { NEXT } from "./next.ts";
 import { VITE } from "./vite.ts";
 
@@ -46,7 +46,7 @@ const STALE_NOTES = {
   possible: "The server has not restarted since the edit, so this holds only if it reads the files on each request.",
 };
 
-async function requestPage(tracker: Tracker, url: LocalUrl, edit: Edit, signal: AbortSignal): Promise<Outcome[]> {
+async function requestPage(tracker: Tracker, url: LocalUrl, edit: Edit, signal: AbortSignal): Promise<ProbeResult[]> {
   const status = (await url.get(signal))?.status;
   if (status === undefined) return [];
   await tracker.tree?.look();
@@ -69,7 +69,7 @@ export async function request(
   url: LocalUrl | undefined,
   edit: Edit,
   signal: AbortSignal,
-): Promise<Outcome | undefined> {
+): Promise<ProbeResult | undefined> {
   const page = url ? await requestPage(tracker, url, edit, signal) : [];
   const asked = serversFor(tracker, edit.paths).map(({ server, prober }) =>
     prober.ask(server, edit.paths.map(realPath), signal),

@@ -12,7 +12,7 @@ import {
   isConfig,
   MODULE,
   NOT_FOR_THE_BROWSER,
-  type Outcome,
+  type ProbeResult,
   type Prober,
   untold,
   urlOf,
@@ -107,7 +107,7 @@ async function unplaced(server: DevServer, file: string, gone: string[]): Promis
   return STYLE_SHEET.test(file) ? danglingIn(server, file, "", gone) : [];
 }
 
-async function request(server: DevServer, file: string, gone: string[], signal: AbortSignal): Promise<Outcome[]> {
+async function request(server: DevServer, file: string, gone: string[], signal: AbortSignal): Promise<ProbeResult[]> {
   const asPage = isPage(server, file);
   // Under @fs, a page is served as it is.
   const url = urlOf(
@@ -138,7 +138,7 @@ async function importersOf(
   server: DevServer,
   gone: string[],
   signal: AbortSignal,
-): Promise<{ files: string[]; outcomes: Outcome[] }> {
+): Promise<{ files: string[]; outcomes: ProbeResult[] }> {
   if (gone.length === 0) return { files: [], outcomes: [] };
   const { references, isWhole } = await readSources(server.home, signal);
   const files = references

@@ -25,7 +25,7 @@ export interface Wait extends Omit<Inquiry, "editAt"> {
   isOver?(): boolean;
 }
 
-export type Outcome =
+export type BuildWaitEnd =
   | { state: "verdict"; answer: Answer }
   | { state: "exited" | "unmoved" }
   | { state: "timeout"; isUrlSilent: boolean; isAsking: boolean };
@@ -44,7 +44,7 @@ export async function catchUp(tracker: Tracker, signal: AbortSignal): Promise<vo
 const restartMs = ({ cutter }: Tracker): number => (cutter.readers.some(({ rules }) => rules.onRequest) ? 0 : DOUBT_MS);
 
 /** The judge's last word on an edit, a URL, or with neither on the builds after a version. */
-export async function waitForRuling(tracker: Tracker, wait: Wait, signal: AbortSignal): Promise<Outcome> {
+export async function waitForRuling(tracker: Tracker, wait: Wait, signal: AbortSignal): Promise<BuildWaitEnd> {
   const { edit, url } = wait;
   await tracker.meetProcesses();
   if (edit) await Promise.all([tracker.noteEdit(edit.time(), edit.paths), noteListeners(tracker, edit.time())]);
