@@ -22,9 +22,6 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
-        with:
-          # The compatibility tests build the released commit.
-          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 24

@@ -1,8 +1,10 @@
+// catalogue.json has the arguments of every released tool, and the flags of every released command.
+
 import { expect, test } from "bun:test";
 import { connect } from "../support/client.ts";
 import { MARKERS } from "../support/puppet.ts";
-import { start } from "../support/system.ts";
-import { CURRENT, RELEASED, withRelease } from "./released.ts";
+import { cli } from "../support/system.ts";
+import RELEASED from "./catalogue.json" with { type: "json" };
 
 const LOWER_BOUNDS = ["minimum", "exclusiveMinimum", "minLength", "minItems"];
 const UPPER_BOUNDS = ["maximum", "exclusiveMaximum", "maxLength", "maxItems"];
@@ -32,34 +34,22 @@ function narrowings(before, now, path: string): string[] {
   ];
 }
 
-async function schemas(command: string[], args: string[]) {
-  const { tools } = await (await connect(args, { command })).client.listTools();
-  return Object.fromEntries(tools.map(({ name, inputSchema }) => [name, inputSchema]));
-}
-
-const help = async (command: string[], ...words: string[]) => (await start([...command, ...words, "-h"]).done).stdout;
-const commandsIn = (text: string) => /^Commands:\n((?:.+\n)+)/m.exec(text)?.[1].match(/(?<=^ {2})\w+/gm) ?? [];
 /** Each flag, with `<` where it takes a value. */
 const flagsIn = (text: string) => text.match(/(?<=^ {2})(?:-\w, )?--[\w-]+(?: <)?/gm) ?? [];
 
-withRelease("the released catalogue", () => {
-  test.each([
-    ["overseer", 9, ["--host", "local"]],
-    ["watch", 6, [...MARKERS, "--", "cat"]],
-  ])("every tool of the %s server takes what it took", async (server, count, args) => {
-    const [before, now] = await Promise.all([RELEASED, CURRENT].map((one) => schemas(one, [server, ...args])));
-    expect(Object.keys(before)).toHaveLength(count);
-    expect(Object.keys(before).flatMap((name) => narrowings(before[name], now[name], name))).toEqual([]);
-  });
+test.each([
+  ["overseer", ["--host", "local"]],
+  ["watch", [...MARKERS, "--", "cat"]],
+])("every released tool of the %s server takes what it took", async (server, args) => {
+  const { tools } = await (await connect([server, ...args])).client.listTools();
+  const schemaOf = (name: string) => tools.find((tool) => tool.name === name)?.inputSchema;
+  const released = Object.entries(RELEASED.tools[server]);
+  expect(released.flatMap(([name, schema]) => narrowings(schema, schemaOf(name), name))).toEqual([]);
+});
 
-  test("every command has the flags that it had", async () => {
-    const commands = commandsIn(await help(RELEASED)).filter((name) => name !== "help");
-    expect(commands).toHaveLength(10);
-    expect(commandsIn(await help(CURRENT))).toEqual(expect.arrayContaining(commands));
-    for (const words of [[], ...commands.map((name) => [name])]) {
-      const [before, now] = await Promise.all([RELEASED, CURRENT].map((one) => help(one, ...words).then(flagsIn)));
-      expect(before).toContain("-h, --help");
-      expect({ words, flags: now }).toEqual({ words, flags: expect.arrayContaining(before) });
-    }
-  });
+test.each(Object.entries(RELEASED.flags))("%s has the flags that it had", async (command, flags) => {
+  const words = command.split(" ").slice(1);
+  const { stdout } = await cli([...words, "-h"]);
+  expect(stdout).toStartWith(`Usage: ${command}`);
+  expect(flagsIn(stdout)).toEqual(expect.arrayContaining(flags));
 });
