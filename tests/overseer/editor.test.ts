@@ -101,6 +101,13 @@ eachNeovim("the editor", (open, { nvim }) => {
     expect(await s.fail("overseer_list_tasks")).toContain("version 2.x is needed");
   });
 
+  test("beside the bridge of another version, each call says to restart the editor", async () => {
+    const editor = await startEditor({ nvim });
+    await editor.lua(`package.loaded["overseer-mcp@0.1.0+1"] = {}`);
+    const s = await connect(["overseer"], { env: { NVIM: editor.address } });
+    expect(await s.fail("overseer_list_tasks")).toMatch(/Another version.*Restart Neovim/);
+  });
+
   test("many first calls share one connection", async () => {
     const s = await open();
     await Promise.all(Array.from({ length: 50 }, () => s.json("overseer_list_tasks")));

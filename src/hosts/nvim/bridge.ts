@@ -129,7 +129,7 @@ export class Bridge implements Connection {
   async #load(): Promise<void> {
     [this.#channel] = v.parse(ApiInfo, await this.#patience.request("nvim_get_api_info", []));
     const [major, minor, patch] = VERSION.split(".").map((part) => Number.parseInt(part, 10));
-    // Every release reads `agent` here to tell whether a task's owner is still connected.
+    // The bridge reads `agent` here to tell whether a task's owner is still connected.
     const attributes = { agent: this.#agent ?? "" };
     this.#rpc.notify("nvim_set_client_info", ["overseer-mcp", { major, minor, patch }, "remote", {}, attributes]);
     const problem = await this.#patience.request("nvim_exec_lua", LOAD_BRIDGE);

@@ -60,7 +60,7 @@ const modules = {
 };
 const size = Object.values(modules).reduce((sum, source) => sum + source.length, boot.length + TREE_SCRIPT.length);
 
-/** The bridge's name in `package.loaded`. The size tells apart builds between two releases. */
+/** The bridge's name in `package.loaded`. The size tells apart builds of one version. */
 export const BRIDGE_KEY = `overseer-mcp@${VERSION}+${size}`;
 
 /** The arguments of the `nvim_exec_lua` that loads the bridge. */

@@ -1,11 +1,18 @@
--- Loads the bridge, once for each editor and release. If it cannot, it returns the part at fault and why.
--- `modules` starts with the data that the bridge shares with the client.
+-- Loads the bridge, once for each editor. If it cannot, it returns the part at fault and why.
+-- `data` holds the modules that are values, which the bridge shares with the client.
 
 ---@type string, table<string, string>, table<string, any>
-local key, sources, modules = ...
+local key, sources, data = ...
 
 if package.loaded[key] then
   return
+end
+-- A bridge has wrapped functions of overseer's, and cannot be taken out again.
+for name in pairs(package.loaded) do
+  if vim.startswith(tostring(name), "overseer-mcp@") then
+    local message = "Another version of overseer-mcp has been used in this Neovim. Restart Neovim."
+    return { part = "bridge", message = message }
+  end
 end
 if vim.fn.has("nvim-0.11") == 0 then
   return { part = "Neovim", message = "This Neovim is older than 0.11, which overseer.nvim 2 needs. Upgrade Neovim." }
@@ -26,18 +33,10 @@ if not rawget(overseer, "builtin") then
   return { part = "overseer.nvim", message = message }
 end
 
----The bridge's modules stay out of package.loaded, so that two releases can share an editor.
----@param name string
----@return any
-local function import(name)
-  local own = name:match("^overseer_mcp%.(.+)")
-  if not own then
-    return require(name)
-  end
-  if not modules[own] then
-    modules[own] = assert(loadstring("local require = ... " .. sources[own], "=" .. name))(import)
-  end
-  return modules[own]
+for name, value in pairs(data) do
+  package.loaded["overseer_mcp." .. name] = value
 end
-
-package.loaded[key] = import("overseer_mcp.api")
+for name, source in pairs(sources) do
+  package.preload["overseer_mcp." .. name] = assert(loadstring(source, "=overseer_mcp." .. name))
+end
+package.loaded[key] = require("overseer_mcp.api")

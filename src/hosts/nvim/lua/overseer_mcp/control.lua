@@ -120,7 +120,7 @@ function M.start(request)
   local task = Task.new(definition)
   local record = registry.get(task.id)
   record.caller, record.check = caller, args.check
-  task.overseer_mcp_owner = agent and { agent = agent, channel = request.channel }
+  record.starter = agent and { agent = agent, channel = request.channel }
   task:start()
   if record.failure then
     task:dispose(true)

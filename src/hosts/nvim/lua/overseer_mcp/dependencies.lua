@@ -137,7 +137,7 @@ end
 local function succeed(record)
   if predecessor then
     record.caller = predecessor:root().caller
-    record.task.overseer_mcp_owner = predecessor.task.overseer_mcp_owner
+    record.starter = predecessor.starter
     record:add_env(record.caller and record.caller.env)
   end
 end

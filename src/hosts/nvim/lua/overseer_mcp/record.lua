@@ -35,6 +35,7 @@ local MAX_LEAD = 8 * 2 ^ 20
 ---@field children table<integer, mcp.Record>
 ---@field parent? mcp.Record
 ---@field managed? boolean The bridge made this task
+---@field starter? mcp.Owner The agent that started it, or the task above it
 ---@field template? string
 ---@field check? { name: string, cmd: string[] } The check that it runs
 ---@field trees mcp.Tree[] The current run's, after any that are still being ended
@@ -183,12 +184,10 @@ function Record:problem()
   end
 end
 
----The owner is kept on the task, where other releases find it and a copy of the task does not get it.
 ---@param agent? string
 ---@return "self"|"user"|"agent"|"departed"
 function Record:owner(agent)
-  ---@type mcp.Owner?
-  local owner = self.task.overseer_mcp_owner
+  local owner = self.starter
   if not owner then
     return "user"
   end

@@ -10,7 +10,7 @@ local M = {
   ---The highest id that any task has had.
   last_id = 0,
   ---Marks the task definitions that this bridge made; the value is the template's name, or true.
-  MARK = "overseer_mcp_" .. vim.uv.hrtime(),
+  MARK = "overseer_mcp_made",
 }
 
 ---@param id integer

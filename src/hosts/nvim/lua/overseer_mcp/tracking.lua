@@ -49,7 +49,7 @@ local function link(record)
   local parent = registry.records[dependent and dependent.params.task_id or task.parent_id]
   if parent and not record.parent then
     record.parent, parent.children[task.id] = parent, record
-    task.overseer_mcp_owner = task.overseer_mcp_owner or parent.task.overseer_mcp_owner
+    record.starter = record.starter or parent.starter
   end
 end
 
@@ -215,7 +215,7 @@ local function track(task, definition)
   registry.changed()
 end
 
----overseer keeps its counter private, and another release of the bridge may have wrapped the function that has it.
+---overseer keeps its counter private.
 ---@param new function
 ---@return integer?
 local function next_id(new)
@@ -223,8 +223,6 @@ local function next_id(new)
     local name, value = debug.getupvalue(new, index)
     if name == "next_id" then
       return value
-    elseif name == "new_task" then
-      return next_id(value)
     end
   end
 end

@@ -38,7 +38,7 @@ end
 ---@param record mcp.Record
 ---@param what string
 function M.notice(record, what)
-  if not record.task.overseer_mcp_owner or record.failing or vim.v.exiting ~= vim.NIL then
+  if not record.starter or record.failing or vim.v.exiting ~= vim.NIL then
     return
   end
   record.failing = true
@@ -82,18 +82,14 @@ vim.api.nvim_create_user_command("OverseerMcpErrors", list_errors, {
   desc = "Fill the quickfix list from the latest verdicts, and go to the first",
 })
 
--- Another release in this editor may have done it already.
-if not config.task_list.overseer_mcp_marks then
-  local render = config.task_list.render
-  config.task_list.overseer_mcp_marks = true
-  ---@param task overseer.Task
-  config.task_list.render = function(task)
-    local lines = render(task)
-    if task.overseer_mcp_owner and lines[1] then
-      lines[1] = vim.list_extend(vim.list_slice(lines[1]), { { " [agent]", "Comment" } })
-    end
-    return lines
+local render = config.task_list.render
+---@param task overseer.Task
+config.task_list.render = function(task)
+  local lines, record = render(task), registry.records[task.id]
+  if record and record.starter and lines[1] then
+    lines[1] = vim.list_extend(vim.list_slice(lines[1]), { { " [agent]", "Comment" } })
   end
+  return lines
 end
 
 return M
