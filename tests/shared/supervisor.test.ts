@@ -201,28 +201,24 @@ test("a client that stops reading, or talks nonsense, costs no task and no memor
   expect(residentMb(await supervisorOf(s.dir))).toBeLessThan(200);
 });
 
-test("a supervisor of another protocol is replaced only when it is empty", async () => {
+test("a supervisor of another protocol is refused, until down has ended it", async () => {
   const dir = project();
   defer(() => shell(dir, "down"));
-  let isEmpty = false;
-  // No other protocol has been released, so this stands for one: it knows the calls that never change.
+  const greeting = { protocol: 1, version: "0.1.0", pid: 7, checkout: dir };
+  // It knows only the calls that never change.
   const server = createServer(async (socket) => {
     for await (const [, id, method] of decodeMultiStream(socket.on("error", () => {}))) {
-      if (method === "retire" && isEmpty) server.close();
-      socket.write(
-        encode([
-          1,
-          id,
-          null,
-          { value: method === "hello" ? { protocol: 99, version: "9.0.0", pid: 7, checkout: dir } : isEmpty },
-        ]),
-      );
+      socket.write(encode([1, id, null, { value: method === "hello" ? greeting : null }]));
+      if (method !== "down") continue;
+      server.close();
+      socket.end();
     }
   });
   await new Promise((resolve) => server.listen(socketFor(dir), resolve));
   const run = () => shell(dir, "run", "--host", "shared", "--", "true");
-  expect(await run()).toMatchObject({ code: 125, stderr: expect.stringMatching(/9\.0\.0.*overseer-mcp down/) });
-  isEmpty = true;
+  const refusal = { code: 125, stderr: expect.stringMatching(/another version.*overseer-mcp down/) };
+  expect([await run(), await shell(dir, "list")]).toMatchObject([refusal, refusal]);
+  expect((await shell(dir, "down")).code).toBe(0);
   expect(await run()).toMatchObject({ code: 0, stdout: "1\n" });
 });
 

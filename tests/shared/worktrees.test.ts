@@ -2,7 +2,6 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { worktreesOf } from "../../src/checkout.ts";
-import { IdTable } from "../../src/hosts/shared/id-table.ts";
 import { agent, context } from "../support/agent.ts";
 import { connect } from "../support/client.ts";
 import { NEOVIMS, startEditor } from "../support/editor.ts";
@@ -120,10 +119,4 @@ test("a repository's worktrees are the same from each, and a plain folder has no
   const dir = project({ "sub/file": "" });
   const tree = worktree(dir);
   expect([dir, tree, join(dir, "sub")].map(worktreesOf)).toEqual([[dir, tree], [tree, dir], []]);
-});
-
-test("where an earlier release's supervisor repeats an id, that stays with the first task", () => {
-  const ids = new IdTable();
-  expect([ids.shown("/a", 1), ids.shown("/b", 1), ids.shown("/a", 1)]).toEqual([1, 1_000_001, 1]);
-  expect([ids.under("/b", [1, 1_000_001]), ids.origin(1)]).toEqual([[1], { home: "/a", id: 1 }]);
 });

@@ -4,7 +4,6 @@ import * as v from "valibot";
 import { hasCode, UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
 import { Scope } from "../../scope.ts";
-import { VERSION } from "../../version.ts";
 import { usersProcesses } from "../ps.ts";
 import type { Connection } from "../remote/host.ts";
 import { Rpc } from "../remote/rpc.ts";
@@ -100,8 +99,11 @@ export class SupervisorConnection implements Connection {
         found.launched = launched;
         return found;
       }
-      if (found) await found.#makeWay();
-      if (found || !launched || attempt % 10 === 0) await launchSupervisor(checkout, dirname(socketFor(checkout)));
+      if (found) {
+        found.close();
+        throw found.mismatch;
+      }
+      if (!launched || attempt % 10 === 0) await launchSupervisor(checkout, dirname(socketFor(checkout)));
       else await sleep(RETRY_MS);
       launched = true;
     }
@@ -120,9 +122,9 @@ export class SupervisorConnection implements Connection {
   }
 
   get mismatch(): UserError {
-    const { version, pid } = this.greeting;
+    const { checkout, pid } = this.greeting;
     return new UserError(
-      `This checkout's supervisor (pid ${pid}) is of release ${version}, which ${VERSION} cannot talk to, and it is in use. Use that release, or end its tasks with \`overseer-mcp down\`.`,
+      `The supervisor of ${quote(checkout)} (pid ${pid}) was started by another version of overseer-mcp. Run \`overseer-mcp down\` there, which ends its tasks, and start them again.`,
       "NO_EDITOR",
     );
   }
@@ -133,12 +135,6 @@ export class SupervisorConnection implements Connection {
 
   close(): void {
     this.#rpc.close();
-  }
-
-  /** Another release's supervisor is replaced only if nothing is lost by that. */
-  async #makeWay(): Promise<void> {
-    const retired = await this.call("retire", {}).finally(() => this.close());
-    if (retired !== true) throw this.mismatch;
   }
 
   async #within(ms: number, method: string, args: object): Promise<unknown> {

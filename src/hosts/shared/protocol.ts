@@ -5,7 +5,7 @@ import { ERROR_CODES, UserError } from "../../errors.ts";
 import { MAX_GRACE_MS } from "../../tasks/host.ts";
 import { Allowance, TaskCheck } from "../../tasks/schemas.ts";
 
-/** Raise it when a change would confuse another release. `hello`, `retire` and `down` never change. */
+/** Raise it when a change would confuse another release. `hello` and `down` never change. */
 export const PROTOCOL = 2;
 
 const whole = v.pipe(v.number(), v.integer());

@@ -6,10 +6,8 @@ import type { Bound, Page } from "../../output/journal.ts";
 import { Scope } from "../../scope.ts";
 import type { Cursor, Holder, Launch, Launched, Processes, Task, TaskHost, Update } from "../../tasks/host.ts";
 import { runningSupervisor, SharedHost } from "./host.ts";
-import { IdTable } from "./id-table.ts";
 import { Supervisors } from "./supervisors.ts";
 
-const LEADING_ID = /^\d+/;
 const ENDED = "The supervisor has ended, and its tasks with it.";
 
 /**
@@ -20,7 +18,8 @@ export class RepositoryHost implements TaskHost {
   readonly kind = "shared";
   readonly gatherMs = 0;
   readonly #supervisors: Supervisors;
-  readonly #ids = new IdTable();
+  /** For each task that has been seen, the checkout whose supervisor has it. */
+  readonly #holders = new Map<number, string>();
   readonly #revisions = new WeakMap<TaskHost, number>();
   #revision = 0;
 
@@ -63,16 +62,12 @@ export class RepositoryHost implements TaskHost {
     const isListed = (home: string, { cwd }: Task): boolean =>
       homes.includes(home) || homes.some((one) => belongsTo(one, cwd));
     const lists = await this.#supervisors.each((host) => host.list());
-    return lists
-      .flatMap(([home, tasks]) => tasks.map((task) => ({ home, task, shown: this.#shown(home, task) })))
-      .filter(({ home, task }) => isListed(home, task))
-      .sort((a, b) => b.task.id - a.task.id)
-      .map(({ shown }) => shown);
+    for (const [home, tasks] of lists) for (const { id } of tasks) this.#holders.set(id, home);
+    return lists.flatMap(([home, tasks]) => tasks.filter((task) => isListed(home, task))).sort((a, b) => b.id - a.id);
   }
 
   async get(id: number): Promise<Task> {
-    const [host, own] = await this.#route(id);
-    return { ...(await host.get(own)), id };
+    return (await this.#route(id)).get(id);
   }
 
   async lastId(): Promise<number> {
@@ -97,14 +92,11 @@ export class RepositoryHost implements TaskHost {
   }
 
   async read(id: number, from: Bound, to: Bound): Promise<Page> {
-    const [host, own] = await this.#route(id);
-    return host.read(own, from, to);
+    return (await this.#route(id)).read(id, from, to);
   }
 
   async next(id: number, cursor: Cursor, signal: AbortSignal): Promise<Update> {
-    const [host, own] = await this.#route(id);
-    const update = await host.next(own, cursor, signal);
-    return { ...update, task: { ...update.task, id } };
+    return (await this.#route(id)).next(id, cursor, signal);
   }
 
   async start(launch: Launch): Promise<Launched> {
@@ -112,10 +104,9 @@ export class RepositoryHost implements TaskHost {
     const { own } = this.#supervisors;
     if (!own) throw new UserError(ENDED, "NO_EDITOR");
     const startOn = async (host: SharedHost, dryRun?: boolean): Promise<Launched> => {
-      const lingering = this.#ids.under(host.checkout, launch.lingering ?? []);
-      const { started, duplicate, ...rest } = await host.start({ ...launch, lingering, dryRun });
-      const shown = (task: Task | undefined): Task | undefined => task && this.#shown(host.checkout, task);
-      return { ...rest, started: shown(started), duplicate: shown(duplicate) };
+      const launched = await host.start({ ...launch, dryRun });
+      for (const task of [launched.started, launched.duplicate]) if (task) this.#holders.set(task.id, host.checkout);
+      return launched;
     };
     const others = await this.#supervisors.each<Launched>(async (host) => (host === own ? {} : startOn(host, true)));
     const duplicate = others.find(([, found]) => found.duplicate)?.[1].duplicate;
@@ -125,65 +116,51 @@ export class RepositoryHost implements TaskHost {
   }
 
   async stop(...[id, ...rest]: Parameters<TaskHost["stop"]>): ReturnType<TaskHost["stop"]> {
-    const [host, own] = await this.#route(id);
-    return host.stop(own, ...rest);
+    return (await this.#route(id)).stop(id, ...rest);
   }
 
   async rerun(...[id, ...rest]: Parameters<TaskHost["rerun"]>): ReturnType<TaskHost["rerun"]> {
-    const [host, own] = await this.#route(id);
-    return { ...(await host.rerun(own, ...rest)), id };
+    return (await this.#route(id)).rerun(id, ...rest);
   }
 
   async send(id: number, text: string, enter: boolean): Promise<Task> {
-    const [host, own] = await this.#route(id);
-    return { ...(await host.send(own, text, enter)), id };
+    return (await this.#route(id)).send(id, text, enter);
   }
 
   async processes(ids: number[], details?: boolean): Promise<Map<number, Processes>> {
     const found = await this.#supervisors.each(async (host) => {
-      const own = this.#ids.under(host.checkout, ids);
+      const own = ids.filter((id) => this.#holders.get(id) === host.checkout);
       return own.length > 0 ? [...(await host.processes(own, details))] : [];
     });
-    return new Map(found.flatMap(([home, trees]) => trees.map(([id, tree]) => [this.#ids.shown(home, id), tree])));
+    return new Map(found.flatMap(([, trees]) => trees));
   }
 
   async holder(port: number): Promise<Holder | undefined> {
-    const found = await this.#supervisors.each((host) => host.holder(port));
-    for (const [home, holder] of found) {
-      if (holder?.taskId !== undefined) return { ...holder, taskId: this.#ids.shown(home, holder.taskId) };
-    }
-    return found[0]?.[1];
+    const found = (await this.#supervisors.each((host) => host.holder(port))).map(([, holder]) => holder);
+    return found.find((holder) => holder?.taskId !== undefined) ?? found[0];
   }
 
   /** A member begins with a task's id, and is kept by the supervisor that has the task. */
   async remember(name: string, add: string[] = [], remove: string[] = []): Promise<string[]> {
     const under = (home: string, members: string[]): string[] =>
-      members.flatMap((member) =>
-        this.#ids.under(home, [Number.parseInt(member, 10)]).map((id) => member.replace(LEADING_ID, String(id))),
-      );
+      members.filter((member) => this.#holders.get(Number.parseInt(member, 10)) === home);
     const sets = await this.#supervisors.each((host) =>
       host.remember(name, under(host.checkout, add), under(host.checkout, remove)),
     );
-    return sets.flatMap(([home, members]) =>
-      members.map((member) => member.replace(LEADING_ID, (id) => String(this.#ids.shown(home, Number(id))))),
-    );
+    return sets.flatMap(([, members]) => members);
   }
 
   close(): Promise<void> {
     return this.#supervisors.close();
   }
 
-  #shown(home: string, task: Task): Task {
-    return { ...task, id: this.#ids.shown(home, task.id) };
-  }
-
-  /** The supervisor that has a task, and its own id for that. */
-  async #route(id: number): Promise<[TaskHost, number]> {
-    if (!this.#ids.origin(id)) await this.list();
-    const origin = this.#ids.origin(id);
-    const host = origin && this.#supervisors.of(origin.home);
+  /** The supervisor that has a task. */
+  async #route(id: number): Promise<TaskHost> {
+    if (!this.#holders.has(id)) await this.list();
+    const home = this.#holders.get(id);
+    const host = home && this.#supervisors.of(home);
     if (!host) throw new UserError(`Task ${id} no longer exists. List the tasks.`, "NOT_FOUND");
-    return [host, origin.id];
+    return host;
   }
 
   /** Waits for a change in one supervisor's list. */
