@@ -31,7 +31,8 @@ const CALLS = {
   rerun: { id: KEPT, env: {} },
   send: { id: SPARE, text: "x", enter: true },
   processes: { ids: [KEPT], details: true },
-  remember: { name: "fuzz", add: ["a"], remove: ["b"] },
+  mark: { id: SPARE, marks: { markers: { end: "x" }, dismissedRun: 1 } },
+  remember: { name: "fuzz", add: ["a"] },
   holder: { port: 0 },
 } satisfies { [M in Exclude<Method, "down" | "retire">]: Arguments<M> };
 

@@ -15,7 +15,7 @@ import { loosePlaces } from "../src/diagnostics/loose-places.ts";
 import { Places } from "../src/diagnostics/places.ts";
 import { MIB } from "../src/output/capture.ts";
 import { screenLines } from "../src/output/clean.ts";
-import type { Markers } from "../src/tasks/marks.ts";
+import type { Markers } from "../src/tasks/host.ts";
 import { figure } from "./measure.ts";
 
 const INPUTS = 400;

@@ -1,5 +1,4 @@
-import type { Task, TaskHost } from "../tasks/host.ts";
-import type { Markers } from "../tasks/marks.ts";
+import type { Markers, Task, TaskHost } from "../tasks/host.ts";
 import { makeRules } from "./parse/rules.ts";
 import { Tracker, type TrackerOptions } from "./tracker.ts";
 

@@ -7,6 +7,7 @@ import type {
   Findings,
   Holder,
   Launched,
+  Marks,
   Processes,
   Rerun,
   Stopped,
@@ -91,8 +92,10 @@ export interface TaskHost {
   processes(ids: number[], details?: boolean): Promise<Map<number, Processes>>;
   /** Undefined where the process cannot be seen, as another user's or a container's. */
   holder(port: number): Promise<Holder | undefined>;
-  /** Changes a named set that the host keeps in memory for its clients, and returns the members from before. */
-  remember(name: string, add?: string[], remove?: string[]): Promise<string[]>;
+  /** Sets those of a task's marks that are given. */
+  mark(id: number, marks: Marks): Promise<void>;
+  /** Adds to a named set that the host keeps in memory for its clients, and returns the members from before. */
+  remember(name: string, add?: string[]): Promise<string[]>;
   /** For a host that belongs to a checkout: this process has gone into another worktree. */
   moveTo?(home: string): void;
   close(): Promise<void>;

@@ -12,6 +12,25 @@ const numbers = v.array(number);
 const maybeNumber = v.optional(number);
 const maybeText = v.optional(text);
 
+/** How a task's output is to be cut into builds. */
+export type Markers = v.InferOutput<typeof Markers>;
+const Markers = v.object({
+  preset: maybeText,
+  start: maybeText,
+  end: maybeText,
+  fail: maybeText,
+  regex: v.optional(flag),
+});
+
+/** What clients have said of a task, for a checker that may be another process or start later. */
+export type Marks = v.InferOutput<typeof Marks>;
+export const Marks = v.object({
+  /** Every verdict on the task goes by these. */
+  markers: v.optional(Markers),
+  /** This run was stopped after it had ended, which leaves its status as it was. */
+  dismissedRun: maybeNumber,
+});
+
 /** The check that a task runs, with the check's own command. The task's `cmd` has that in its wrappers. */
 export type TaskCheck = v.InferOutput<typeof TaskCheck>;
 export const TaskCheck = v.object({ name: text, cmd: v.array(text) });
@@ -28,6 +47,7 @@ export const Task = v.object({
   cmd: v.optional(v.union([text, v.array(text)])),
   cwd: text,
   check: v.optional(TaskCheck),
+  marks: v.optional(Marks),
   /** In seconds. */
   timeStart: maybeNumber,
   timeEnd: maybeNumber,

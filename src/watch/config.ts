@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { makeRules, type Rules } from "../builds/parse/rules.ts";
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
-import type { Markers } from "../tasks/marks.ts";
+import type { Markers } from "../tasks/host.ts";
 
 export interface Flags {
   cwd?: string;

@@ -1,8 +1,7 @@
 import type { Reported } from "../blame/reported.ts";
 import { type Build, firstProbe, makeRules, NEVER, Tracker } from "../builds/index.ts";
 import { Scope } from "../scope.ts";
-import type { Task, TaskHost } from "../tasks/host.ts";
-import type { Markers } from "../tasks/marks.ts";
+import type { Markers, Task, TaskHost } from "../tasks/host.ts";
 
 /** One task, as the checker follows it. */
 export class FollowedTask {

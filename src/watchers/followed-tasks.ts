@@ -5,7 +5,7 @@ import { belongsTo } from "../checkout.ts";
 import { digest } from "../digest.ts";
 import { canonical } from "../hosts/same-command.ts";
 import type { Task, TaskHost } from "../tasks/host.ts";
-import { readMarks } from "../tasks/marks.ts";
+import { sharedSecrets } from "../tasks/marks.ts";
 import { FollowedTask } from "./followed-task.ts";
 
 const CATCH_UP_MS = 1000;
@@ -55,14 +55,14 @@ export class Roster {
   /** Resolves once each task's output has been read, as far as it went when this was called. */
   async update(host: TaskHost | undefined, signal: AbortSignal): Promise<void> {
     if (!host) return this.close();
-    const [all, marks] = await Promise.all([host.list(), readMarks(host)]);
-    this.secrets = marks.secrets;
+    const [all, secrets] = await Promise.all([host.list(), sharedSecrets(host)]);
+    this.secrets = secrets;
     const tasks = tasksOf(this.#home, all, [...this.adopted]);
     this.#checkRows = all.filter((task) => task.check && belongsTo(this.#home, task.cwd));
     const kept = new Map<number, FollowedTask>();
     for (const task of tasks) {
       const known = this.#followed.get(task.id);
-      const markers = marks.markersOf(task);
+      const markers = task.marks?.markers ?? {};
       const isSame = known?.tracker.host === host && JSON.stringify(known.markers) === JSON.stringify(markers);
       // Copies that run side by side each have verdicts of their own.
       const isCopy = [...kept.values()].some(
@@ -79,7 +79,9 @@ export class Roster {
     await Promise.all(tasks.map((task) => readUpTo(kept.get(task.id), task, signal)));
     const latest = new Map(this.all.map((one) => [one.key, one]));
     const isReplaced = (one: FollowedTask): boolean => !one.task.active && latest.get(one.key) !== one;
-    this.current = [...kept.values()].filter((one) => !isReplaced(one) && !marks.isDismissed(one.task));
+    const isDismissed = ({ task: { id, run } }: FollowedTask): boolean =>
+      tasks.some((listed) => listed.id === id && listed.marks?.dismissedRun === run);
+    this.current = [...kept.values()].filter((one) => !isReplaced(one) && !isDismissed(one));
   }
 
   /** The id of a check's task, while that exists. */

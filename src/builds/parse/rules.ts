@@ -1,7 +1,7 @@
 import { UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
 import { Pattern, type Span } from "../../output/pattern.ts";
-import type { Markers } from "../../tasks/marks.ts";
+import type { Markers } from "../../tasks/host.ts";
 import { PRESET_NAMES, PRESETS } from "./presets/index.ts";
 import type { Preset } from "./presets/preset.ts";
 

@@ -10,6 +10,7 @@ import {
   type Holder,
   type Launch,
   type Launched,
+  type Marks,
   type Outcome,
   type Processes,
   type Rerun,
@@ -159,8 +160,12 @@ export class LocalHost implements TaskHost {
     return readHolder(output, owners, port);
   }
 
-  async remember(name: string, add: string[] = [], remove: string[] = []): Promise<string[]> {
-    return this.#memory.change(name, add, remove);
+  async mark(id: number, marks: Marks): Promise<void> {
+    Object.assign(this.#find(id).marks, marks);
+  }
+
+  async remember(name: string, add: string[] = []): Promise<string[]> {
+    return this.#memory.add(name, add);
   }
 
   async close(): Promise<void> {

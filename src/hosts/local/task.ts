@@ -4,7 +4,7 @@ import { isBlank } from "../../output/clean.ts";
 import { Journal, type Position } from "../../output/journal.ts";
 import { Modes } from "../../output/modes.ts";
 import { Bell } from "../../scope.ts";
-import type { Cursor, Ended, Ending, Outcome, Task, Update } from "../../tasks/host.ts";
+import type { Cursor, Ended, Ending, Marks, Outcome, Task, Update } from "../../tasks/host.ts";
 import { Answers } from "./answers.ts";
 import { Child, type Command } from "./child.ts";
 import { TERMINAL_SIZE } from "./link.ts";
@@ -40,6 +40,7 @@ const seconds = (): number => Math.floor(Date.now() / 1000);
 export class LocalTask {
   command: Command;
   readonly journal: Journal;
+  readonly marks: Marks = {};
   readonly bell = new Bell();
   readonly #surroundings: Surroundings;
   readonly #runs: Run[] = [];
@@ -73,6 +74,7 @@ export class LocalTask {
     return {
       ...this.#identity,
       ...this.#state,
+      marks: { ...this.marks },
       cmd: this.command.cmd,
       cwd: this.command.cwd,
       owner: "self",

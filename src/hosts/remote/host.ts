@@ -79,8 +79,12 @@ export abstract class RemoteHost implements TaskHost {
     return (await this.call(v.nullish(schemas.Holder), "holder", { port })) ?? undefined;
   }
 
-  remember(name: string, add: string[] = [], remove: string[] = []): Promise<string[]> {
-    return this.call(v.array(v.string()), "remember", { name, add, remove });
+  async mark(id: number, marks: schemas.Marks): Promise<void> {
+    await this.call(v.unknown(), "mark", { id, marks });
+  }
+
+  remember(name: string, add: string[] = []): Promise<string[]> {
+    return this.call(v.array(v.string()), "remember", { name, add });
   }
 
   async close(): Promise<void> {

@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { ERROR_CODES, UserError } from "../../errors.ts";
 import { MAX_GRACE_MS } from "../../tasks/host.ts";
-import { Allowance, TaskCheck } from "../../tasks/schemas.ts";
+import { Allowance, Marks, TaskCheck } from "../../tasks/schemas.ts";
 
 /** Raise it when a change would confuse another release. `hello` and `down` never change. */
 export const PROTOCOL = 2;
@@ -50,7 +50,8 @@ export const REQUESTS = {
   rerun: v.object({ id, env: v.optional(variables), callers: v.optional(variables) }),
   send: v.object({ id, text: v.string(), enter: v.boolean() }),
   processes: v.object({ ids: v.array(id), details: v.boolean() }),
-  remember: v.object({ name: note, add: v.array(note), remove: v.array(note) }),
+  mark: v.object({ id, marks: Marks }),
+  remember: v.object({ name: note, add: v.array(note) }),
   holder: v.object({ port: whole }),
 };
 

@@ -4,7 +4,7 @@ import { belongsTo } from "../../checkout.ts";
 import { UserError } from "../../errors.ts";
 import type { Bound, Page } from "../../output/journal.ts";
 import { Scope } from "../../scope.ts";
-import type { Cursor, Holder, Launch, Launched, Processes, Task, TaskHost, Update } from "../../tasks/host.ts";
+import type { Cursor, Holder, Launch, Launched, Marks, Processes, Task, TaskHost, Update } from "../../tasks/host.ts";
 import { runningSupervisor, SharedHost } from "./host.ts";
 import { Supervisors } from "./supervisors.ts";
 
@@ -127,6 +127,10 @@ export class RepositoryHost implements TaskHost {
     return (await this.#route(id)).send(id, text, enter);
   }
 
+  async mark(id: number, marks: Marks): Promise<void> {
+    await (await this.#route(id)).mark(id, marks);
+  }
+
   async processes(ids: number[], details?: boolean): Promise<Map<number, Processes>> {
     const found = await this.#supervisors.each(async (host) => {
       const own = ids.filter((id) => this.#holders.get(id) === host.checkout);
@@ -141,12 +145,10 @@ export class RepositoryHost implements TaskHost {
   }
 
   /** A member begins with a task's id, and is kept by the supervisor that has the task. */
-  async remember(name: string, add: string[] = [], remove: string[] = []): Promise<string[]> {
-    const under = (home: string, members: string[]): string[] =>
-      members.filter((member) => this.#holders.get(Number.parseInt(member, 10)) === home);
-    const sets = await this.#supervisors.each((host) =>
-      host.remember(name, under(host.checkout, add), under(host.checkout, remove)),
-    );
+  async remember(name: string, add: string[] = []): Promise<string[]> {
+    const under = (home: string): string[] =>
+      add.filter((member) => this.#holders.get(Number.parseInt(member, 10)) === home);
+    const sets = await this.#supervisors.each((host) => host.remember(name, under(host.checkout)));
     return sets.flatMap(([, members]) => members);
   }
 

@@ -169,7 +169,8 @@ export class Supervisor {
     },
     send: async ({ id, text, enter }, client) => this.#seenBy(client, await this.#host.send(id, text, enter)),
     processes: async ({ ids, details }) => [...(await this.#host.processes(ids, details))],
-    remember: ({ name, add, remove }) => this.#host.remember(name, add, remove),
+    mark: ({ id, marks }) => this.#host.mark(id, marks),
+    remember: ({ name, add }) => this.#host.remember(name, add),
     holder: ({ port }) => this.#host.holder(port),
   };
 }

@@ -20,7 +20,7 @@ local immediate = {
   rerun = control.rerun,
   editor = editor.describe,
   place = editor.place,
-  remember = memory.change,
+  remember = memory.add,
   report = user.report,
 }
 
@@ -38,6 +38,7 @@ local announced = {
   start = true,
   rerun = true,
   send = true,
+  mark = true,
   remember = true,
   stop = true,
   look = true,
@@ -60,6 +61,11 @@ end
 
 function immediate.get(request)
   return registry.get(request.args.id):summary(request.agent)
+end
+
+function immediate.mark(request)
+  local record = registry.get(request.args.id)
+  record.marks = vim.tbl_extend("force", record.marks or {}, request.args.marks)
 end
 
 function immediate.read(request)

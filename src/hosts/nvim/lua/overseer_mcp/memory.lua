@@ -11,18 +11,11 @@ local sets = {}
 local names = {}
 
 ---@param request mcp.Request
----@return string[] members Those from before the change
-function M.change(request)
+---@return string[] members Those from before
+function M.add(request)
   local args = request.args
-  local before, after, skipped = sets[args.name] or {}, {}, {}
-  for _, member in ipairs(args.remove) do
-    skipped[member] = true
-  end
-  local kept = vim.tbl_filter(function(member)
-    return not skipped[member]
-  end, before)
-  local seen = {}
-  for _, member in ipairs(vim.list_extend(kept, args.add)) do
+  local before, after, seen = sets[args.name] or {}, {}, {}
+  for _, member in ipairs(vim.list_extend(vim.list_slice(before), args.add)) do
     after[#after + 1], seen[member] = not seen[member] and member or nil, true
   end
   names = vim.tbl_filter(function(name)

@@ -38,6 +38,7 @@ local MAX_LEAD = 8 * 2 ^ 20
 ---@field starter? mcp.Owner The agent that started it, or the task above it
 ---@field template? string
 ---@field check? { name: string, cmd: string[] } The check that it runs
+---@field marks? table What clients have said of it
 ---@field trees mcp.Tree[] The current run's, after any that are still being ended
 ---@field caller? mcp.Caller
 ---@field env? table<string, string> What its template and its caller asked for; overseer adds a parent's to `task.env`
@@ -208,6 +209,7 @@ function Record:summary(agent)
     cmd = type(task.cmd) == "table" and vim.tbl_map(tostring, task.cmd) or task.cmd,
     cwd = task.cwd,
     check = self.check,
+    marks = self.marks,
     timeStart = task.time_start,
     timeEnd = task.time_end,
     owner = self:owner(agent),
