@@ -63,7 +63,8 @@ export function callersEnvironment(
 ): Environment {
   const launched = env.npm_command !== undefined;
   const unwanted = [...LEFT_OUT[kind], ...(launched ? [LAUNCHER] : [])];
-  const kept: Environment = {};
+  // With no SHLVL, `bash -c` takes a socket on its stdin, or SSH_CLIENT, for a remote login, and reads ~/.bashrc.
+  const kept: Environment = { SHLVL: "1" };
   for (const [name, value] of Object.entries(env)) {
     if (value !== undefined && !unwanted.some((pattern) => pattern.test(name))) kept[name] = value;
   }

@@ -18,6 +18,13 @@ eachHost("the watcher", (open, { kind }) => {
     expect((await s.json("await_build", first)).output).toBe("START\n<a b><><--><--cwd><$HOME'><me><sub>pipe\nEND\n");
   });
 
+  test("bash does not read ~/.bashrc for it", async () => {
+    const HOME = project({ ".bashrc": "FROM=bashrc" });
+    const args = ["watch", ...MARKERS, "--", "bash", "-c", 'echo START; echo "[$FROM]"; echo END; cat'];
+    const s = await open({}, args, { HOME });
+    expect((await s.json("await_build", first)).output).toBe("START\n[]\nEND\n");
+  });
+
   test.each([
     ["program", ["--", "no-such-watcher"], "no-such-watcher"],
     ["directory", ["--cwd", "nowhere", "--", "cat"], "nowhere"],
