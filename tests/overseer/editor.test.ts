@@ -1,9 +1,10 @@
 import { expect, test } from "bun:test";
 import { BINARY } from "../../scripts/toolbox.ts";
+import { NvimHost } from "../../src/hosts/nvim/host.ts";
 import { connect } from "../support/client.ts";
 import { OVERSEER, startEditor } from "../support/editor.ts";
 import { eachNeovim } from "../support/hosts.ts";
-import { cli, freePort, gate, npmBin, project, start, until, write } from "../support/system.ts";
+import { cli, defer, freePort, gate, npmBin, project, start, until, write } from "../support/system.ts";
 
 eachNeovim("the editor", (open, { nvim }) => {
   const holds = { "hit-enter": ':echo "a\\nb\\nc"<CR>', "half-typed key": "g" };
@@ -106,6 +107,32 @@ eachNeovim("the editor", (open, { nvim }) => {
     await editor.lua(`package.loaded["overseer-mcp@0.1.0+1"] = {}`);
     const s = await connect(["overseer"], { env: { NVIM: editor.address } });
     expect(await s.fail("overseer_list_tasks")).toMatch(/Another version.*Restart Neovim/);
+  });
+
+  test("a check that starts to fail gives one notice, and its errors name it and the test", async () => {
+    const editor = await startEditor({ nvim, dir: project({ "a.js": "" }) });
+    await editor.lua("_G.notices = {} vim.notify = function(text) table.insert(notices, text) end");
+    const host = new NvimHost(editor.address, "user");
+    defer(() => host.close());
+    const errors = [
+      { file: "a.js", line: 1, severity: "error", test: "adds", message: "2 == 3" },
+      { severity: "error", test: "loads", message: "It has no place" },
+    ];
+    async function run(name, state) {
+      for (const { id } of await host.list()) await host.stop(id, "disposed", 0);
+      const launch = { source: { cmd: ["false"] }, check: { name, cmd: ["false"] }, cwd: editor.dir };
+      const { started } = await host.start({ ...launch, inherited: {}, duplicate: "start" });
+      await host.editor.report(started.id, state, errors);
+    }
+    const told = async () => (await editor.lua("return table.concat(notices)")).match(/(?<=Check )\w+/g) ?? [];
+    for (const state of ["failing", "failing", "untold", "failing"]) await run("a", state);
+    await until(async () => (await told()).length > 0);
+    await run("a", "well");
+    await run("a", "failing");
+    await until(async () => (await told()).length > 1);
+    expect(await editor.lua("return notices")).toEqual(Array(2).fill("Check a fails (:OverseerMcpErrors)"));
+    const entries = await editor.lua("vim.cmd.OverseerMcpErrors() return vim.fn.getqflist()");
+    expect(entries.map(({ text }) => text)).toEqual(["[a] adds: 2 == 3", "[a] loads: It has no place"]);
   });
 
   test("many first calls share one connection", async () => {

@@ -34,18 +34,38 @@ local function show()
   pcall(vim.notify, shorten(text, vim.v.echospace), vim.log.levels.WARN, { title = "overseer-mcp" })
 end
 
----Tells the user once, until the task has been well again.
+---@param text string
+local function tell(text)
+  if vim.v.exiting ~= vim.NIL then
+    return
+  elseif #waiting == 0 then
+    vim.defer_fn(show, GATHER_MS)
+  end
+  waiting[#waiting + 1] = text
+end
+
+---Tells the user of an agent's task once, until it has been well again. A check's run is only told by its result.
 ---@param record mcp.Record
 ---@param what string
 function M.notice(record, what)
-  if not record.starter or record.failing or vim.v.exiting ~= vim.NIL then
-    return
+  if record.starter and not record.check and not record.failing then
+    record.failing = true
+    tell(("Agent's task %s %s"):format(shorten(record.task.name, NAME_WIDTH), what))
   end
-  record.failing = true
-  if #waiting == 0 then
-    vim.defer_fn(show, GATHER_MS)
+end
+
+---Each run of a check is a new task, so the checks that the user knows to fail are kept by directory and name.
+---@type table<string, boolean>
+local failing_checks = {}
+
+---@param record mcp.Record
+---@param fails boolean
+local function notice_check(record, fails)
+  local key = record.task.cwd .. "\n" .. record.check.name
+  if fails and not failing_checks[key] then
+    tell(("Check %s fails (:OverseerMcpErrors)"):format(shorten(record.check.name, NAME_WIDTH)))
   end
-  waiting[#waiting + 1] = ("Agent's task %s %s"):format(shorten(record.task.name, NAME_WIDTH), what)
+  failing_checks[key] = fails or nil
 end
 
 ---A client says how a task stands. `errors` come with a verdict that it has read.
@@ -54,20 +74,38 @@ function M.report(request)
   local args = request.args
   local record = registry.get(args.id)
   record.errors = args.errors or record.errors
-  if args.state == "well" then
+  if args.state == "untold" then
+    return
+  elseif record.check then
+    notice_check(record, args.state ~= "well")
+  elseif args.state == "well" then
     record.failing = nil
-  elseif args.state ~= "untold" then
+  else
     M.notice(record, args.state == "crashed" and "crashed" or "fails (:OverseerMcpErrors)")
   end
+end
+
+---@param record mcp.Record
+---@param item { file?: string, line?: integer, column?: integer, severity: string, test?: string, message: string }
+---@return table
+local function quickfix_entry(record, item)
+  local file = item.file ~= "" and item.file or nil
+  local check = record.check and ("[%s] "):format(record.check.name) or ""
+  local test = item.test and item.test .. ": " or ""
+  return {
+    filename = file and (vim.startswith(file, "/") and file or record.task.cwd .. "/" .. file),
+    lnum = item.line,
+    col = item.column,
+    type = item.severity == "error" and "E" or "W",
+    text = check .. test .. item.message,
+  }
 end
 
 local function list_errors()
   local items = {}
   for _, record in vim.spairs(registry.records) do
     for _, item in ipairs(record.errors or {}) do
-      local file = item.file:sub(1, 1) == "/" and item.file or record.task.cwd .. "/" .. item.file
-      local kind = item.severity == "error" and "E" or "W"
-      items[#items + 1] = { filename = file, lnum = item.line, col = item.column, type = kind, text = item.message }
+      items[#items + 1] = quickfix_entry(record, item)
     end
   end
   vim.fn.setqflist({}, " ", { title = "overseer-mcp", items = items })
