@@ -45,6 +45,8 @@ export interface Call {
 /** A command that is a check by the custom of its language, although the project gives it no name. */
 export interface Custom {
   kind: Kind;
+  /** Absent where it is named for its kind. */
+  name?: string;
   cmd: string[];
   /** Tells it from another of its kind in the folder. */
   label: string;
@@ -70,8 +72,6 @@ export interface Ecosystem {
   customs?(folder: Folder): Custom[];
   /** What a tool does by its configuration, which its words do not show. */
   hazard?(words: string[], folder: Folder): Hazard | undefined;
-  /** Whether the tests in this folder take examples from Markdown. */
-  testsProse?(folder: Folder): boolean;
 }
 
 export function byName(scripts: Script[]): Map<string, Script> {

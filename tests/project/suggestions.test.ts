@@ -134,7 +134,32 @@ const CASES: [string, Files, string[]][] = [
     { "setup.py": "", "tests/test_a.py": "import unittest\n", Makefile: "test:\n\tpython -m unittest -v\n" },
     ["test: make test"],
   ],
-  ["Django's tests", { "requirements.txt": "", "manage.py": "", "tests/test_a.py": "import unittest\n" }, []],
+  [
+    "pytest's tests inside a package, and mypy for that package alone",
+    {
+      "pyproject.toml": "[tool.mypy]",
+      "requirements/test.txt": "pytest",
+      "graph/__init__.py": "",
+      "graph/paths/tests/test_a.py": "class TestA:\n    def test_a(self): ...",
+      "examples/test_b.py": "def test_b(): ...",
+    },
+    ["types: mypy graph", "test: pytest --continue-on-collection-errors graph"],
+  ],
+  [
+    "unittest's tests inside a package",
+    { "setup.py": "", "src/a/__init__.py": "", "src/a/b_test.py": "import unittest" },
+    ["test: python3 -m unittest discover -s src -p *_test.py"],
+  ],
+  [
+    "Django",
+    { "manage.py": "", "shop/__init__.py": "", "shop/tests.py": "class A(TestCase):\n    def test_a(self): ..." },
+    ["migrations: python3 manage.py makemigrations --check --dry-run", "test: python3 manage.py test --noinput"],
+  ],
+  [
+    "Django's tests that make runs",
+    { "manage.py": "", "tests/test_a.py": "import unittest", Makefile: "test:\n\tcoverage run -m manage test\n" },
+    ["migrations: python3 manage.py makemigrations --check --dry-run", "test: make test"],
+  ],
   ["Python with no tool set up", { "pyproject.toml": "[project]\nname = 'a'\n" }, []],
   ["Go", { "go.mod": "module a" }, GO],
   [
@@ -212,21 +237,11 @@ test.each(CASES)("suggestions for %s", async (_, files, expected) => {
 });
 
 test.each<[string, Files, Record<string, string[] | undefined>]>([
-  ["only lint reads Markdown", { "go.mod": "" }, { types: ["*.md"], lint: undefined, test: ["*.md"] }],
-  [
-    "a test script that runs a formatter",
-    { "package.json": pkg({ test: "prettier -c . && jest" }) },
-    { test: undefined },
-  ],
-  [
-    "a README with doctests",
-    { "Cargo.toml": "", "src/lib.rs": '#![doc = include_str!("../README.md")]' },
-    { types: ["*.md"], test: undefined },
-  ],
+  ["a test may read Markdown", { "go.mod": "" }, { types: ["*.md"], lint: undefined, test: undefined }],
   [
     "a test may read another language, and a type checker cannot",
     { "web/package.json": pkg({ typecheck: "tsc", test: "jest" }), "api/pyrightconfig.json": "{}" },
-    { "api:types": ["*.md", "*.ts", "*.tsx", "*.js", "*.jsx"], "web:types": ["*.md", "*.py"], "web:test": ["*.md"] },
+    { "api:types": ["*.md", "*.ts", "*.tsx", "*.js", "*.jsx"], "web:types": ["*.md", "*.py"], "web:test": undefined },
   ],
 ])("paths leave out what cannot matter: %s", async (_, files, excluded) => {
   const { suggestions } = await suggested(files);

@@ -23,7 +23,7 @@ const TOOLS: [RegExp, Tool][] = [
   [/^deno lint$/, { kind: "lint", descends: true }],
   [/^(?:prettier|dprint|oxfmt|deno fmt|markdownlint.*|remark|cspell|codespell|typos)$/, { kind: "lint", prose: true }],
   [/^(?:vitest|jest|pytest|bun test|deno test)$/, { kind: "test", descends: true }],
-  [/^(?:mocha|ava|unittest|go test|cargo test|mvn|gradle)$/, { kind: "test" }],
+  [/^(?:mocha|ava|unittest|django test|go test|cargo test|mvn|gradle)$/, { kind: "test" }],
 ];
 
 const ALIASES: Record<string, string> = {
@@ -35,6 +35,7 @@ const ALIASES: Record<string, string> = {
   ruff: "ruff check",
 };
 const HAS_VERBS = /^(?:go|cargo|deno|bun|astro|nux[ti]|ruff)$/;
+const DJANGO = /(?:^|\/)manage\.py$|^(?:manage|django|django-admin)$/;
 const IDLE_VALUE = /^--(?:ext|reporter|format|cache-location|cache-strategy|max-warnings|timeout|tb|cov|cov-report)$/;
 /** Commands that only prepare or report. */
 const GLUE =
@@ -44,6 +45,8 @@ export const isGlue = ({ words }: Step): boolean => GLUE.test(words[0] ?? "");
 
 /** The program, with its subcommand where that decides what it does. */
 export function toolName({ words: [program = "", ...args] }: Step): string {
+  const django = [program, ...args].slice(0, 2).findIndex((word) => DJANGO.test(word));
+  if (django >= 0) return `django ${args[django] ?? ""}`;
   const verb = HAS_VERBS.test(program) ? args.find((arg) => /^[a-z]+$/.test(arg)) : undefined;
   const name = verb ? `${program} ${verb}` : program;
   return Object.hasOwn(ALIASES, name) ? (ALIASES[name] ?? name) : name;

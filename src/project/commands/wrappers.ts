@@ -8,7 +8,7 @@ const WRAPPERS: [prefix: RegExp, takesValue?: RegExp][] = [
   [/^(?:nyc|c8)$/, /^(?:-[rxno]|--(?:reporter|exclude|include|require|lines|branches|functions|statements))$/],
   [
     /^(?:uvx|(?:uv|poetry|pdm|pipenv|hatch|pipx|coverage) run|bundle exec)$/,
-    /^(?:-p|--(?:with|from|group|only-group|extra|package|python|env-file|source))$/,
+    /^(?:-p|--(?:with|from|group|only-group|extra|package|python|env-file|source|omit|include|rcfile))$/,
   ],
   [/^(?:python[\d.]* -m|go tool)$/],
 ];

@@ -40,9 +40,4 @@ export const cargo: Ecosystem = {
   name: "cargo",
   manifests: ["Cargo.toml"],
   customs,
-  testsProse(folder) {
-    const manifest = manifestOf(folder);
-    const crates = manifest ? [folder, ...foldersMatching(folder, manifest.workspace?.members ?? [])] : [];
-    return crates.some((crate) => /(?:include_str|doctest)!\(.*\.md"/.test(crate.text("src/lib.rs") ?? ""));
-  },
 };

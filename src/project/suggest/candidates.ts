@@ -81,10 +81,9 @@ export function scriptCandidates(folder: Folder, refused: string[]): Candidate[]
 }
 
 export function customCandidates(folder: Folder, refused: string[]): Candidate[] {
-  return ECOSYSTEMS.flatMap(({ customs }) => customs?.(folder) ?? []).flatMap(({ kind, label, cmd, partial }) => {
+  const customs = ECOSYSTEMS.flatMap(({ customs }) => customs?.(folder) ?? []);
+  return customs.flatMap(({ kind, name = kind, label, cmd, partial }) => {
     const steps = vet(cmd, folder, refused);
-    return steps.length > 0
-      ? { name: kind, label, kind, cmd, folder, steps, origin: partial ? "partial" : "custom" }
-      : [];
+    return steps.length > 0 ? { name, label, kind, cmd, folder, steps, origin: partial ? "partial" : "custom" } : [];
   });
 }

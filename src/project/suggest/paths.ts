@@ -1,19 +1,13 @@
+import type { Step } from "../commands/steps.ts";
 import { type Language, toolOf } from "../commands/tools.ts";
-import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import type { Candidate } from "./candidates.ts";
 
 const SOURCES: Record<Language, string[]> = { js: ["*.ts", "*.tsx", "*.js", "*.jsx"], python: ["*.py"] };
 
+/** Only a type checker is sure not to. */
 function readsProse({ kind, steps }: Candidate): boolean {
-  return (
-    kind === "lint" ||
-    steps.some(
-      (step) =>
-        toolOf(step)?.prose ||
-        step.words.some((word) => /\bmd\b|^--doc$|^astro$/.test(word)) ||
-        (toolOf(step)?.kind === "test" && ECOSYSTEMS.some(({ testsProse }) => testsProse?.(step.folder))),
-    )
-  );
+  const mayRead = ({ words }: Step): boolean => words.some((word) => /\bmd\b|^--doc$|^astro$/.test(word));
+  return kind !== "types" || steps.some((step) => toolOf(step)?.prose || mayRead(step));
 }
 
 /** The one language whose source a check can read, if there is just one. */
