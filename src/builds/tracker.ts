@@ -15,7 +15,7 @@ import { Cutter } from "./parse/cutter.ts";
 import { GENERAL, makeRules, type Rules } from "./parse/rules.ts";
 import type { Strand } from "./verdict/output.ts";
 import { type Judged, probeStrands, strandsOf } from "./verdict/strands.ts";
-import { NEVER, PAUSE_MS, quietNeeded } from "./verdict/timing.ts";
+import { NEVER, PAUSE_MS, pauseAfterTrailer, quietNeeded } from "./verdict/timing.ts";
 
 const RECENT_BYTES = 16 * 1024;
 // Twice this is what a journal holds.
@@ -126,9 +126,10 @@ export class Tracker {
   /** When silence alone will next change something. */
   get undecidedUntil(): number {
     const { time, readers } = this.cutter;
-    const ends = readers.flatMap(({ open }) =>
-      open?.version === 0 ? open.lastOutputAt + quietNeeded(open, open.said) : [],
-    );
+    const ends = readers.flatMap(({ open }) => {
+      if (open?.trailing) return open.lastOutputAt + pauseAfterTrailer(open);
+      return open?.version === 0 ? open.lastOutputAt + quietNeeded(open, open.said) : [];
+    });
     return Math.min(NEVER, ...[time + PAUSE_MS, ...ends].filter((at) => at > Date.now()));
   }
 

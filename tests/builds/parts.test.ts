@@ -76,3 +76,20 @@ test("an error that test files share stands while one of them fails", () => {
   const builds = [first, TOOLS.vitest(["b"], [], ["a"]), TOOLS.vitest(["a"], [], [])];
   expect(placesByBuild(builds)).toEqual(["lib.js:1", "lib.js:1", ""]);
 });
+
+test("a failure of Node.js 22's runner keeps its place, wherever a busy machine stalls its output", () => {
+  const counts = (fail) => ["ℹ tests 1", `ℹ pass ${1 - fail}`, `ℹ fail ${fail}`, "ℹ duration_ms 165.2"];
+  const report = "\n✖ failing tests:\n\ntest at a.js:1:1\n✖ a (8.1ms)\n  Error: no\n      at run (/srv/app/a.js:3:5)";
+  const failure = ["✖ a (8.1ms)", ...counts(1), report];
+  const places = failure.map((_, stalled) => {
+    const cutter = new Cutter();
+    cutter.reset(0, 0);
+    for (const [index, text] of failure.entries()) cutter.feed(Buffer.from(`${text}\n`), index < stalled ? 0 : 1000);
+    cutter.feed(Buffer.from(`${["✔ b (1.2ms)", ...counts(0)].join("\n")}\n`), 5000);
+    cutter.settle(Number.MAX_SAFE_INTEGER);
+    return cutter.builds.map((build) =>
+      [build, ...build.standing].flatMap((one) => assess(one, "/srv/app").diagnostics.map(({ line }) => line)),
+    );
+  });
+  expect(places).toEqual(failure.map(() => [[3], [3]]));
+});

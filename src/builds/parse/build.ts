@@ -56,6 +56,8 @@ export class Build {
   ended = false;
   /** It has had a last line that more output may follow. */
   trailing = false;
+  /** It has had a line of `Preset.explanation`. */
+  isExplained = false;
   /** A second start line cut it short. */
   superseded = false;
   /** A failure followed its end line, and the lines from there on are a part of it. */

@@ -2,7 +2,7 @@ import { MAX_LINE } from "../../diagnostics/diagnostics.ts";
 import { ERROR_AT_PLACE } from "../../diagnostics/failure-lines.ts";
 import type { Capture } from "../../output/capture.ts";
 import type { Span } from "../../output/pattern.ts";
-import { PAUSE_MS, QUIET_MS, quietNeeded } from "../verdict/timing.ts";
+import { PAUSE_MS, pauseAfterTrailer, QUIET_MS, quietNeeded } from "../verdict/timing.ts";
 import { linesOf } from "./assess.ts";
 import { Build, SIGN, type Start } from "./build.ts";
 import type { Channel } from "./channels.ts";
@@ -207,7 +207,7 @@ export class Reader {
     const { open } = this;
     if (!open) return;
     const silentMs = now - open.lastOutputAt;
-    if (open.trailing && silentMs >= PAUSE_MS) this.#end(open);
+    if (open.trailing && silentMs >= pauseAfterTrailer(open)) this.#end(open);
     // A server that compiles on request has no build under way, whatever it has printed.
     else if (
       (open.said !== null || open.isDoubtful || open.rules.onRequest) &&
@@ -358,6 +358,7 @@ export class Reader {
   #readOwn(build: Build, text: string, signs = this.#ownSigns(text)): number {
     const took = this.rules.duration?.exec(text)?.groups;
     if (took) this.#durationMs = Math.max(this.#durationMs ?? 0, took.ms ? Number(took.ms) : Number(took.s) * 1000);
+    if (this.rules.explanation?.(text)) build.isExplained = true;
     this.#parts.read(build, this.rules, text, signs);
     return signs;
   }

@@ -8,7 +8,7 @@ import type { Preset } from "./presets/preset.ts";
 /** Finds a marker in a line without escape sequences. */
 export type Finder = (line: string) => Span | undefined;
 
-const FOUND = ["start", "end", "trailer", "nothing", "fail", "pass", "served", "alarm"] as const;
+const FOUND = ["start", "end", "trailer", "explanation", "nothing", "fail", "pass", "served", "alarm"] as const;
 type Finders = Partial<Record<(typeof FOUND)[number], Finder>>;
 
 /** A preset, a set of markers or the general rules, ready for a reader. */
@@ -69,7 +69,7 @@ function presetRules(id: string, preset: Preset): Rules {
   const finders: Finders = {};
   for (const role of FOUND) finders[role] = preset[role] && finder(preset[role]);
   const multiline = (pattern?: RegExp): RegExp | undefined => pattern && new RegExp(pattern.source, "m");
-  const { start, end, trailer, nothing, fail, pass, served, alarm, ...rest } = preset;
+  const { start, end, trailer, explanation, nothing, fail, pass, served, alarm, ...rest } = preset;
   const rules: Rules = {
     ...rest,
     ...finders,

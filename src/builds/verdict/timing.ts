@@ -27,6 +27,11 @@ export function quietNeeded({ rules, start }: Pick<Build, "rules" | "start">, ok
   return mayLackEnd && ok !== null ? DOUBT_MS : NEVER;
 }
 
+/** The silence that ends a build whose last line has come. */
+export function pauseAfterTrailer({ rules, said, isExplained }: Build): number {
+  return rules.explanation && said === false && !isExplained ? DOUBT_MS : PAUSE_MS;
+}
+
 /** Until when a task that has exited may yet come back. overseer starts some again half a second after a save. */
 export function restartDue(restartsOnSave: boolean | undefined, askedAt: number, exitedAt: number): number {
   return restartsOnSave ? Math.max(askedAt, exitedAt) + DOUBT_MS : 0;

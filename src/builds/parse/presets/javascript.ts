@@ -164,12 +164,14 @@ export const JAVASCRIPT: Record<string, Preset> = {
   },
   "node-test": {
     alsoOnce: true,
-    signature: /^[#ℹ] duration_ms \d/,
+    signature: /^[#ℹ] duration_ms \d|^ *✖ .{1,500} \(\d+\.\d+ms\)\r?$/,
     program: /^\S*node .*--watch/,
     trailer: /^[#ℹ] duration_ms \d/,
     startless: "any",
     fail: /^[#ℹ] (?:fail|cancelled) [1-9]|^ *not ok \d+ - (?!.{0,500} # TODO)|^ *✖ .{1,500} \([\d.]+ms\)\r?$/,
     pass: /^[#ℹ] pass [1-9]/,
+    // From version 22 on, the errors come after the counts.
+    explanation: /^ +[^\s✔✖▶ℹ﹣⚠]/,
     // It runs only the files that an edit touches, and names their tests. A file is named only while it cannot be loaded.
     part: /^ *(?:[✔✖]|(?:not )?ok \d+ -) (?:\S+\.[cm]?[jt]s|(.{1,500}?))(?: \([\d.]+ms\))?\r?$|^[#ℹ] tests \d/,
     partsAreTests: true,

@@ -26,6 +26,8 @@ export interface Preset {
   end?: RegExp;
   /** A last line that more output may follow. The build ends when the output goes quiet. */
   trailer?: RegExp;
+  /** A line of the errors of a failed build, which may come after its trailer. The build waits for one. */
+  explanation?: RegExp;
   /** Says that nothing was built, with or without a start line before it. */
   nothing?: RegExp;
   /** A start line inside a build is a further step of it. */
