@@ -22,6 +22,7 @@ export const SHAPES: Shape[] = [
   ...others.go,
   ...others.ruby,
   js.biome,
+  ...others.ruff,
   others.bare,
   ...others.rust,
   js.esbuild,

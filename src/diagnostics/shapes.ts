@@ -73,7 +73,7 @@ function unwrap(
 function readStated(reading: Reading): Fault | undefined {
   const { lines, index, shape, places } = reading;
   let fields = reading.head;
-  const printed = shape.heading ? /^\S.*\.\w+$/.exec(reading.unindented)?.[0] : fields.file;
+  const printed = shape.heading ? /^\S.*\.\w+(?=:?$)/.exec(reading.unindented)?.[0] : fields.file;
   let file = printed && places.own(printed);
   let textAt = shape.text ? undefined : index;
   const last = Math.min(lines.length - 1, index + (shape.within ?? 0));

@@ -99,3 +99,18 @@ test("any mixture of real lines gives diagnostics and an excerpt within their li
   expect(faulty).toEqual([]);
   expect(outputs.map(failureExcerpt).filter((text) => text.length > 500 || text.split("\n").length > 10)).toEqual([]);
 });
+
+test.each([
+  ["F401 [*] `os` is unused\n --> a.py:1:8", "F401"],
+  ["a.py:1:8: F401 [*] `os` is unused", "F401"],
+  ["a.py:1:8: unused-import: [*] `os` is unused", "unused-import"],
+  ["a.py:1: [F401] `os` is unused", "F401"],
+  ["a.py:\n  1:8  F401 [*] `os` is unused", "F401"],
+  ["::error title=ruff (F401),file=/srv/app/a.py,line=1,col=8::a.py:1:8: F401 `os` is unused%0A  help: No", "F401"],
+  [
+    "##vso[task.logissue type=error;sourcepath=/srv/app/a.py;linenumber=1;columnnumber=8;code=F401;]`os` is unused",
+    "F401",
+  ],
+])("ruff's rule is the code of %j", (output, code) => {
+  expect(told(output.split("\n"))).toMatchObject([{ file: "a.py", line: 1, code, message: "`os` is unused" }]);
+});

@@ -55,14 +55,28 @@ export const python: Shape[] = [
     within: 3,
     loose: true,
   },
-  // ruff
+];
+
+// A rule's code, or in preview its name.
+const RULE = String.raw`(?<code>[A-Z]+\d+|[a-z]+(?:-[a-z]+)+(?=[:\]]))`;
+const RULE_AND_MESSAGE = String.raw`\[?${RULE}[:\]]? (?:\[\*\] )?(?<message>.+)`;
+
+/** Its formats full, concise, pylint, grouped, github and azure. The second is also that of flake8 and pylint. */
+export const ruff: Shape[] = [
   {
-    head: /^(?<code>[A-Z]+\d+|(?!note|help)[a-z]+(?:-[a-z]+)*(?=:)):? (?:\[\*\] )?(?<message>.+)/,
+    head: /^(?<code>[A-Z]+\d+|(?!note|help|error|warning)[a-z]+(?:-[a-z]+)*(?=:)):? (?:\[\*\] )?(?<message>.+)/,
     at: pattern(String.raw`^\s*--> ${ANY_FILE}${PLACE}$`),
     within: 1,
-    loose: true,
   },
-];
+  { head: pattern(String.raw`${PREFIX}(?<file>[^\s:]+\.pyi?):(?<line>\d+)(?::(?<column>\d+))?:? ${RULE_AND_MESSAGE}`) },
+  { head: pattern(String.raw`^ +(?<line>\d+):(?<column>\d+) +${RULE_AND_MESSAGE}`), heading: true as const },
+  {
+    head: /^::error title=[Rr]uff \((?<code>[\w-]+)\),.*?::(?<file>[^:]+):(?<line>\d+):(?<column>\d+): \S+ (?<message>.+?)(?:%0A.*)?$/,
+  },
+  {
+    head: /^##vso\[task\.logissue type=error;sourcepath=(?<file>[^;]+);linenumber=(?<line>\d+);columnnumber=(?<column>\d+);code=(?<code>[\w-]+);\](?<message>.+)/,
+  },
+].map((shape) => ({ ...shape, loose: true }));
 
 export const native: Shape[] = [
   { head: /^(?:\S+: )?(?<file>[^\s:]+):(?<line>\d+): (?:.*: )?(?<message>Assertion .* failed)\.$/, loose: true },
