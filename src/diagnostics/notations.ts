@@ -4,7 +4,7 @@ import { isFrame } from "./frames.ts";
 import { prose } from "./notes.ts";
 import { indentOf } from "./patterns.ts";
 import type { Places } from "./places.ts";
-import { type Report, readReport } from "./report.ts";
+import { type Report, readPython, readReport } from "./report.ts";
 
 const YAML_KEY = /^\s*(?<key>\w+) *:(?: +(?<value>.*))?$/;
 const unquoted = (value: string): string => value.replace(/^(["'])(.*)\1$/, "$2");
@@ -39,6 +39,15 @@ export function readYaml(lines: string[], places: Places): Report {
   );
   const frames = of("stack", "at", "location").map((frame) => `  at ${unquoted(frame.trim()).replace(/^at /, "")}`);
   return { place: readReport(frames, places).place, message, notes: notes.length > 0 ? notes : shown };
+}
+
+/** An example in a docstring, which has raised an exception or printed something else. */
+export function readDoctest(lines: string[], places: Places): Report {
+  const raised = readPython(lines, places);
+  const compared = lines.findIndex((line) => /^(?:Expected|Differences)\b/.test(line));
+  if (compared < 0) return raised;
+  const notes = lines.slice(compared).filter((line) => line !== "" && !isFrame(line));
+  return { place: raised.place, message: "The example printed something else", notes };
 }
 
 const ENTRY = /^\s+(?<file>[^\s:]+\.go):(?<line>\d+):(?: (?<text>.*))?$/;

@@ -2,7 +2,7 @@
 
 import { SHAPES } from "./formats.ts";
 import { mentionIn } from "./mentions.ts";
-import { readGoLog, readYaml } from "./notations.ts";
+import { readDoctest, readGoLog, readYaml } from "./notations.ts";
 import type { Place } from "./place.ts";
 import type { Places } from "./places.ts";
 import { type Report, readPython, readReport, readThrown } from "./report.ts";
@@ -55,6 +55,7 @@ function readOutput({ runner, fields, lines }: Section, places: Places): Told[] 
 function toldIn(section: Section, places: Places): Told[] {
   const { runner, fields, lines } = section;
   if (runner.holds === "python") return [readCaptured(lines, places)];
+  if (runner.holds === "doctest") return [readDoctest(lines, places)];
   if (runner.holds === "yaml") return [readYaml(lines, places)];
   if (runner.holds === "thrown") return [readThrown(lines, places)];
   if (runner.holds !== "report") return readOutput(section, places);

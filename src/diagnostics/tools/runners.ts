@@ -11,7 +11,7 @@ export interface Runner {
   /** A section ends at such a line, or at the next head. */
   ends: RegExp;
   /** What a section holds: the report of one failure in some notation, or whatever the test printed. */
-  holds: "report" | "thrown" | "python" | "yaml" | "go" | "output";
+  holds: "report" | "thrown" | "python" | "doctest" | "yaml" | "go" | "output";
   /** Only in output that has such a line. */
   when?: RegExp;
   /** The nearest such line before the head says more about it. */
@@ -102,6 +102,13 @@ const JAVASCRIPT: Runner[] = [
 const PYTEST_ENDS = /^=+ .* =+$|^!{3}|^\d+ (?:failed|errors?)\b.* in [\d.]+s/;
 
 const PYTHON: Runner[] = [
+  { head: /^_+ \[doctest\] (?<test>.+?) _+$/, ends: PYTEST_ENDS, holds: "doctest" },
+  {
+    head: /^File "(?<file>[^"]+)", line (?<line>\d+), in (?<test>\S+)$/,
+    when: /^\*{70}$/,
+    ends: /^\*{70}$/,
+    holds: "doctest",
+  },
   {
     head: /^_+ (?!_ )(?:ERROR collecting (?<file>.+?)|(?:ERROR at \w+ of )?(?<test>.+?)) _+$/,
     when: /^=+ (?:FAILURES|ERRORS) =+$/,
