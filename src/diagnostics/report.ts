@@ -15,6 +15,7 @@ export interface Report {
 
 const THROWN = pattern(String.raw`^\s*(?:=> |error: |Uncaught )?${EXCEPTION}\b(?: \[\w+\])?(?::|$)|test did not panic`);
 const CAUSE = /^\s*(?:Caused by:|\[cause\]:) /;
+const TEMPLATE = /TemplateSyntaxError: Template: (?<path>.+?), (?:.*?\bline (?<line>\d+))?/;
 const VALUE = /^\s*(?:actual|expected): /;
 const TRACEBACK = /^\s*Traceback \(most recent call last\):$/;
 
@@ -67,10 +68,18 @@ function statements(lines: string[]): string[][] {
   return found.map((run) => prose(run.map((line) => line.replace(/^E(?= |$)/, ""))).filter((line) => !isFrame(line)));
 }
 
+/** Django gives a template no frame, and names it in the message. Only some messages have the line. */
+function templateIn(message: string | undefined, places: Places): Place | undefined {
+  const { path, line = 1 } = TEMPLATE.exec(message ?? "")?.groups ?? {};
+  const file = path && places.own(path);
+  return file && places.isInProject(file) ? { file, line: Number(line) } : undefined;
+}
+
 /** Python's frames end with the innermost, and the last of a chain of exceptions is the one that was not caught. */
 export function readPython(lines: string[], places: Places): Report {
   const stated = statements(lines);
   const [message, ...notes] = stated.pop() ?? [];
   const causes = stated.flatMap(([cause]) => (cause ? `Caused by: ${cause.trim()}` : []));
-  return { place: ownFrame(lines.filter(isFrame).reverse(), places), message, notes: [...notes, ...causes] };
+  const place = templateIn(message, places) ?? ownFrame(lines.filter(isFrame).reverse(), places);
+  return { place, message, notes: [...notes, ...causes] };
 }
