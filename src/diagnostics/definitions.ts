@@ -10,7 +10,8 @@ const MAX_NAMESAKES = 100;
 const MAY_HAVE_TESTS = /(?:test|spec).*\.(?:[cm]?[jt]sx?|py|go|java|kt|rb|c|cc|cpp)$|\.rs$/i;
 const DEFINITION = /\b(?:func|fn|def|void|class|mod) (\w+)|\b(?:it|test|describe)(?:\.\w+)?\((["'`])(.{1,200}?)\2,/;
 
-function linesIn(path: string): string[] {
+/** None for a file that is too large, or cannot be read. */
+export function linesIn(path: string): string[] {
   try {
     const stats = statSync(path);
     return stats.isFile() && stats.size <= MAX_BYTES ? readFileSync(path, "utf8").split("\n") : [];

@@ -3,7 +3,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { checkoutOf, realPath } from "../checkout.ts";
-import { Definitions } from "./definitions.ts";
+import { Definitions, linesIn } from "./definitions.ts";
 
 const FOREIGN =
   /(?:^|\/)(?:node_modules|(?:site|dist)-packages|\.cargo\/(?:registry|git)|\.rustup|pkg\/mod|gems|lib\/python[\d.]*|\.next)\/|^(?:\/|(?:\.\.\/)+)(?:rustc|usr\/(?:local\/)?(?:include|lib|bin|share|go))\/|^<|^internal\/|^node:/;
@@ -27,6 +27,8 @@ export interface Whereabouts {
   /** The full paths of the files that were just edited. */
   edited?: string[];
 }
+
+const only = (paths: string[]): string | undefined => (paths.length === 1 ? paths[0] : undefined);
 
 function packageName(folder: string): unknown {
   try {
@@ -57,6 +59,7 @@ export class Places {
   readonly #hints: Whereabouts;
   readonly #found = new Map<string, string | undefined>();
   readonly #existing = new Map<string, boolean>();
+  readonly #projects = new Map<string, Places>();
   #folders: Folder[] | undefined;
   #above: string[] | undefined;
   #definitions: Definitions | undefined;
@@ -94,6 +97,26 @@ export class Places {
     return remembered(this.#found, `${importPath}\0${name}`, () => {
       const steps = importPath.split("/").filter(Boolean);
       return steps.map((_, from) => this.inPackage(steps.slice(from).join("/"), name)).find(Boolean) ?? this.own(name);
+    });
+  }
+
+  /**
+   * The same files, for a runner whose paths count from the folder of one of its projects. Of the folders that have the
+   * test's file, that is the one with the project's name, or else the only one whose file has the test's title.
+   */
+  inProject(project: string, file: string, title = ""): Places {
+    const folder = (fits: (path: string) => boolean): string | undefined =>
+      only(this.#foldersWith(file).filter((path) => this.exists(join(path, file)) && fits(path)));
+    const named = (): string | undefined =>
+      folder((path) => packageName(path) === project) ?? folder((path) => basename(path) === project);
+    const path =
+      remembered(this.#found, `${project}\0\0${file}`, named) ??
+      folder((one) => linesIn(join(one, file)).some((line) => line.includes(title)));
+    if (path === undefined) return this;
+    return remembered(this.#projects, path, () => {
+      const places = new Places(this.#cwd, this.#hints);
+      [places.#home, places.#folders] = [{ path }, this.#folders];
+      return places;
     });
   }
 
@@ -138,7 +161,6 @@ export class Places {
     const under = (folders: (string | undefined)[]): string[] => [
       ...new Set(folders.flatMap((folder) => (folder && existsSync(join(folder, path)) ? join(folder, path) : []))),
     ];
-    const only = (paths: string[]): string | undefined => (paths.length === 1 ? paths[0] : undefined);
     const { cwds = [], edited = [] } = this.#hints;
     const elsewhere = cwds.filter((folder) => !this.#roots.includes(folder));
     const found =

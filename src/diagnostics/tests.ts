@@ -17,6 +17,7 @@ interface Failure {
   section: Section;
   told: Told;
   test?: string;
+  places: Places;
 }
 
 const STATED = SHAPES.filter(({ stack }) => !stack);
@@ -65,7 +66,7 @@ function toldIn(section: Section, places: Places): Told[] {
 }
 
 /** The best place that is known: a frame, the head's, one in the words, the test's definition, or just a file. */
-function placeOf({ section: { runner, fields }, told, test }: Failure, places: Places): Place | undefined {
+function placeOf({ section: { runner, fields }, told, test, places }: Failure): Place | undefined {
   // The line that a doctest panics at is one of the code that rustdoc made of it.
   const isDoctest = runner.holds === "output" && fields.line !== undefined;
   if (told.place && !isDoctest) return told.place;
@@ -82,12 +83,18 @@ function placeOf({ section: { runner, fields }, told, test }: Failure, places: P
   return defined ?? (file ? { file, line: 1 } : mentions[0]?.place);
 }
 
-function failuresIn(section: Section, places: Places): Failure[] {
+function placesOf({ fields: { project, file, test } }: Section, places: Places): Places {
+  if (!project || !file) return places;
+  return places.inProject(project.replaceAll("|", "").trim(), file, test?.split(" > ").at(-1));
+}
+
+function failuresIn(section: Section, all: Places): Failure[] {
+  const places = placesOf(section, all);
   const name = nameOf(section);
   return toldIn(section, places).map((told) => {
     // What only looks like a test's head does not make a compiler's error a test's.
     const isOthers = told.unowned || (section.runner.guess && told.conclusive);
-    return { section, told, test: isOthers ? undefined : (name ?? told.test) };
+    return { section, told, places, test: isOthers ? undefined : (name ?? told.test) };
   });
 }
 
@@ -111,7 +118,7 @@ export function readTests(sections: Section[], printed: Fault[], places: Places)
   return all.flatMap((failure): Fault[] => {
     const { section, told, test } = failure;
     const message = told.message ?? (told.place || section.runner.sure ? "The test failed" : undefined);
-    const place = message && !isRepeat(failure) && placeOf(failure, places);
+    const place = message && !isRepeat(failure) && placeOf(failure);
     return message && place ? [{ ...told, place, message, test, logged: false }] : [];
   });
 }

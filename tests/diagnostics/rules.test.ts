@@ -114,3 +114,18 @@ test.each([
 ])("ruff's rule is the code of %j", (output, code) => {
   expect(told(output.split("\n"))).toMatchObject([{ file: "a.py", line: 1, code, message: "`os` is unused" }]);
 });
+
+test.each([
+  ["its package's name", " @shop/web ", "adds"],
+  ["its folder's name", "|web|", "adds"],
+  ["the test's title", "|unit|", "cart > is empty"],
+])("a failure in a project of vitest is placed by %s", (_, label, name) => {
+  const cwd = project({
+    "index.test.ts": 'test("adds")',
+    "packages/api/index.test.ts": 'test("adds")',
+    "packages/web/index.test.ts": 'test("adds")\ntest("is empty")',
+    "packages/web/package.json": '{"name":"@shop/web"}',
+  });
+  const lines = [` FAIL  ${label} index.test.ts > ${name}`, "AssertionError: no", " ❯ index.test.ts:2:12"];
+  expect(told(lines, cwd)).toMatchObject([{ file: "packages/web/index.test.ts", line: 2, test: name }]);
+});

@@ -4,7 +4,8 @@ import { ANY_FILE, anyOf, PLACE, pattern } from "../patterns.ts";
 
 /**
  * The named groups of `head`, `above` and `below` give `test`, a place (`file`, `line`, `column`), `message`, and the
- * test's `package`. A section without `test` is about a whole file, such as one that could not be loaded.
+ * test's `package`, or the `project` from whose folder the paths count.
+ * A section without `test` is about a whole file, such as one that could not be loaded.
  */
 export interface Runner {
   head: RegExp;
@@ -37,7 +38,7 @@ const vitest = { ends: /^⎯{3}|^ Test Files /, holds: "report" } as const;
 export const VITEST: Runner[] = [
   {
     ...vitest,
-    head: /^ ?FAIL +(?:\|[^|]+\| |\S+ {2})?(?<file>\S.*?\.\w+)(?: > (?<test>.+)| \[ .+ \])$/,
+    head: /^ ?FAIL +(?:(?<project>\|[^|]+\||\S+ |\S+ \(\S+\) ) )?(?<file>\S.*?\.\w+)(?: > (?<test>.+)| \[ .+ \])$/,
     shares: true,
   },
   { ...vitest, head: /^⎯+ (?:Unhandled Rejection|Uncaught Exception) ⎯+$/ },
