@@ -79,7 +79,7 @@ export function worded(
     column: place.column,
     severity,
     code: code && clip(code, MAX_CODE),
-    message,
+    message: message || "No message was printed",
     test: test && clip(places.shorten(test), MAX_MESSAGE),
     detail: detailOf(original ? [original, ...news] : news),
   };
