@@ -17,3 +17,8 @@ declare module "*.mjs" {
   const source: string;
   export default source;
 }
+
+declare module "*.cjs" {
+  const source: string;
+  export default source;
+}
