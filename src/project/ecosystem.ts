@@ -1,7 +1,14 @@
 import type { Folder } from "./folder.ts";
 
 export type Kind = "types" | "lint" | "test";
-export type Hazard = "rewrites files" | "deploys or publishes" | "drives a browser" | "serves or watches";
+export type Hazard =
+  | "rewrites files"
+  | "wipes or migrates a database"
+  | "deploys or publishes"
+  | "drives a browser"
+  | "serves or watches"
+  | "fails on any uncommitted edit"
+  | "needs a C compiler, and finds none";
 
 /** A command that a project declares under a name: a package script, a make target, a just recipe. */
 export interface Script {
@@ -19,6 +26,8 @@ export interface Script {
   folder: Folder;
   /** What it runs, as the source of one shell each. */
   shell(): string[];
+  /** What those shells are started with, such as `-e`. */
+  shellOptions?: string[];
   /** The scripts of the same file that run with it. */
   needs(): string[];
 }

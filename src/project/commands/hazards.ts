@@ -2,9 +2,13 @@ import { isEndless } from "../../shell/endless.ts";
 import type { Hazard } from "../ecosystem.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import type { Step } from "./steps.ts";
+import { wrapped } from "./wrappers.ts";
+
+const DATABASE_SCRIPT =
+  /^(?:migrate|seed)\b(?!.*(?:check|status|lint))|\b(?:db|database)[:_-](?:reset|drop|wipe|migrate|push|seed)\b|\b(?:reset|drop|wipe|migrate|seed)[:_-]?(?:db|database)\b/;
 
 /** Each pattern is tried on a step's words, joined by spaces and with one at the end. */
-const HAZARDS: Record<Hazard, RegExp[]> = {
+const HAZARDS: Partial<Record<Hazard, RegExp[]>> = {
   "rewrites files": [
     / --(?:fix(?:-only)?|write|apply(?:-unsafe)?|in-place|auto-?correct(?:-all)?|bless)(?:=true)? (?!false )/,
     / --(?:update-?[sS]napshots?|snapshot-update|test-update-snapshots) /,
@@ -19,6 +23,19 @@ const HAZARDS: Record<Hazard, RegExp[]> = {
     /^vue-cli-service lint (?!.*--no-fix )/,
     /^(?:mvnw?|gradlew?) .*(?:[sS]potless:?[aA]pply|[fF]ormat) /,
     /^git (?:add|commit|checkout|restore|reset|clean|stash|pull|apply) /,
+  ],
+  "wipes or migrates a database": [
+    /^(?:dropdb|createdb|dropuser|pg_restore|mongorestore|dbmate|flyway|liquibase|goose|sqitch|node-pg-migrate|db-migrate|migrate-mongo|graphile-migrate|umzug) /,
+    /^(?:prisma|zenstack) (?:.* )?(?:migrate (?!status |diff )|db (?:push|seed|execute) )/,
+    /^(?:drizzle-kit|alembic|aerich|atlas|supabase|sqlx|cargo sqlx|diesel|migrate|sql-migrate|flask db|dotnet ef|wrangler d1) (?:.* )?(?:push\S*|migrate|up|down|upgrade|downgrade|apply|reset|drop|run|redo|revert|setup|update|execute) /,
+    // The tasks of Rails, Sequelize, Knex, TypeORM, Laravel, Doctrine and Ecto.
+    /^(?:\S+ ){1,6}(?:doctrine:)?(?:db|database|migrate|migrations?|schema|seed|fixtures|ecto)[:.](?:test:)?(?:migrate|reset|drop|create|setup|prepare|purge|seed|wipe|push|sync|load|schema|truncate|fresh|refresh|latest|rollback|run|revert|up|down|update)(?:[:_]\S+)? /,
+    /^(?:\S+ )?(?:\S*manage(?:\.py)?|django(?:-admin)?|\S*artisan) (?:migrate(?! .*--(?:check|plan) )|flush|loaddata|reset_db|reset_schema) /,
+    /^(?:psql|mysql|mysqladmin|mariadb|sqlite3|mongo|mongosh|redis-cli|valkey-cli) (?:.*\b(?:drop\w*|truncate|delete\w*|alter|flush(?:all|db))\b|(?:.* )?(?:-f|--file)[ =])/is,
+    /^(?:mvnw?|gradlew?) (?:.* )?(?:flyway|liquibase):?(?:clean|migrate|update|dropAll) /i,
+    /^(?:docker[ -]compose (?:.* )?down (?:.* )?(?:-v|--volumes)|docker volume (?:rm|prune)) /,
+    /^(?:rm|rimraf) (?:.* )?(?!\S*(?:test|te?mp|cov))\S+\.(?:db|sqlite3?) /,
+    /^(?:node|tsx|ts-node|bun|python3?) (?:-\S+ )*(?!\S*(?:test|spec))(?:\S*\/)?(?:migrate|seed|(?:reset|drop|wipe)[-_]?(?:db|database)|db[-_/](?:reset|drop|wipe|seed|migrate))\.\w+ /i,
   ],
   "deploys or publishes": [
     /^(?:git|docker|podman) push /,
@@ -41,13 +58,33 @@ const HAZARDS: Record<Hazard, RegExp[]> = {
     /^(?:start-server-and-test|start-test|server-test|http-server|live-server|serve|wait-on|onchange|chokidar|entr) /,
     /^(?:docker|podman|docker-compose) (?:.* )?(?:up|run|start) /,
   ],
+  "fails on any uncommitted edit": [
+    /^git (?:\S+ )*?diff(?:-index|-files)? (?!.*--no-index )(?:.* )?--(?:exit-code|quiet) /,
+    /^git (?:\S+ )*?status (?:.* )?(?:--porcelain\S*|--short|-s) /,
+  ],
 };
 
+function listedHazard(words: string[]): string | undefined {
+  const line = `${words.join(" ")} `;
+  return Object.entries(HAZARDS).find(([, patterns]) => patterns.some((pattern) => pattern.test(line)))?.[0];
+}
+
+/** The command that a program of the project's own may be given to start, as in `node with-env.js karma start`. */
+function handedOn([program = "", script = "", ...rest]: string[]): string[] {
+  return /^(?:node|tsx)$/.test(program) && /\.[cm]?[jt]s$/.test(script) ? (wrapped(rest) ?? rest) : [];
+}
+
 /** Why a check must not have this step, if it must not. */
-export function hazardOf(step: Step): string | undefined {
-  const line = `${step.words.join(" ")} `;
-  const listed = Object.entries(HAZARDS).find(([, patterns]) => patterns.some((pattern) => pattern.test(line)))?.[0];
+export function hazardOf({ words, folder, via }: Step): string | undefined {
   // A check has CI=1, with which a bare vitest runs once.
-  const endless = line !== "vitest " && isEndless(step.words) ? "serves or watches" : undefined;
-  return listed ?? endless ?? ECOSYSTEMS.map(({ hazard }) => hazard?.(step.words, step.folder)).find(Boolean);
+  const endless = words.join(" ") !== "vitest" && isEndless(words) ? "serves or watches" : undefined;
+  // A script's name says what a program that is not known may not.
+  const named = via.some((one) => typeof one !== "string" && DATABASE_SCRIPT.test(one.name));
+  return (
+    listedHazard(words) ??
+    listedHazard(handedOn(words)) ??
+    endless ??
+    (named ? "wipes or migrates a database" : undefined) ??
+    ECOSYSTEMS.map(({ hazard }) => hazard?.(words, folder)).find(Boolean)
+  );
 }

@@ -15,6 +15,8 @@ export interface Step {
   folder: Folder;
   /** It surely runs, and its failure is not thrown away. */
   counts: boolean;
+  /** Its failure cannot reach the command's exit code. */
+  muted: boolean;
   /** The wrappers, runners and scripts that lead to it, the outermost first. */
   via: (string | Script)[];
 }
@@ -38,7 +40,8 @@ class Walk {
     const inner = wrapped(words);
     if (inner) this.command(inner, place);
     else if (!this.#scripts(words, place) && !this.#shellFile([path, ...args], place)) {
-      this.steps.push({ words, folder: place.folder, counts: place.counts, via: outer.via });
+      const { folder, counts, muted, via } = outer;
+      this.steps.push({ words, folder, counts, muted, via });
     }
   }
 
@@ -52,10 +55,10 @@ class Walk {
     return !this.#seen.has(text) && Boolean(this.#seen.add(text));
   }
 
-  #shell(source: string, place: Place): void {
-    for (const { words, dir, muted } of shellCommands(source)) {
+  #shell(source: string, place: Place, options?: string[]): void {
+    for (const { words, dir, muted } of shellCommands(source, options)) {
       const folder = place.folder.at(dir) ?? place.folder;
-      this.command(words, { ...place, folder, counts: place.counts && !muted });
+      this.command(words, { ...place, folder, counts: place.counts && !muted, muted: place.muted || muted });
     }
   }
 
@@ -77,25 +80,29 @@ class Walk {
     const place = {
       folder,
       counts: outer.counts && !doubtful,
+      muted: outer.muted,
       via: [...outer.via, script],
       nesting: outer.nesting + 1,
     };
-    if (!this.#isNew(ecosystem.name, folder.dir, name, args, place.counts)) return true;
+    if (!this.#isNew(ecosystem.name, folder.dir, name, args, place.counts, place.muted)) return true;
     this.#count(place);
     // The name says what its commands may not.
-    if (/^(?:deploy|publish)\b/.test(name)) this.steps.push({ words: [name], folder, counts: false, via: outer.via });
+    if (/^(?:deploy|publish)\b/.test(name))
+      this.steps.push({ words: [name], folder, counts: false, muted: false, via: outer.via });
     for (const needed of script.needs()) this.#call(ecosystem, { folder, name: needed }, place);
-    for (const source of script.shell()) this.#shell([source, ...args.map(shellWord)].join(" "), place);
+    for (const source of script.shell())
+      this.#shell([source, ...args.map(shellWord)].join(" "), place, script.shellOptions);
     return true;
   }
 
   /** Whether the command runs a shell on source that can be read. */
   #shellFile([path = "", ...args]: string[], place: Place): boolean {
     const isShell = SHELL.test(programName(path));
-    const operand = isShell ? args.find((arg) => !/^[-+]|^pipefail$/.test(arg)) : path;
+    const operand = isShell ? args.find((arg) => !/^[-+]|^(?:pipefail|errexit|nounset)$/.test(arg)) : path;
     if (operand === undefined) return false;
-    if (isShell && args.some((arg) => /^-[a-z]*c$/.test(arg))) {
-      this.#shell(operand, place);
+    const options = isShell ? args.slice(0, args.indexOf(operand)) : [];
+    if (options.some((arg) => /^-[a-z]*c[a-z]*$/.test(arg))) {
+      this.#shell(operand, place, options);
       return true;
     }
     const isScript = isShell || operand.endsWith(".sh") || /^(?:\.\/)?scripts?\/[\w-]+$/.test(operand);
@@ -104,7 +111,7 @@ class Walk {
     // Arguments choose among its branches. With any, the call itself is the step that counts.
     const runsWhole = isShell ? args.at(-1) === operand : args.length === 0;
     const counts = place.counts && runsWhole;
-    if (this.#isNew(place.folder.dir, operand, counts)) this.#shell(source, { ...place, counts });
+    if (this.#isNew(place.folder.dir, operand, counts, place.muted)) this.#shell(source, { ...place, counts }, options);
     return runsWhole;
   }
 }
@@ -112,6 +119,6 @@ class Walk {
 /** Throws if there is too much to look through. */
 export function stepsOf(cmd: string[], folder: Folder): Step[] {
   const walk = new Walk();
-  walk.command(cmd, { folder, counts: true, via: [], nesting: 0 });
+  walk.command(cmd, { folder, counts: true, muted: false, via: [], nesting: 0 });
   return walk.steps;
 }

@@ -1,29 +1,41 @@
 import type { Kind } from "../ecosystem.ts";
 import type { Step } from "./steps.ts";
 
-export type Language = "js" | "python";
+export type Language = "js" | "python" | "go" | "rust" | "jvm";
 
 interface Tool {
   kind: Kind;
-  /** It reads no source but that of this language. */
-  only?: Language;
+  /** The language whose source it checks. Absent where it checks text of any kind. */
+  language?: Language;
   /** It can be set up to read Markdown. */
   prose?: boolean;
   /** Given no path, it takes in the folders below, and so the members of a workspace. */
   descends?: boolean;
+  /** It only checks how the source is laid out. */
+  formats?: boolean;
 }
 
 const TOOLS: [RegExp, Tool][] = [
-  [/^(?:tsc|tsgo|vue-tsc|svelte-check|astro check|nux[ti] typecheck)$/, { kind: "types", only: "js" }],
-  [/^(?:mypy|pyright|basedpyright)$/, { kind: "types", only: "python" }],
-  [/^(?:go build|cargo check|deno check)$/, { kind: "types" }],
-  [/^(?:eslint|biome|oxlint|xo|standard)$/, { kind: "lint", only: "js", prose: true, descends: true }],
-  [/^(?:ruff check|flake8|pylint)$/, { kind: "lint", only: "python", descends: true }],
-  [/^(?:go vet|golangci-lint|cargo clippy)$/, { kind: "lint" }],
-  [/^deno lint$/, { kind: "lint", descends: true }],
-  [/^(?:prettier|dprint|oxfmt|deno fmt|markdownlint.*|remark|cspell|codespell|typos)$/, { kind: "lint", prose: true }],
-  [/^(?:vitest|jest|pytest|bun test|deno test)$/, { kind: "test", descends: true }],
-  [/^(?:mocha|ava|unittest|django test|go test|cargo test|mvn|gradle)$/, { kind: "test" }],
+  [/^(?:tsc|tsgo|vue-tsc|svelte-check|astro check|nux[ti] typecheck|deno check)$/, { kind: "types", language: "js" }],
+  [/^(?:mypy|pyright|basedpyright)$/, { kind: "types", language: "python" }],
+  [/^go build$/, { kind: "types", language: "go" }],
+  [/^cargo check$/, { kind: "types", language: "rust" }],
+  [/^(?:eslint|biome|oxlint|xo|standard)$/, { kind: "lint", language: "js", prose: true, descends: true }],
+  [/^deno lint$/, { kind: "lint", language: "js", descends: true }],
+  [/^(?:ruff check|flake8|pylint)$/, { kind: "lint", language: "python", descends: true }],
+  [/^(?:go vet|golangci-lint)$/, { kind: "lint", language: "go" }],
+  [/^cargo clippy$/, { kind: "lint", language: "rust" }],
+  [/^(?:prettier|dprint|oxfmt|deno fmt)$/, { kind: "lint", language: "js", prose: true, formats: true }],
+  [/^(?:black|isort|ruff format)$/, { kind: "lint", language: "python", formats: true }],
+  [/^cargo fmt$/, { kind: "lint", language: "rust", formats: true }],
+  [/^(?:markdownlint.*|remark|cspell|codespell|typos)$/, { kind: "lint", prose: true }],
+  [/^(?:vitest|jest|bun test|deno test)$/, { kind: "test", language: "js", descends: true }],
+  [/^(?:mocha|ava|node --test)$/, { kind: "test", language: "js" }],
+  [/^pytest$/, { kind: "test", language: "python", descends: true }],
+  [/^(?:unittest|django test)$/, { kind: "test", language: "python" }],
+  [/^go test$/, { kind: "test", language: "go" }],
+  [/^cargo test$/, { kind: "test", language: "rust" }],
+  [/^(?:mvn|gradle)$/, { kind: "test", language: "jvm" }],
 ];
 
 const ALIASES: Record<string, string> = {
@@ -39,12 +51,13 @@ const DJANGO = /(?:^|\/)manage\.py$|^(?:manage|django|django-admin)$/;
 const IDLE_VALUE = /^--(?:ext|reporter|format|cache-location|cache-strategy|max-warnings|timeout|tb|cov|cov-report)$/;
 /** Commands that only prepare or report. */
 const GLUE =
-  /^(?:echo|printf|cd|pwd|exit|true|false|:|set|export|unset|test|\[|rm|rimraf|mkdir|cp|mv|ln|touch|cat|tee|sleep|which|command|dirname|source|\.|shift|local|return|trap|read)$/;
+  /^(?:echo|printf|cd|pwd|exit|true|false|:|set|export|unset|test|\[|rm|rimraf|mkdir|cp|mv|ln|touch|cat|tee|sleep|which|command|dirname|source|\.|shift|local|return|trap|read|wait)$/;
 
 export const isGlue = ({ words }: Step): boolean => GLUE.test(words[0] ?? "");
 
 /** The program, with its subcommand where that decides what it does. */
 export function toolName({ words: [program = "", ...args] }: Step): string {
+  if (/^(?:node|tsx)$/.test(program) && args.includes("--test")) return "node --test";
   const django = [program, ...args].slice(0, 2).findIndex((word) => DJANGO.test(word));
   if (django >= 0) return `django ${args[django] ?? ""}`;
   const verb = HAS_VERBS.test(program) ? args.find((arg) => /^[a-z]+$/.test(arg)) : undefined;

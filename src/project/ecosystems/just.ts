@@ -26,6 +26,7 @@ function read(folder: Folder, file: string): Script[] {
     asks: recipe.confirms || recipe.params.some(({ required }) => required),
     folder,
     shell: () => shell(recipe, justfile),
+    shellOptions: recipe.body[0]?.startsWith("#!") ? [] : justfile.shell,
     needs: () => recipe.dependencies,
   });
   return [...justfile.recipes.keys(), ...justfile.aliases.keys()].flatMap((name) => {

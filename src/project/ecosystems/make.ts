@@ -13,6 +13,7 @@ export function recipeLine(line: string): string {
 function read(folder: Folder, file: string): Script[] {
   const makefile = new Makefile(folder, file);
   const patterns = [...makefile.rules.keys()].filter((target) => /^[^%]+%$/.test(target));
+  const shellOptions = makefile.shell;
   const phony = new Set(makefile.rules.get(".PHONY")?.prerequisites);
   return [...makefile.rules].map(([name, { prerequisites, desc }]) => ({
     name,
@@ -22,7 +23,11 @@ function read(folder: Folder, file: string): Script[] {
     // Special targets, patterns, and files that other targets need.
     hidden: name.includes("%") || (/[./]/.test(name) && !phony.has(name)),
     folder,
-    shell: () => makefile.recipeOf(name).map(recipeLine),
+    shell() {
+      const lines = makefile.recipeOf(name).map(recipeLine);
+      return makefile.rules.has(".ONESHELL") ? [lines.join("\n")] : lines;
+    },
+    shellOptions,
     needs: () =>
       prerequisites.map((needed) =>
         makefile.rules.has(needed) ? needed : (patterns.find((one) => needed.startsWith(one.slice(0, -1))) ?? needed),

@@ -23,6 +23,8 @@ export interface Justfile {
   aliases: Map<string, string>;
   /** Those whose value is a plain string. */
   variables: Map<string, string>;
+  /** The words of `set shell`. */
+  shell?: string[];
 }
 
 const literal = (text: string | undefined): string | undefined =>
@@ -68,7 +70,8 @@ export function readJustfile(folder: Folder, first: string): Justfile {
       const header = HEADER.exec(line);
       const [, keyword, name, value = ""] = /^(?:(alias|export|set) +)?([\w-]+) *:= *(.*)$/.exec(line) ?? [];
       const imported = literal(/^import\?? +(.*)/.exec(line)?.[1]);
-      if (name)
+      if (keyword === "set" && name === "shell") justfile.shell = value.match(/[\w-]+/g) ?? [];
+      else if (name)
         (keyword === "alias" ? justfile.aliases : justfile.variables).set(
           name,
           keyword === "alias" ? value : (literal(value) ?? ""),

@@ -48,6 +48,11 @@ export class Makefile {
     return recipe.flatMap((line) => this.#expand(line).split("\n"));
   }
 
+  /** The shell of its recipes, with the options that it gets. */
+  get shell(): string[] {
+    return this.#words("$(SHELL) $(.SHELLFLAGS)");
+  }
+
   #read(file: string): void {
     if (this.#files.has(file) || !this.#folder.at(file)) return;
     if (this.#files.size > MAX_INCLUDES) throw new Error(`it includes over ${MAX_INCLUDES} files, which is the limit`);

@@ -1,5 +1,6 @@
 import { messageOf } from "../../errors.ts";
 import { clip } from "../../output/budget.ts";
+import { compilesNoFile } from "../commands/compilers.ts";
 import { hazardOf } from "../commands/hazards.ts";
 import { type Step, stepsOf } from "../commands/steps.ts";
 import { isGlue, toolOf } from "../commands/tools.ts";
@@ -23,6 +24,22 @@ export interface Candidate {
   origin: "script" | "custom" | "partial";
 }
 
+const TEXT_FILTER = /^(?:grep|sed|awk|head|tail|sort|uniq|cut|tr|wc)$/;
+
+const shown = ({ words }: Step): string => clip(words.join(" ").replace(/\s+/g, " "), 100);
+
+/** Why a pass of these steps would say nothing, if it would. */
+function emptiness(steps: Step[]): string | undefined {
+  const idle = steps.filter(compilesNoFile);
+  if (idle[0] && idle.length === steps.length)
+    return `looks at no file, as its tsconfig lists none (${shown(idle[0])})`;
+  const counted = steps.filter(({ counts }) => counts);
+  const isAllLost = counted.every(({ words }) => TEXT_FILTER.test(words[0] ?? ""));
+  const lost = steps.find((step) => step.muted && (isAllLost || toolOf(step)));
+  if (lost) return `throws an exit code away (${shown(lost)})`;
+  return counted.length > 0 ? undefined : "is not sure to check anything";
+}
+
 /** A command's steps. There are none if it must not be a check, and `refused` then says why. */
 function vet(cmd: string[], folder: Folder, refused: string[]): Step[] {
   const subject = `${cmd.join(" ")}${folder.dir === "." ? "" : ` in ${folder.dir}`}`;
@@ -30,17 +47,21 @@ function vet(cmd: string[], folder: Folder, refused: string[]): Step[] {
     refused.push(clip(`${subject} ${reason}.`, 300));
     return [];
   };
-  let steps: Step[];
+  let all: Step[];
   try {
-    steps = stepsOf(cmd, folder).filter((step) => !isGlue(step));
+    all = stepsOf(cmd, folder);
   } catch (error) {
     return refuse(`cannot be looked through: ${messageOf(error)}`);
   }
-  for (const step of steps) {
+  // What is only printed does no harm.
+  for (const step of all.filter(({ words }) => !/^(?:echo|printf)$/.test(words[0] ?? ""))) {
     const hazard = hazardOf(step);
-    if (hazard) return refuse(`${hazard} (${clip(step.words.join(" ").replace(/\s+/g, " "), 100)})`);
+    if (hazard) return refuse(`${hazard} (${shown(step)})`);
   }
-  return steps.some(({ counts }) => counts) ? steps : refuse("is not sure to check anything");
+  const steps = all.filter((step) => !isGlue(step));
+  const reason = emptiness(steps);
+  // A compiler with no files must not make a working one look needless.
+  return reason ? refuse(reason) : steps.filter((step) => !compilesNoFile(step));
 }
 
 /** A script such as `check` is as slow as the slowest thing that it runs. */

@@ -23,7 +23,7 @@ function reachesDown(root: Step, step: Step): boolean {
 
 /** The project's own way to run a tool makes the customary one needless, whatever its arguments. */
 function replacesCustom(own: Step, custom: Step): boolean {
-  const checksTypeScript = (step: Step): boolean => toolOf(step)?.kind === "types" && toolOf(step)?.only === "js";
+  const checksTypeScript = (step: Step): boolean => toolOf(step)?.kind === "types" && toolOf(step)?.language === "js";
   if (!checksTypeScript(own) || !checksTypeScript(custom))
     return own.folder === custom.folder && toolName(own) === toolName(custom);
   return own.folder === custom.folder || isMember(custom.folder, own.folder);

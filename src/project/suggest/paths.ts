@@ -2,7 +2,7 @@ import type { Step } from "../commands/steps.ts";
 import { type Language, toolOf } from "../commands/tools.ts";
 import type { Candidate } from "./candidates.ts";
 
-const SOURCES: Record<Language, string[]> = { js: ["*.ts", "*.tsx", "*.js", "*.jsx"], python: ["*.py"] };
+const SOURCES: Partial<Record<Language, string[]>> = { js: ["*.ts", "*.tsx", "*.js", "*.jsx"], python: ["*.py"] };
 
 /** Only a type checker is sure not to. */
 function readsProse({ kind, steps }: Candidate): boolean {
@@ -12,8 +12,10 @@ function readsProse({ kind, steps }: Candidate): boolean {
 
 /** The one language whose source a check can read, if there is just one. */
 function onlyLanguage({ steps }: Candidate): Language | undefined {
-  const [first, ...others] = steps.map((step) => toolOf(step)?.only);
-  return others.every((other) => other === first) ? first : undefined;
+  // A test may read any file, and a formatter may have plugins.
+  const tools = steps.map(toolOf).map((tool) => (tool?.kind === "test" || tool?.formats ? undefined : tool));
+  const [first, ...others] = tools.map((tool) => tool?.language);
+  return first && first in SOURCES && others.every((other) => other === first) ? first : undefined;
 }
 
 export function languagesOf(candidates: Candidate[]): Language[] {
@@ -27,6 +29,6 @@ export function languagesOf(candidates: Candidate[]): Language[] {
 export function pathsOf(candidate: Candidate, languages: Language[]): string[] | undefined {
   const own = onlyLanguage(candidate);
   const others = own ? languages.filter((language) => language !== own) : [];
-  const idle = [...(readsProse(candidate) ? [] : ["*.md"]), ...others.flatMap((language) => SOURCES[language])];
+  const idle = [...(readsProse(candidate) ? [] : ["*.md"]), ...others.flatMap((language) => SOURCES[language] ?? [])];
   return idle.length > 0 ? idle.map((glob) => `:(exclude)${glob}`) : undefined;
 }

@@ -1,6 +1,6 @@
-import { basename, relative } from "node:path";
-import ignore from "ignore";
-import { type Folder, perFolder, type Tree } from "../folder.ts";
+import { basename } from "node:path";
+import type { Folder, Tree } from "../folder.ts";
+import { isIgnored } from "../ignored.ts";
 
 export const MAX_DEPTH = 4;
 
@@ -8,22 +8,10 @@ export const MAX_DEPTH = 4;
 const FOREIGN =
   /^(?:[._].*|node_modules|bower_components|vendor(?:ed)?|third[-_]?party|extern(?:al)?|deps|venv|site-packages|dist|build|target|(?:.*[-_])?(?:examples?|fixtures?|tests)|samples?|demos?|templates?|playgrounds?|test[-_]?data|test|e2e|bench(?:es|marks?)?|fuzz|docs?)$/i;
 
-const rulesOf = perFolder((folder) =>
-  folder.has(".gitignore") ? ignore({ ignorecase: false }).add(folder.text(".gitignore") ?? "") : undefined,
-);
-
-function isIgnored(folder: Folder): boolean {
-  for (const above of folder.ancestors) {
-    const ruling = rulesOf(above)?.test(`${relative(above.path, folder.path)}/`);
-    if (ruling?.ignored || ruling?.unignored) return ruling.ignored;
-  }
-  return false;
-}
-
 /** The folders in which a project of the checkout's own may lie, the shallowest first. */
 export function searchedFolders({ top }: Tree, members: (folder: Folder) => Folder[]): Folder[] {
   const isForeign = (folder: Folder): boolean => FOREIGN.test(basename(folder.path));
-  const isOwn = (folder: Folder): boolean => !isIgnored(folder) && !folder.has(".git");
+  const isOwn = (folder: Folder): boolean => !isIgnored(folder, "./") && !folder.has(".git");
   const found = new Set([top]);
   // A Set's loop also visits what is added during it.
   for (const folder of found) {

@@ -1,0 +1,48 @@
+import { dirname, join } from "node:path";
+import * as v from "valibot";
+import type { Folder } from "../folder.ts";
+import { Table, Texts } from "./manifest.ts";
+
+const MAX_EXTENDED = 10;
+
+const Fields = v.object({
+  extends: v.optional(v.union([v.string(), v.array(v.string())])),
+  files: Texts,
+  include: Texts,
+  exclude: Texts,
+  references: v.optional(v.array(v.object({ path: v.string() }))),
+  compilerOptions: v.fallback(Table, undefined),
+});
+
+/** A tsconfig, with what it inherits from files of the checkout. Its paths count from its folder. */
+export interface Tsconfig extends v.InferOutput<typeof Fields> {
+  folder: Folder;
+  file: string;
+}
+
+/** `path` names the file or its folder, as after `tsc -p`. */
+export function tsconfigAt(from: Folder, path: string, depth = 0): Tsconfig | undefined {
+  const full = path.endsWith(".json") ? path : join(path, "tsconfig.json");
+  const [folder, file] = [from.at(dirname(full)), full.replace(/.*\//, "")];
+  const own = depth < MAX_EXTENDED ? folder?.manifest(file, "jsonc", Fields) : undefined;
+  if (!folder || !own) return undefined;
+  const config: Tsconfig = { ...own, folder, file };
+  for (const name of [own.extends ?? []].flat().toReversed()) {
+    const base = name.startsWith(".")
+      ? tsconfigAt(folder, name.replace(/(?:\.json)?$/, ".json"), depth + 1)
+      : undefined;
+    for (const key of ["files", "include", "exclude"] as const) {
+      config[key] ??= base?.[key]?.map((one) => join(dirname(name), one));
+    }
+    config.compilerOptions = { ...base?.compilerOptions, ...config.compilerOptions };
+  }
+  return config;
+}
+
+export function hasSources({ files, include }: Tsconfig): boolean {
+  return !(files || include) || Boolean(files?.length || include?.length);
+}
+
+export function referencesOf({ folder, references = [] }: Tsconfig): Tsconfig[] {
+  return references.flatMap(({ path }) => tsconfigAt(folder, path) ?? []);
+}
