@@ -24,6 +24,8 @@ export interface Diagnostic {
   detail?: string;
   /** The prefix of its watcher, where a runner has several. */
   source?: string;
+  /** How many further tests fail in the same place with the same words. */
+  more_tests?: number;
 }
 
 export interface Diagnosis {
