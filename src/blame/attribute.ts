@@ -33,7 +33,8 @@ function suspectsOf(edits: Edit[], arrival: Arrival, hand: (edit: Edit) => Hand)
   const isReaction = arrival.after !== undefined && !paths;
   const beginOf = ({ since, time }: Edit): number => (isReaction ? (since ?? time) : time);
   const between = edits.filter((edit) => edit.time > after && beginOf(edit) <= endedAt && matches(edit.path));
-  const code = between.filter(({ path }) => !isMarkdown(path));
+  // A check may read any of its files. A watcher that builds after an edit of Markdown has mostly not.
+  const code = paths ? between : between.filter(({ path }) => !isMarkdown(path));
   const read = code.filter(({ time }) => time <= readUntil);
   const anywhere = new Set((read.length > 0 ? read : code).map(hand));
   if (hasUnseenEdits) anywhere.add("nobody's");
@@ -48,6 +49,7 @@ function fromSuspects({ anywhere, byFile }: Suspects, arrival: Arrival, file: st
   const hands = new Set([...anywhere, ...inFile]);
   if (!hands.has("own") && !hands.has("maybe")) return undefined;
   if (arrival.after === undefined) return "unknown";
+  if (arrival.mayHaveBeenHidden && !inFile.has("own")) return "unknown";
   if (hands.size === 1 && hands.has("own")) return "new";
   // A check's last result may be from before the user's own work on that file.
   if (inFile.has("own")) return arrival.paths && hands.has("nobody's") ? "unknown" : "new";
@@ -74,12 +76,9 @@ export function blameFor(ledger: Ledger, id: string): (entry: Entry) => Blame {
     const suspects = suspectsFor(arrival);
     const blame = fromSuspects(suspects, arrival, file);
     if (blame) return blame;
-    // A check may read Markdown, and a failure with no place is in no other file.
-    const isAfterOwnText = file === "" && arrival.paths && suspects.anywhere.size === 0;
-    if (isAfterOwnText && [...suspects.byFile.values()].some((hands) => hands.has("own"))) return "unknown";
     const isExplained = suspects.anywhere.size > 0 || suspects.byFile.has(file);
     if (isExplained) return arrival.readUntil < firstEditAt || arrival.after === undefined ? "old" : "another's";
-    return arrival.endedAt < firstCodeAt ? "old" : "unknown";
+    return arrival.endedAt < (arrival.paths ? firstEditAt : firstCodeAt) ? "old" : "unknown";
   };
   return ({ file, arrival, earlier }) => {
     if (earlier === undefined || firstAt >= earlier.until) return blameOn(arrival, file);

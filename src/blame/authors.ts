@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import { digest } from "../digest.ts";
 import { CTIME_LAG_MS } from "../edits/files.ts";
+import type { OwnRun } from "./model.ts";
 import { type Agent, type Call, type Edit, keepLatest, type Ledger } from "./model.ts";
 
 const MAX_AGENTS = 256;
@@ -22,6 +23,7 @@ export interface AgentEvent {
   isCall?: boolean;
   isBackground?: boolean;
   mentions?: string[];
+  runs?: OwnRun;
 }
 
 export interface Authors {
@@ -73,7 +75,7 @@ export function takeEvent(ledger: Ledger, event: AgentEvent): void {
       if (other.session === session) [other.interrupted, other.open] = [other.open ?? other.interrupted, undefined];
     }
   } else {
-    agent.open = kind === "before" ? { from: at, mentions: event.mentions } : undefined;
+    agent.open = kind === "before" ? { from: at, mentions: event.mentions, runs: event.runs } : undefined;
     agent.interrupted = undefined;
   }
   agent.hasBackground ||= event.isBackground;
@@ -139,4 +141,9 @@ export function mayBeAgents(ledger: Ledger, edit: Edit, runAt: number): boolean 
     ({ from, to, isBackground }) => !isBackground && from > runAt && from - CTIME_LAG_MS <= time && time <= to,
   );
   return isOpen || isInCall || isAimedAt(ledger, edit);
+}
+
+/** What the agents' shells are running at this time. */
+export function ownRunsAt({ agents }: Ledger, time: number): OwnRun[] {
+  return [...agents.values()].flatMap(({ open }) => (open?.runs && time < open.from + MAX_OPEN_MS ? open.runs : []));
 }

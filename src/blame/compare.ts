@@ -1,16 +1,16 @@
-// Compares each verdict with the one before, to find which errors came with it.
+// Compares each of a watcher's builds with the one before, to find which errors came with it.
 
 import { contentAt } from "./edit-log.ts";
 import type { Fault } from "./error-id.ts";
 import { keysOf, PLACELESS } from "./error-id.ts";
-import { type Arrival, type Entry, keepLatest, type Lane, type Ledger, type Verdict } from "./model.ts";
+import { type Arrival, type Entry, type Errors, keepLatest, type Lane, type Ledger, MAX_LANES } from "./model.ts";
+import { renamesBy } from "./timeline.ts";
 
-const MAX_LANES = 500;
 const MAX_SEEN = 200;
 const MAX_GONE = 5000;
 const SECOND_BUILD_MS = 3000;
 
-export interface Result extends Omit<Arrival, "after"> {
+export interface Result extends Pick<Arrival, "readUntil" | "endedAt"> {
   startedAt: number;
   faults: Fault[];
   /** Some of its output was lost, and with that some errors. */
@@ -22,11 +22,9 @@ export interface Result extends Omit<Arrival, "after"> {
 const PLACELESS_KEY = keysOf([PLACELESS])[0] ?? "";
 
 /** The entries of a verdict under the names that their files have at `until`. */
-function renamed({ edits }: Ledger, { entries, startedAt }: Verdict, until: number): Map<string, Entry> {
-  const renames = edits.filter(({ renamedFrom, time }) => renamedFrom && time > startedAt && time <= until);
-  if (renames.length === 0) return entries;
-  const moves = new Map<string, string>();
-  for (const { renamedFrom = "", path } of renames.toReversed()) moves.set(renamedFrom, moves.get(path) ?? path);
+function renamed({ edits }: Ledger, { entries, startedAt }: Errors, until: number): Map<string, Entry> {
+  const moves = renamesBy(edits.filter(({ time }) => time > startedAt && time <= until));
+  if (moves.size === 0) return entries;
   return new Map(
     [...entries].map(([key, entry]) => {
       const file = moves.get(entry.file);
@@ -64,9 +62,9 @@ function newestVanished(was: Map<string, Entry>, keys: Set<string>): number {
 }
 
 /** The start of the verdict before. Where one save has built twice, the first build may not have read it yet. */
-function windowStart({ edits }: Ledger, seen: Lane["seen"], { startedAt, endedAt, paths }: Result): number | undefined {
+function windowStart({ edits }: Ledger, seen: Lane["seen"], { startedAt, endedAt }: Result): number | undefined {
   const [last, earlier] = [seen.at(-1)?.startedAt, seen.at(-2)?.startedAt];
-  if (last === undefined || earlier === undefined || paths || startedAt - last > SECOND_BUILD_MS) return last;
+  if (last === undefined || earlier === undefined || startedAt - last > SECOND_BUILD_MS) return last;
   return edits.some(({ time }) => time > last && time <= endedAt) ? last : earlier;
 }
 

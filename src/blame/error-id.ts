@@ -9,17 +9,22 @@ const VOLATILE = /\d+(?::\d+)+|0x[\da-f]{6,}|\b\d+(?:\.\d+)? ?m?s\b|\/(?:tmp|var
 export interface Fault {
   /** From the top of the checkout. Empty for a failure with no place. */
   file: string;
-  /** A digest of its test or code, and its message. */
+  /** A digest of its test's name, or else of its code and its message. */
   what: string;
+  /** A runner's report has it: as a test that failed, or as a file or package whose tests did not run. */
+  kind?: "test" | "load";
 }
 
 export const PLACELESS: Fault = { file: "", what: "failing" };
 
+export const digestOf = (label: string, text: string): string => digest(`${label}\0${text.replace(VOLATILE, "")}`);
+
+/** A failing test is never known by its message, which may hold the time, a pid or a set in any order. */
 export function faultOf(
   file: string,
   { test, code, message }: { test?: string; code?: string; message: string },
 ): Fault {
-  return { file, what: digest(`${test ?? code ?? ""}\0${message.replace(VOLATILE, "")}`) };
+  return { file, what: test === undefined ? digestOf(code ?? "", message) : digestOf("test", test) };
 }
 
 /** Equal errors are numbered, so that one more of them is one new key. */

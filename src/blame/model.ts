@@ -15,7 +15,7 @@ export interface Agent {
   /** When it last had the result of a tool. */
   toolAt: number;
   /** A shell or MCP call that has had no closing event yet. */
-  open?: Pick<Call, "from" | "mentions">;
+  open?: Pick<Call, "from" | "mentions" | "runs">;
   /** One that a prompt has closed. It counts only if its closing event comes after all. */
   interrupted?: Agent["open"];
   /** It has started something that may write at any time. */
@@ -23,13 +23,27 @@ export interface Agent {
   /** Its edits up to then have been waited for. */
   answeredAt: number;
   letGoAt: number;
+  /** It was let go while some check had no whole result for its edits after this time. */
+  owedSince?: number;
+  /** Digests of the user's latest line about it, and of the cures that it has been told of. */
+  lastLine?: string;
+  toldCures?: string[];
   /** How many finishes in a row have sent it back. */
   sentBack: number;
   sentBackAt: number;
+  /** It was last let go for having been sent back too often. */
+  isCapped?: boolean;
   /** When the user last had a line about it. */
   reportedAt?: number;
   /** One of those was for a build that was still under way. */
   sentToWait?: boolean;
+}
+
+/** What an agent's shell command does that a check might do too. */
+export interface OwnRun {
+  /** A digest of its words and its directory, if it is one plain command. */
+  command?: string;
+  hasTests: boolean;
 }
 
 /** A time in which an agent may have written any file. */
@@ -39,6 +53,7 @@ export interface Call {
   to: number;
   /** Digests of the file names in its command. */
   mentions?: string[];
+  runs?: OwnRun;
   isBackground?: boolean;
 }
 
@@ -64,6 +79,8 @@ export interface Arrival {
   paths?: string[];
   /** The content has changed in ways that no known edit explains. */
   hasUnseenEdits?: boolean;
+  /** The verdict before it had other errors, which may have hidden these. */
+  mayHaveBeenHidden?: boolean;
 }
 
 export interface Entry {
@@ -84,7 +101,8 @@ export interface Gone {
   until: number;
 }
 
-export interface Verdict {
+/** Those of one build, or of what stands for a check. */
+export interface Errors {
   startedAt: number;
   /** By key, which holds a digest and none of the error's text. */
   entries: Map<string, Entry>;
@@ -92,8 +110,8 @@ export interface Verdict {
 
 /** The verdicts of one watcher, command or check. */
 export interface Lane {
-  now: Verdict;
-  before?: Verdict;
+  now: Errors;
+  before?: Errors;
   /** The content that its latest verdicts were on. */
   seen: { content: string; startedAt: number }[];
   gone: Map<string, Gone>;
@@ -106,6 +124,8 @@ export interface Ledger {
   edits: Edit[];
   lanes: Map<string, Lane>;
 }
+
+export const MAX_LANES = 500;
 
 export function emptyLedger(): Ledger {
   return { agents: new Map(), calls: [], edits: [], lanes: new Map() };

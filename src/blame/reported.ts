@@ -11,6 +11,9 @@ export interface Reported extends Standing {
   /** With its path from the top of the checkout. Absent for a failure with no place. */
   diagnostic?: Diagnostic;
   fault: Fault;
+  /** What a runner has reported of a failure with no place. */
+  test?: string;
+  message?: string;
 }
 
 /** Enters a verdict in the ledger. `failure` has a failed one's diagnostics, with paths from the top. */

@@ -33,6 +33,19 @@ export interface Finding {
   covers?(path: string): boolean;
   gap?: Gap;
   reused?: boolean;
+  /** These are a check's. With `isPartial`, only some likely parts have a result. */
+  tests?: { passed: number; failed: number; skipped: number };
+  isPartial?: boolean;
+  /** What the parts that have passed are called. */
+  passedParts?: string[];
+  /** The tests that have both failed and passed on this content. */
+  flaky?: string[];
+  /** More of it is running, or about to. */
+  isRunning?: boolean;
+  /** Its failure has kept some of it from running. */
+  hasGap?: boolean;
+  /** What an agent can do so that it gets a result. */
+  cure?: string;
   /** A check that was to be turned on, and is not. */
   isRefused?: boolean;
   /** Those that an agent may be told of, as the ledger has them now. */

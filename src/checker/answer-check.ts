@@ -4,10 +4,16 @@ import { join, relative } from "node:path";
 import type { Ledger } from "../blame/model.ts";
 import type { Reported } from "../blame/reported.ts";
 import { type Counted, type Finding, overall } from "../blame/result.ts";
+import { editsIn } from "../blame/timeline.ts";
 import { entryOf, hasUnheld } from "../blame/unreported.ts";
 import { realPath } from "../checkout.ts";
+import { enable } from "../checks/enable.ts";
+import type { Terms } from "../checks/query.ts";
+import { Query } from "../checks/query.ts";
+import { causeOf, onePerCause } from "../diagnostics/causes.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { isError } from "../diagnostics/diagnostics.ts";
+import { failureExcerpt } from "../diagnostics/excerpt.ts";
 import { rebased } from "../diagnostics/rebase.ts";
 import { isMarkdown } from "../edits/files.ts";
 import { NamedFiles } from "../edits/named-files.ts";
@@ -15,39 +21,45 @@ import { isListed } from "../edits/working-tree.ts";
 import { UserError } from "../errors.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import type { Checker } from "./checker.ts";
-import { enable } from "./checks/enable.ts";
-import { Round } from "./checks/round.ts";
+import { evaluate } from "./evaluate.ts";
 import type { Report, Row } from "./report.ts";
 import type { CheckRequest, EnableRequest } from "./request.ts";
 import { LATE } from "./sync-edits.ts";
 
 // A look at the working tree gets this long, even where the call may not wait.
 const LOOK_MS = 10_000;
-// After a longer wait, the files are looked at again.
-const STALE_LOOK_MS = 20;
 
 const rank = ({ ok, state, gap }: Finding): number =>
   ok === false ? 0 : state === "building" || gap ? 1 : state === "exited" ? 4 : ok ? 2 : 3;
 
-const placeOf = ({ file, line, column, message }: Diagnostic): string => `${file}:${line}:${column}:${message}`;
-
 function rowOf(finding: Finding, ledger: Ledger, home: string, cwd: string): Row {
-  const { errors, covers, passedAt, diagnostics, gap, ...rest } = finding;
+  const { id, name, check, state, ok, exitCode, note, gap, reused, isRefused, tests, isPartial, flaky } = finding;
+  const errors = finding.errors();
   const seen = new Map(
-    errors().map((error) => [error.diagnostic && placeOf(error.diagnostic), entryOf(ledger, error)?.arrival.endedAt]),
+    errors.map((error) => [error.diagnostic && causeOf(error.diagnostic), entryOf(ledger, error)?.arrival.endedAt]),
   );
+  const diagnostics = onePerCause(finding.diagnostics);
   // An error that the ledger does not have yet is the newest of all.
-  const times = diagnostics.map((one) => (isError(one) ? (seen.get(placeOf(one)) ?? Date.now()) : 0));
+  const times = diagnostics.map((one) => (isError(one) ? (seen.get(causeOf(one)) ?? Date.now()) : 0));
   const dated = rebased(diagnostics, home, cwd).map((one, index): [number, Diagnostic] => [times[index] ?? 0, one]);
-  const ownGap = gap?.kind === "missed" ? { ...gap, file: relative(cwd, join(home, gap.file)) } : gap;
-  return { ...rest, gap: ownGap, diagnostics: dated.sort(([a], [b]) => b - a) };
+  const placeless = errors.flatMap(({ diagnostic, test, message }) =>
+    diagnostic || !message ? [] : [test, message].filter(Boolean).join(": "),
+  );
+  return {
+    ...{ id, name, check, state, ok, exitCode, reused, isRefused, tests, isPartial, flaky },
+    note: [note, finding.cure].filter(Boolean).join(" ") || undefined,
+    lastLines: placeless.length > 0 ? failureExcerpt(placeless) : finding.lastLines,
+    gap: gap?.kind === "missed" ? { ...gap, file: relative(cwd, join(home, gap.file)) } : gap,
+    diagnostics: dated.sort(([a], [b]) => b - a),
+  };
 }
 
-/** Errors are new if the latest result brought them, or if an agent that is still at work did. */
-function hasNew(ledger: Ledger, errors: Reported[]): boolean {
+/** Errors are new if the latest edit brought them, or if an agent that is still at work did. */
+function hasNew({ books: { ledger }, edits }: Checker, finding: Finding): boolean {
+  const errors = finding.errors();
   const cameWithLatest = (error: Reported): boolean => {
     const arrival = entryOf(ledger, error)?.arrival;
-    return arrival?.after !== undefined && arrival.readUntil === ledger.lanes.get(error.lane)?.now.startedAt;
+    return arrival?.after !== undefined && arrival.readUntil >= (editsIn(edits, arrival.paths).at(-1)?.time ?? 0);
   };
   const working = errors.length === 0 ? [] : [...ledger.agents].filter(([, agent]) => !agent.isResting);
   return errors.some(cameWithLatest) || working.some(([id]) => hasUnheld(ledger, id, errors));
@@ -79,12 +91,12 @@ function reportOf(
 /** `earlier` is what a call that has turned checks on adds, and when that began. */
 export async function answerCheck(
   checker: Checker,
-  request: CheckRequest & Pick<EnableRequest, "only">,
+  request: CheckRequest,
   signal: AbortSignal,
   earlier = { askedAt: Date.now(), findings: [] as Finding[] },
 ): Promise<Report> {
-  const { home, checks, books } = checker;
-  const { changed, timeoutMs, checksTimeoutMs = timeoutMs, own, env, rerun, only } = request;
+  const { home, checks } = checker;
+  const { changed, timeoutMs, checksTimeoutMs = timeoutMs, own, env, rerun, isEager } = request;
   const { askedAt } = earlier;
   const deadline = askedAt + timeoutMs;
   const url = optionalUrl(request.url, "url");
@@ -106,28 +118,45 @@ export async function answerCheck(
   const reach = changed.length > 0 || url || checks.on.length > 0 ? "all" : "glance";
   const misspelt = new NamedFiles(changed, home).deleted.length > 0;
   const inquiry = { reach, edits: edits(), named, misspelt, url, deadline, strangersUntil: deadline } as const;
-  const round = new Round(checker, {
+  const isQuick = (finding: Finding): boolean =>
+    checks.on.some((one) => one.name === finding.check && checks.isQuick(one));
+  const terms: Terms = {
     occasion: "ask",
+    env,
     askedAt,
     deadline: askedAt + checksTimeoutMs,
     retriesBefore: askedAt,
-    env,
-    rerun,
-    only,
-    hasNew: (errors) => hasNew(books.ledger, errors),
-  });
-  const lookedAt = Date.now();
-  const [tasks] = await Promise.all([only ? [] : checker.ask(inquiry, signal), round.run(signal)]);
-  const isCurrent = Date.now() - lookedAt <= STALE_LOOK_MS || (await checker.refresh(lookUntil()));
-  const refused = earlier.findings;
-  const ofChecks = round.findings().filter(({ check }) => !only || !refused.some((one) => one.check === check));
-  round.markReceived();
-  const report = reportOf(checker, request, [...refused, ...tasks, ...ofChecks], only ? [] : edits(), named);
+    isRerun: rerun,
+    isEager,
+    isOvertakenBy: (findings) => findings.some((one) => isQuick(one) && hasNew(checker, one)),
+  };
+  const isDecisive = (finding: Finding): boolean =>
+    isEager === true && finding.isPartial === true && hasNew(checker, finding);
+  const { findings, isCurrent, withdraw } = await evaluate(checker, { inquiry, terms, isDecisive, lookUntil }, signal);
+  if (findings.some(isDecisive)) withdraw();
+  const report = reportOf(checker, request, [...earlier.findings, ...findings], edits(), named);
   return isCurrent || report.ok === false ? report : { ...late, rows: report.rows };
 }
 
 export async function answerEnable(checker: Checker, request: EnableRequest, signal: AbortSignal): Promise<Report> {
+  const { checks, scheduler } = checker;
   const askedAt = Date.now();
-  const findings = await enable(checker, request, askedAt + (request.checksTimeoutMs ?? request.timeoutMs), signal);
-  return answerCheck(checker, request, signal, { askedAt, findings });
+  const deadline = askedAt + (request.checksTimeoutMs ?? request.timeoutMs);
+  const findings = await enable(checks, scheduler, request, deadline, signal);
+  const { only, env } = request;
+  if (only !== undefined) {
+    const terms = {
+      occasion: "ask",
+      only,
+      env,
+      askedAt,
+      deadline,
+      retriesBefore: askedAt,
+      isOvertakenBy: () => false,
+    } as const;
+    const query = new Query(checks, scheduler, terms);
+    if (findings.length === 0) await query.wait(signal, () => {}).finally(() => query.leave(false));
+    return reportOf(checker, request, findings.length > 0 ? findings : query.findings(), [], []);
+  }
+  return answerCheck(checker, request, signal, { askedAt, findings: findings.filter(({ isRefused }) => isRefused) });
 }

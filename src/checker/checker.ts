@@ -2,7 +2,12 @@ import { withoutOutputs } from "../blame/edit-log.ts";
 import type { Edit } from "../blame/model.ts";
 import type { Reported } from "../blame/reported.ts";
 import type { Finding } from "../blame/result.ts";
+import { CheckSet } from "../checks/check-set.ts";
+import { findingOf } from "../checks/result.ts";
+import { Scheduler } from "../checks/scheduler.ts";
 import { isMarkdown } from "../edits/files.ts";
+import type { TreeState } from "../edits/working-tree.ts";
+import { UserError } from "../errors.ts";
 import { Scope } from "../scope.ts";
 import type { TaskHost } from "../tasks/host.ts";
 import type { LocalUrl } from "../tasks/http.ts";
@@ -11,9 +16,8 @@ import type { FollowedTask } from "../watchers/followed-task.ts";
 import { Roster } from "../watchers/followed-tasks.ts";
 import { enterBuilds, enterFirstProbe } from "../watchers/record-builds.ts";
 import { learnHabits } from "../watchers/triggers.ts";
-import { Checks } from "./checks/checks.ts";
 import { type Books, openBooks, saveBooks } from "./state-file.ts";
-import { observe } from "./sync-edits.ts";
+import { LATE, observe } from "./sync-edits.ts";
 
 /** How the checker gets at its host. */
 export interface Hosts {
@@ -23,6 +27,7 @@ export interface Hosts {
   started(): Promise<TaskHost>;
 }
 
+const LOOK_MS = 120_000;
 // Builds that follow each other closely are entered together.
 const GATHER_MS = 100;
 // The output of a watcher with no start line is cut at each of the latest edits.
@@ -42,7 +47,10 @@ export class Checker {
   readonly hosts: Hosts;
   readonly books: Books;
   readonly roster: Roster;
-  readonly checks: Checks;
+  readonly checks: CheckSet;
+  readonly scheduler: Scheduler;
+  /** The agents whose finish is being answered. */
+  readonly finishing = new Set<string>();
   /** Why edits may have gone unseen at the last look. */
   blindness: string | undefined;
 
@@ -53,7 +61,14 @@ export class Checker {
     this.#booksPath = booksPath;
     this.books = openBooks(home, booksPath);
     this.roster = new Roster(home, () => this.refreshSoon());
-    this.checks = new Checks(this, this.#life.signal);
+    this.checks = new CheckSet({
+      home,
+      ledger: this.books.ledger,
+      snapshot: () => this.#snapshot(),
+      host: () => hosts.started(),
+      taskOf: (check) => this.roster.rowOf(check),
+    });
+    this.scheduler = new Scheduler(this.checks, this.#life.signal);
   }
 
   /** Oldest first. */
@@ -66,13 +81,16 @@ export class Checker {
     return this.roster.current.length > 0 || this.checks.all.length > 0 || this.checks.problem !== undefined;
   }
 
+  /** How each check stands, with nothing started for it. */
+  checkFindings(): Finding[] {
+    const { checks, scheduler } = this;
+    return checks.all.map((check) => findingOf(checks, scheduler, check, { askedAt: Date.now() }));
+  }
+
   /** The errors of the latest verdicts, whether or not those are current. */
   standingErrors(): Reported[] {
-    const verdicts = [
-      ...this.roster.current.flatMap(({ lanes }) => [...lanes.values()]),
-      ...this.checks.on.flatMap((check) => this.checks.outcomeOf(check) ?? []),
-    ];
-    return verdicts.flatMap(({ errors }) => errors);
+    const builds = this.roster.current.flatMap(({ lanes }) => [...lanes.values()]);
+    return [...builds.flatMap(({ errors }) => errors), ...this.checkFindings().flatMap(({ errors }) => errors())];
   }
 
   /**
@@ -85,7 +103,7 @@ export class Checker {
       .catch(() => {})
       .then(() => {
         this.#queued = undefined;
-        this.#running = this.#update();
+        this.#running = this.#update().finally(() => this.scheduler.advance());
         return this.#running;
       });
     const scope = new Scope();
@@ -139,6 +157,13 @@ export class Checker {
   close(): void {
     this.#life.close();
     this.roster.close();
+  }
+
+  async #snapshot(): Promise<TreeState> {
+    const cause = (await this.refresh(Date.now() + LOOK_MS)) ? this.blindness : LATE;
+    const { tree } = this.books;
+    if (cause || !tree) throw new UserError(`The content cannot be read, as ${cause}.`);
+    return tree;
   }
 
   async #update(): Promise<void> {

@@ -1,11 +1,13 @@
 // The answer to `overseer_check` and `check`.
 
 import * as v from "valibot";
+import { TestCounts } from "../checks/record.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { clip, listSome, quote } from "../output/budget.ts";
 
 const MAX_TASKS = 20;
 const MAX_DIAGNOSTICS = 20;
+const MAX_FLAKY = 10;
 const MAX_UNCHECKED = 10;
 const NO_VERDICT = "No task of this checkout has a verdict on that.";
 const OFFER =
@@ -30,6 +32,9 @@ const Row = v.object({
   gap: v.optional(v.object({ kind: v.picklist(["died", "failed", "missed", "unchecked"]), file: maybeText })),
   reused: v.optional(v.boolean()),
   isRefused: v.optional(v.boolean()),
+  tests: v.optional(TestCounts),
+  isPartial: v.optional(v.boolean()),
+  flaky: v.optional(v.array(v.string())),
 });
 
 export type Report = v.InferOutput<typeof Report> & {
@@ -92,6 +97,10 @@ export function checkJson(report: Report): Record<string, unknown> {
       check: row.check,
       reused: row.reused,
       lastLines: row.lastLines || undefined,
+      tests: row.tests,
+      partial: row.isPartial,
+      flaky: row.flaky?.slice(0, MAX_FLAKY).map((name) => clip(name, 300)),
+      more_flaky: Math.max(0, (row.flaky?.length ?? 0) - MAX_FLAKY) || undefined,
     };
   });
   const isCut = newestFirst.length > MAX_DIAGNOSTICS || rows.length > MAX_TASKS;
@@ -104,8 +113,4 @@ export function checkJson(report: Report): Record<string, unknown> {
     more_unchecked: Math.max(0, unchecked.length - MAX_UNCHECKED) || undefined,
     suggested: report.suggested,
   };
-}
-
-export function diagnosticLine({ file, line, column, severity, message }: Diagnostic): string {
-  return `${file}:${line}:${column ?? 1}: ${severity}: ${message}`;
 }

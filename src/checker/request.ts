@@ -16,6 +16,8 @@ export const CheckRequest = v.object({
   /** The limit for checks, where that is another. */
   checksTimeoutMs: v.optional(v.number()),
   rerun: v.optional(v.boolean()),
+  /** It is answered as soon as a likely part has a new failure. */
+  isEager: v.optional(v.boolean()),
   /** Outside git, the caller's own tasks count wherever they run. */
   own: v.array(v.number()),
   env: Variables,
@@ -30,6 +32,6 @@ export const EnableRequest = v.object({
       isSuggested: v.boolean(),
     }),
   ),
-  /** The answer is about these checks alone. */
-  only: v.optional(v.array(v.string())),
+  /** The answer is about this check alone. */
+  only: v.optional(v.string()),
 });

@@ -1,6 +1,6 @@
 // The books as JSON. They are written after every event, and may hold many thousands of errors.
 
-import type { Entry, Verdict } from "../blame/model.ts";
+import type { Entry, Errors } from "../blame/model.ts";
 
 /** Neighbouring entries that differ only in their file. Their keys and their files are each joined into one text. */
 type Group = Omit<Entry, "file"> & { keys: string; files: string };
@@ -15,7 +15,7 @@ const isAlike = (a: Entry, b: Entry): boolean =>
   a.told?.join() === b.told?.join() &&
   a.held?.join() === b.held?.join();
 
-function grouped(entries: Verdict["entries"]): Group[] {
+function grouped(entries: Errors["entries"]): Group[] {
   const groups: { first: Entry; keys: string[]; files: string[] }[] = [];
   for (const [key, entry] of entries) {
     const last = groups.at(-1);
@@ -31,8 +31,8 @@ function grouped(entries: Verdict["entries"]): Group[] {
   }));
 }
 
-function ungrouped(groups: Group[]): Verdict["entries"] {
-  const entries: Verdict["entries"] = new Map();
+function ungrouped(groups: Group[]): Errors["entries"] {
+  const entries: Errors["entries"] = new Map();
   for (const { keys, files: joined, ...shared } of groups) {
     const files = joined.split(BETWEEN);
     for (const [index, key] of keys.split(BETWEEN).entries()) entries.set(key, { ...shared, file: files[index] ?? "" });

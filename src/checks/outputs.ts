@@ -7,14 +7,16 @@ import type { Ledger } from "../blame/model.ts";
 import { allFiles, differencesIn, writtenSince } from "../edits/content.ts";
 import { ABSENT, stampOf, stat } from "../edits/files.ts";
 import type { TreeState } from "../edits/working-tree.ts";
+import type { History } from "./history.ts";
 import { MAX_PATHS, type Results } from "./history.ts";
+import type { Workplace } from "./workplace.ts";
 
 /** What happened to the files between the looks before and after a run. */
 export interface Writes {
   /** Untracked files that were written, and that no tool or command has named. */
   untracked: string[];
-  /** Those of them that were not there before. */
-  made: string[];
+  /** Those of them that were there before. */
+  existing: string[];
   /** Those of them that an agent's call may have written. */
   doubtful: string[];
   /** All other files that were written or deleted. */
@@ -45,7 +47,7 @@ export async function writesBetween(
   const untracked = written.filter((path) => isUntracked.has(path));
   return {
     untracked,
-    made: untracked.filter((path) => !existed.has(path)),
+    existing: untracked.filter((path) => existed.has(path)),
     doubtful: during.flatMap((edit) => (mayBeAgents(ledger, edit, before.lookedAt) ? edit.path : [])),
     others: written.filter((path) => !isUntracked.has(path)),
     changed,
@@ -53,12 +55,44 @@ export async function writesBetween(
 }
 
 /** These files are outputs, and what a run since `since` did to them is no edit. */
-export function addOutputs(home: string, results: Results, { edits }: Ledger, paths: string[], since: number): void {
+function addOutputs(home: string, results: Results, { edits }: Ledger, paths: string[], since: number): void {
   const outputs = new Map(results.outputs);
   for (const path of paths) outputs.set(path, stampAt(home, path));
   results.outputs = [...outputs].slice(-MAX_PATHS);
   const own = new Set(paths);
   for (const edit of edits) if (edit.time > since && own.has(edit.path)) edit.isOutput = true;
+}
+
+/**
+ * Learns which files are a check's outputs, and returns the others that were written under its run. One run cannot show
+ * that, as the user may have saved a file meanwhile. So an output is what two runs in a row have written.
+ */
+export function noteWrites(
+  { home, ledger }: Workplace,
+  results: Results,
+  history: History,
+  writes: Writes,
+  { since, isFirst }: { since: number; isFirst: boolean },
+): string[] {
+  const doubtful = new Set(writes.doubtful);
+  const known = new Set([
+    ...results.outputs.map(([path]) => path),
+    ...history.wrote.filter((path) => !doubtful.has(path)),
+  ]);
+  addOutputs(
+    home,
+    results,
+    ledger,
+    writes.untracked.filter((path) => known.has(path)),
+    since,
+  );
+  history.wrote = writes.untracked.filter((path) => !doubtful.has(path)).slice(-MAX_PATHS);
+  if (isFirst) history.touches = writes.others.filter((path) => !writes.changed.includes(path)).slice(-MAX_PATHS);
+  const touches = new Set(history.touches);
+  return [
+    ...writes.untracked.filter((path) => !known.has(path)),
+    ...writes.others.filter((path) => !touches.has(path)),
+  ];
 }
 
 /** A file is an output no longer once a tool names it, or it changes outside a run. True if that ended any. */

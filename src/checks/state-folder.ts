@@ -1,6 +1,6 @@
 // Where a repository's checks and their results are kept: outside it, so that no clone or pull can bring any.
 
-import { chmodSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import process from "node:process";
@@ -8,6 +8,9 @@ import { repositoryOf } from "../checkout.ts";
 import { digest } from "../digest.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
+
+// Twice the limit of a run.
+const SCRATCH_MS = 2 * 3_600_000;
 
 export function stateDirectory(): string {
   const given = process.env.XDG_STATE_HOME;
@@ -41,4 +44,25 @@ export function writeJson(path: string, value: unknown, indent?: number): void {
     writeFileSync(`${path}.${process.pid}`, `${JSON.stringify(value, null, indent)}\n`, { mode: 0o600 });
     renameSync(`${path}.${process.pid}`, path);
   });
+}
+
+/** A new private folder for one run. Its caller removes it. */
+export function scratchFolder(checkout: string): string {
+  const runs = join(folderOf(checkout), "runs");
+  return writing(folderOf(checkout), () => {
+    mkdirSync(runs, { recursive: true });
+    // A checker that was killed has left its own behind.
+    for (const name of readdirSync(runs)) {
+      const madeAt = statSync(join(runs, name), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+      if (Date.now() - madeAt > SCRATCH_MS) rmSync(join(runs, name), { recursive: true, force: true });
+    }
+    return mkdtempSync(`${runs}/`);
+  });
+}
+
+/** A lasting folder for the incremental state of one command in one worktree. */
+export function cacheFolder(checkout: string, command: string): string {
+  const path = join(folderOf(checkout), `cache-${digest(checkout)}`, command);
+  writing(folderOf(checkout), () => mkdirSync(path, { recursive: true }));
+  return path;
 }

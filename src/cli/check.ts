@@ -1,16 +1,9 @@
 import process from "node:process";
-import {
-  checkJson,
-  diagnosticLine,
-  noteOn,
-  type Report,
-  type Row,
-  reportNote,
-  type Spelling,
-} from "../checker/report.ts";
+import { checkJson, noteOn, type Report, type Row, reportNote, type Spelling } from "../checker/report.ts";
 import { hasChecks } from "../checks/config.ts";
 import { check, checkStates, NO_REPORT, suggestedFor } from "../daemon/requests.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
+import { diagnosticLine } from "../diagnostics/line.ts";
 import { hasCode } from "../errors.ts";
 import { shellLine } from "../output/shell.ts";
 import { optionalUrl } from "../tasks/http.ts";
@@ -27,8 +20,12 @@ export const indented = (text = ""): string[] =>
   text === "" ? [] : text.split("\n").map((line) => `    ${oneLine(line)}`);
 
 export function linesOf(diagnostic: Diagnostic): string[] {
-  const { test, detail } = diagnostic;
-  return [oneLine(diagnosticLine(diagnostic)), ...indented(test && `in test ${test}`), ...indented(detail)];
+  const { test, detail, more_tests } = diagnostic;
+  return [
+    oneLine(diagnosticLine(diagnostic)),
+    ...indented(test && `in test ${test}${more_tests ? ` and ${more_tests} more` : ""}`),
+    ...indented(detail),
+  ];
 }
 
 function verdictOn({ id = 0, name, check, ok, state, exitCode, reused }: Row): string {
@@ -77,7 +74,7 @@ export async function checkCommand(
   const link = checkerFor(host, flags);
   const asked = check(host, link, { cwd, changed, url, rerun, ...limits }, signal);
   const isLive = areChecksOn && !json && process.stderr.isTTY;
-  const report = await (isLive ? withLiveRows(link, asked) : asked);
+  const report = await (areChecksOn && !json ? withLiveRows(link, asked, true) : asked);
   const states = isLive ? await checkStates(link, false, signal) : [];
   await (json
     ? print([JSON.stringify(checkJson(report))])

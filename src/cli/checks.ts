@@ -2,10 +2,10 @@
 
 import { relative, resolve } from "node:path";
 import process from "node:process";
-import type { CheckState } from "../checker/checks/states.ts";
 import type { Row } from "../checker/report.ts";
 import { realPath } from "../checkout.ts";
-import { type Check, DamagedChecks, readChecks, setAside, turnOff } from "../checks/config.ts";
+import { type Check, DamagedChecks, ensureRoom, isSameCheck, readChecks, setAside, turnOff } from "../checks/config.ts";
+import type { CheckState } from "../checks/states.ts";
 import { type CheckerLink, refreshCheckers } from "../daemon/client.ts";
 import { checkoutFor, checkStates, type Enabling, enableChecks } from "../daemon/requests.ts";
 import { UserError } from "../errors.ts";
@@ -24,11 +24,14 @@ const CONSENT = [
   "They do so in every worktree and on any branch that is checked out, a stranger's pull request too.",
   "`overseer-mcp checks off` ends that.",
 ];
-const OCCASIONS: Record<string, string> = {
-  edit: "runs after each edit",
-  finish: "runs at each finish",
-  ask: "runs only when asked",
-};
+
+/** How a check will run from now on. */
+function scheduleOf({ when }: Check, state: CheckState): string {
+  if (state.when !== "finish") return state.when === "edit" ? "runs after each edit" : "runs only when asked";
+  const whole = "at each finish, and in the background if the finish cannot wait for it";
+  if (when !== undefined || !state.hasTestFiles) return `runs ${whole}`;
+  return `runs its likely tests after each edit, and all of them ${whole}`;
+}
 
 async function linkFor(given: ShellFlags): Promise<CheckerLink> {
   const flags = forChecks(given);
@@ -43,14 +46,15 @@ const commandRows = (checks: Pick<Check, "name" | "cmd" | "dir">[]): string[] =>
 
 /** `ok` is null without a result for the files as they are. */
 function rowJson({ name, cmd, dir, paths }: Pick<Check, "name" | "cmd" | "dir" | "paths">, state?: CheckState): object {
-  const ok = state?.state === "passes" ? true : state?.state === "fails" ? false : null;
   return {
     name,
     cmd,
     dir,
     on: state !== undefined,
-    ...(state && { ok, duration_ms: state.durationMs ?? null, when: state.when }),
+    ...(state && { ok: state.ok ?? null, duration_ms: state.durationMs ?? null, when: state.when }),
     paths,
+    tests: state?.tests,
+    partial: state?.isPartial,
   };
 }
 
@@ -91,40 +95,66 @@ export async function listChecksCommand(flags: ShellFlags): Promise<number> {
 }
 
 function outcomeLines(
-  { check, ok, note, lastLines, diagnostics, isRefused }: Row,
+  check: Check,
+  { ok, note, lastLines, diagnostics, isRefused }: Row,
   state: CheckState | undefined,
 ): string[] {
-  if (isRefused || !state) return [oneLine(`${check}: ${note}`), ...indented(lastLines)];
+  if (isRefused || !state) return [oneLine(`${check.name}: ${note}`), ...indented(lastLines)];
   const verdict = ok === null ? "has no verdict" : ok ? "passes" : "fails";
   const errors = diagnostics.filter(([, { severity }]) => severity === "error");
   return [
-    oneLine(`${check}: on, ${verdict} (${duration(state.durationMs)}), ${OCCASIONS[state.when]}. ${note ?? ""}`.trim()),
+    oneLine(
+      `${check.name}: on, ${verdict} (${duration(state.durationMs)}), ${scheduleOf(check, state)}. ${note ?? ""}`.trim(),
+    ),
     ...errors.slice(0, MAX_SHOWN).flatMap(([, diagnostic]) => linesOf(diagnostic).map((line) => `    ${line}`)),
     ...(errors.length > MAX_SHOWN ? [`    ${errors.length - MAX_SHOWN} more; \`overseer-mcp check\` has them.`] : []),
     ...indented(lastLines),
   ];
 }
 
-/** `all` has those that are on already too. */
-async function turnOnAndShow(all: Check[], checks: Enabling["checks"], flags: ShellFlags): Promise<number> {
+interface Tried {
+  check: Check;
+  row?: Row;
+  /** Absent if it is not on. */
+  state?: CheckState;
+}
+
+/** One that is on already runs only if its result is stale. */
+async function tryOne(link: CheckerLink, check: Check, fresh: Enabling["checks"]): Promise<Tried> {
+  const wanted = { cwd: process.cwd(), timeoutMs: MAX_SECONDS * 1000 };
+  const checks = fresh.filter((one) => one.check === check);
+  const { rows } = await withLiveRows(link, enableChecks(link, { ...wanted, checks, only: check.name }, signal));
+  const row = rows.find((one) => one.check === check.name);
+  const state = (await checkStates(link, false, signal)).find(({ name }) => name === check.name);
+  const isKept = readChecks(process.cwd()).checks.some((one) => one.name === check.name && isSameCheck(one, check));
+  if (!row || row.isRefused) return { check, row };
+  const note = "Another `checks add` has put its own command under this name.";
+  return isKept ? { check, row, state: state && { ...state, ok: row.ok } } : { check, row: { ...row, note } };
+}
+
+/** `all` has those that are on already too. Each result is printed as it comes. */
+async function turnOnAndShow(all: Check[], fresh: Enabling["checks"], flags: ShellFlags): Promise<Tried[]> {
   const link = await linkFor(flags);
+  await ensureRoom(
+    checkoutFor(process.cwd()),
+    all.map(({ name }) => name),
+  );
   await (flags.json ? tell(...commandRows(all), ...CONSENT) : print([...commandRows(all), "", ...CONSENT, ""]));
-  const wanted = { cwd: process.cwd(), checks, only: all.map(({ name }) => name), timeoutMs: MAX_SECONDS * 1000 };
-  const { rows } = await withLiveRows(link, enableChecks(link, wanted, signal));
-  const states = await checkStates(link, false, signal);
-  const outcomes = all.map((check) => {
-    const row = rows.find((one) => one.check === check.name);
-    return { check, row, state: row?.isRefused ? undefined : states.find(({ name }) => name === check.name) };
-  });
+  const results: Tried[] = [];
+  for (const check of all) {
+    const { row, state } = await tryOne(link, check, fresh);
+    results.push({ check, row, state });
+    if (row && !flags.json)
+      await (state ? print(outcomeLines(check, row, state)) : tell(...outcomeLines(check, row, state)));
+  }
   if (flags.json)
     await print([
-      JSON.stringify(outcomes.map(({ check, row, state }) => ({ ...rowJson(check, state), note: row?.note }))),
+      JSON.stringify(results.map(({ check, row, state }) => ({ ...rowJson(check, state), note: row?.note }))),
     ]);
-  else
-    for (const { row, state } of outcomes)
-      if (row) await (state ? print(outcomeLines(row, state)) : tell(...outcomeLines(row, state)));
-  return outcomes.some(({ state }) => state) ? EXIT.ok : EXIT.failed;
+  return results;
 }
+
+const isOn = ({ state }: Tried): boolean => state !== undefined;
 
 export async function checksOnCommand(names: string[], flags: ShellFlags): Promise<number> {
   const top = checkoutFor(process.cwd());
@@ -146,14 +176,15 @@ export async function checksOnCommand(names: string[], flags: ShellFlags): Promi
     await complain("this checkout's files suggest no check. Add one with: overseer-mcp checks add NAME -- COMMAND");
     return EXIT.failed;
   }
-  return turnOnAndShow(
+  const results = await turnOnAndShow(
     known.filter(isAsked),
     fresh.filter(isAsked).map((check) => ({ check, isSuggested: true })),
     flags,
   );
+  return (names.length > 0 ? results.every(isOn) : results.some(isOn)) ? EXIT.ok : EXIT.failed;
 }
 
-export function checksAddCommand(
+export async function checksAddCommand(
   name: string,
   cmd: string[],
   flags: ShellFlags & { cwd?: string; path?: string[]; when?: Check["when"] },
@@ -161,7 +192,8 @@ export function checksAddCommand(
   const top = checkoutFor(process.cwd());
   const dir = flags.cwd === undefined ? "." : relative(top, realPath(resolve(flags.cwd))) || ".";
   const check = { name, cmd, dir, paths: flags.path, when: flags.when };
-  return turnOnAndShow([check], [{ check, isSuggested: false }], flags);
+  const results = await turnOnAndShow([check], [{ check, isSuggested: false }], flags);
+  return results.every(isOn) ? EXIT.ok : EXIT.failed;
 }
 
 export async function checksOffCommand(names: string[], flags: ShellFlags): Promise<number> {

@@ -15,8 +15,11 @@ const CONTACT_MS = 800;
 /** Those of the first host that works, as for the shell commands. Checks need no host to be running. */
 export async function seatsFor({ kind, session, cwd, files }: Note, flags: ShellFlags): Promise<Seat[]> {
   // A finish answers for every checkout that the session has worked in.
-  const places: Places =
-    kind === "finish" ? placesOf(session) : { directories: [cwd], files: files.map(([path]) => path) };
+  const earlier = kind === "finish" ? placesOf(session) : { directories: [], files: [] };
+  const places: Places = {
+    directories: [...new Set([cwd, ...earlier.directories])],
+    files: [...new Set([...files.map(([path]) => path), ...earlier.files])],
+  };
   const editor = editorOf(flags);
   for (const host of hostKinds(flags.host ?? (editor ? "nvim" : "shared"))) {
     if (host === "shared") return sharedSeats(places);

@@ -13,12 +13,16 @@ export interface HookSettings {
 type Events = Record<string, string | undefined>;
 
 const WAIT_SECONDS = 120;
+/** Where a second hook can wake the agent, the finish need not wait for much. */
+const WAIT_BEFORE_LATE_SECONDS = 30;
+/** Several runs of an hour may be waiting for their turn. */
+export const LATE_SECONDS = 4 * 3600;
 const FINISH = /stop$|^AfterAgent$/i;
 
 /** An event's command, and a timeout in seconds that the hook stays under. */
-function handlerOf(event: string, words: string[]): { command: string; timeout: number } {
+function handlerOf(event: string, words: string[], wait = WAIT_SECONDS): { command: string; timeout: number } {
   return FINISH.test(event)
-    ? { command: shellLine([...words, "--wait", String(WAIT_SECONDS)]), timeout: WAIT_SECONDS + 10 }
+    ? { command: shellLine([...words, "--wait", String(wait)]), timeout: wait + 10 }
     : { command: shellLine(words), timeout: 20 };
 }
 
@@ -36,7 +40,21 @@ const grouped =
     }),
   });
 
-const CALLS = "Bash|PowerShell|mcp__.+";
+/** Claude Code shows a waiting hook's message, and can wake an idle agent. */
+const waking = (events: Events) => (words: string[]) => ({
+  hooks: byEvent(events, (event, matcher) => {
+    const statusMessage = FINISH.test(event) ? "Checking the edits" : undefined;
+    const own = { type: "command", ...handlerOf(event, words, WAIT_BEFORE_LATE_SECONDS), statusMessage };
+    const late = {
+      ...{ type: "command", command: shellLine([...words, "--late"]), timeout: LATE_SECONDS, asyncRewake: true },
+      rewakeMessage: "A check that was still running at your finish has failed.",
+      rewakeSummary: "overseer-mcp: a check has failed after the finish",
+    };
+    return { matcher, hooks: event === "Stop" ? [own, late] : [own] };
+  }),
+});
+
+const CALLS = "Bash|PowerShell|Monitor|mcp__.+";
 const GEMINI_CALLS = "run_shell_command|mcp_.+";
 // Copilot joins the names of a server and its tool with a hyphen.
 const COPILOT_CALLS = "bash|powershell|.+-.+";
@@ -45,7 +63,7 @@ const CURSOR_CALLS = "Shell|MCP:.+";
 export const HOOK_SETTINGS: Record<string, HookSettings | undefined> = {
   claude: {
     file: ".claude/settings.json",
-    config: grouped({
+    config: waking({
       SessionStart: undefined,
       UserPromptSubmit: undefined,
       PreToolUse: `^(${CALLS})$`,

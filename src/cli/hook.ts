@@ -5,6 +5,7 @@ import { mentionOf } from "../blame/authors.ts";
 import { type Note, writeNote } from "../checker/event-log.ts";
 import { realPath } from "../checkout.ts";
 import { hasChecks } from "../checks/config.ts";
+import { ownCommandOf, type ShellResult } from "../checks/own-run.ts";
 import type { Seat } from "../daemon/address.ts";
 import { CheckerLink } from "../daemon/client.ts";
 import { digest } from "../digest.ts";
@@ -19,14 +20,16 @@ import { hostKinds } from "../hosts/choose.ts";
 import { editorAddress } from "../hosts/nvim/address.ts";
 import { quote } from "../output/budget.ts";
 import { MIB } from "../output/capture.ts";
-import { endlessCommand, fileNamesIn, runsInBackground } from "../shell/script.ts";
+import { screenLines } from "../output/clean.ts";
+import { endlessCommand, fileNamesIn, plainCommand, runsInBackground, runsTests } from "../shell/script.ts";
 import { variablesOf } from "../tasks/environment.ts";
 import { seatsFor } from "./hook-seats.ts";
+import { LATE_SECONDS } from "./hook-settings.ts";
 import type { ShellFlags } from "./options.ts";
 import { signal } from "./options.ts";
 import { EXIT, print, tell } from "./terminal.ts";
 
-export type HookFlags = ShellFlags & { wait?: number };
+export type HookFlags = ShellFlags & { wait?: number; late?: boolean };
 
 const BLOCK = 2;
 const MAX_INPUT = 32 * MIB;
@@ -34,6 +37,8 @@ const MAX_INPUT = 32 * MIB;
 const WAIT_MS = 8900;
 const LATE_MS = 800;
 const REPLY_MS = 1000;
+// The end of a shell command's output, which has its closing lines.
+const MAX_RESULT = 100_000;
 
 async function readInput(): Promise<string> {
   const chunks: Buffer[] = [];
@@ -57,6 +62,7 @@ function objectionTo(script: string | undefined, { host, socket }: ShellFlags): 
 function noteOf({ kind, session, agentId, cwd: given, files, isCall, isBackground, command = "" }: HookEvent): Note {
   const cwd = realPath(resolve(given ?? "."));
   const paths = files.map((file) => realPath(resolve(cwd, file))).filter((path) => !stat(path)?.isDirectory());
+  const plain = kind === "before" ? plainCommand(command) : undefined;
   return {
     kind,
     at: Date.now(),
@@ -67,7 +73,17 @@ function noteOf({ kind, session, agentId, cwd: given, files, isCall, isBackgroun
     isCall,
     isBackground: isBackground || runsInBackground(command),
     mentions: fileNamesIn(command).map(mentionOf),
+    runs:
+      kind === "before" && command
+        ? { command: plain && ownCommandOf(cwd, plain), hasTests: runsTests(command) }
+        : undefined,
   };
+}
+
+function resultOf({ result, command = "", isBackground }: HookEvent): ShellResult | undefined {
+  const plain = result && !isBackground ? plainCommand(command) : undefined;
+  if (!result || !plain) return undefined;
+  return { lines: screenLines(result.output.slice(-MAX_RESULT)), isSuccess: result.isSuccess && !plain.isPiped };
 }
 
 /** A finish that could not be checked must not look like one that has passed. */
@@ -80,7 +96,16 @@ async function repliesTo(event: HookEvent, flags: ShellFlags, deadline: number):
   writeNote(note);
   const { kind, at, agent, cwd } = note;
   if (kind === "before" || event.isMute) return [];
-  const request = { kind, at, agent, cwd, deadline, isRepeat: event.isRepeat, env: variablesOf(process.env) };
+  const request = {
+    kind,
+    at,
+    agent,
+    cwd,
+    deadline,
+    isRepeat: event.isRepeat,
+    result: resultOf(event),
+    env: variablesOf(process.env),
+  };
   const ask = (seat: Seat): Promise<HookReply> =>
     Promise.race([
       new CheckerLink(seat)
@@ -106,11 +131,37 @@ async function answer(event: HookEvent, flags: HookFlags): Promise<void> {
   if (reply) await print([JSON.stringify(reply)]);
 }
 
+/** Other clients read Claude Code's settings and plugins too. They cannot be woken, and would hold the finish until this has ended. */
+async function answerLate(event: HookEvent, flags: HookFlags): Promise<number> {
+  if (event.kind !== "finish" || event.client !== undefined || process.env.COPILOT_CLI !== undefined) return EXIT.ok;
+  const note = noteOf(event);
+  const { at, agent, cwd } = note;
+  const deadline = at + LATE_SECONDS * 1000;
+  const request = {
+    kind: "late",
+    at,
+    agent,
+    cwd,
+    deadline,
+    isRepeat: event.isRepeat,
+    env: variablesOf(process.env),
+  } as const;
+  const seats = (await seatsFor(note, flags)).filter(({ home }) => hasChecks(home));
+  // The first checkout that has a failure ends the wait.
+  const reasons = seats.map(
+    async (seat) => (await new CheckerLink(seat).ask("hook", request, HookReply, signal)).reason ?? Promise.reject(),
+  );
+  const reason = await Promise.any(reasons).catch(() => undefined);
+  if (reason) await tell(reason);
+  return reason ? BLOCK : EXIT.ok;
+}
+
 async function act(flags: HookFlags): Promise<number> {
   const input = process.stdin.isTTY ? "" : await Promise.race([readInput(), sleep(WAIT_MS, "")]);
   const event = readEvent(input);
   if (!event || (event.kind === "before" && !event.isCall)) return EXIT.ok;
-  const objection = event.kind === "before" ? objectionTo(event.command, flags) : undefined;
+  if (flags.late) return answerLate(event, flags);
+  const objection = event.kind === "before" && !event.isMonitor ? objectionTo(event.command, flags) : undefined;
   if (objection) {
     await Promise.all([tell(objection), print([JSON.stringify(refusal(event, objection))])]);
     return BLOCK;

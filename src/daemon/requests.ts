@@ -3,10 +3,10 @@
 import { join, relative } from "node:path";
 import process from "node:process";
 import * as v from "valibot";
-import { CheckState } from "../checker/checks/states.ts";
 import { Report } from "../checker/report.ts";
 import { checkoutOf, realPath } from "../checkout.ts";
 import { type Check, readChecks } from "../checks/config.ts";
+import { CheckState } from "../checks/states.ts";
 import { NamedFiles } from "../edits/named-files.ts";
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
@@ -26,6 +26,8 @@ export interface Wanted {
   /** The limit for checks, where that is another. */
   checksTimeoutMs?: number;
   rerun?: boolean;
+  /** It is answered as soon as a likely part has a new failure. */
+  isEager?: boolean;
 }
 
 export const NO_REPORT: Report = { ok: null, rows: [], unchecked: [] };
@@ -78,8 +80,8 @@ export async function check(host: TaskHost, link: CheckerLink, wanted: Wanted, s
 
 export interface Enabling extends Wanted {
   checks: { check: Check; isSuggested: boolean }[];
-  /** The answer is about these checks alone. */
-  only?: string[];
+  /** The answer is about this check alone. */
+  only?: string;
 }
 
 /** Runs each check once, turns those on that are fit, and gives the verdict. */
@@ -92,5 +94,5 @@ export function enableChecks(
 }
 
 export function checkStates(link: CheckerLink, look: boolean, signal: AbortSignal): Promise<CheckState[]> {
-  return link.ask("states", { look }, v.array(CheckState), signal);
+  return link.ask("states", { look, env: variablesOf(process.env) }, v.array(CheckState), signal);
 }

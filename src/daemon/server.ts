@@ -5,8 +5,8 @@ import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { answerCheck, answerEnable } from "../checker/answer-check.ts";
 import { Checker } from "../checker/checker.ts";
-import { statesOf } from "../checker/checks/states.ts";
 import { sweepBooks } from "../checker/state-file.ts";
+import { statesOf } from "../checks/states.ts";
 import { EditorBusy } from "../errors.ts";
 import { answerHook } from "../hook/answer.ts";
 import { Client, dispatcher, type Handlers } from "../hosts/shared/client.ts";
@@ -28,9 +28,9 @@ export function handlersOf(checker: Checker, down: () => void): Handlers<typeof 
     down: () => JSON.stringify(down() ?? null),
     check: async (request, _, signal) => JSON.stringify(await answerCheck(checker, request, signal)),
     enable: async (request, _, signal) => JSON.stringify(await answerEnable(checker, request, signal)),
-    states: async ({ look }) => {
+    states: async ({ look, env }) => {
       if (look) await checker.refresh(Date.now() + LOOK_MS);
-      return JSON.stringify(statesOf(checker));
+      return JSON.stringify(statesOf(checker.checks, checker.scheduler, env));
     },
     hook: async (request, _, signal) => JSON.stringify(await answerHook(checker, request, signal)),
   };
@@ -59,12 +59,16 @@ export async function serveChecker(seat: Seat, onReady: () => Promise<void>): Pr
   const checker: Checker = new Checker(seat.home, hosts, booksOf(seat));
   const dispatch = dispatcher(REQUESTS, handlersOf(checker, life.close));
   let clients = 0;
-  let cancelIdle = life.after(IDLE_MS, life.close);
+  const endIfIdle = (): void => {
+    if (checker.scheduler.isBusy) cancelIdle = life.after(IDLE_MS, endIfIdle);
+    else life.close();
+  };
+  let cancelIdle = life.after(IDLE_MS, endIfIdle);
   const serve = async (client: Client): Promise<void> => {
     clients++;
     cancelIdle();
     await client.serve(dispatch);
-    if (--clients === 0) cancelIdle = life.after(IDLE_MS, life.close);
+    if (--clients === 0) cancelIdle = life.after(IDLE_MS, endIfIdle);
   };
   const events = { connection: (socket: Socket) => void serve(new Client(socket)), restored() {}, lost: life.close };
   const post = new Post(seat.home, events, () => socketOf(seat));

@@ -5,12 +5,16 @@ import type { Blame } from "../blame/attribute.ts";
 import type { Reported } from "../blame/reported.ts";
 import type { Finding } from "../blame/result.ts";
 import type { Item, News } from "../blame/unreported.ts";
-import { diagnosticLine, TOOL_CALL } from "../checker/report.ts";
+import { TOOL_CALL } from "../checker/report.ts";
+import { causeOf } from "../diagnostics/causes.ts";
+import { diagnosticLine } from "../diagnostics/line.ts";
+import { remembered } from "../diagnostics/places.ts";
 import { isFileOf } from "../edits/files.ts";
-import { clip, sliceWhole } from "../output/budget.ts";
+import { clip, listSome, sliceWhole } from "../output/budget.ts";
 import { mask } from "../tasks/secrets.ts";
 
 const MAX_SHOWN = 10;
+const MAX_CURES = 4;
 const MAX_TEXT = 4000;
 // JSON leaves these as they are, though they end a line, begin an escape sequence or reorder text.
 const UNSAFE = /[\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
@@ -35,6 +39,18 @@ const HEADINGS: Record<"edit" | "finish", Record<Blame, string>> = {
 };
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** The tests that fail in the same place with the same words go together. */
+function byCause(items: Item<Told>[]): Item<Told>[][] {
+  const groups = new Map<unknown, Item<Told>[]>();
+  for (const item of items) {
+    const { finding, diagnostic, fault } = item.error;
+    const isOfTests = diagnostic && (diagnostic.test !== undefined || fault.kind === "load");
+    const key = isOfTests ? `${finding.name} ${item.blame} ${causeOf(diagnostic)}` : item;
+    remembered(groups, key, () => []).push(item);
+  }
+  return [...groups.values()];
+}
 
 /** Words for one caller. */
 export class Wording {
@@ -73,18 +89,44 @@ export class Wording {
     return check === undefined ? `Task ${id} ${this.quote(name, 60)}` : `Check "${check}"`;
   }
 
+  waitFor(building: Finding[], edited: string): string {
+    const subjects = listSome(
+      building.map((finding) => this.subject(finding)),
+      5,
+    );
+    const call = `overseer_check {"changed": [${this.quote(this.path(edited), 300)}], "timeout_ms": 120000}`;
+    return `overseer-mcp: Your edits have no verdict yet. Still running: ${subjects}. Before you finish, wait for it with ${call}.`;
+  }
+
+  cures(findings: Finding[]): string {
+    const lines = findings.slice(0, MAX_CURES).map((finding) => {
+      const ending = finding.lastLines ? ` It ends: ${this.quote(finding.lastLines, 300)}` : "";
+      return `${this.subject(finding)}: ${mask(`${finding.note} ${finding.cure}`, this.#secrets())}${ending}`;
+    });
+    const more = findings.length > MAX_CURES ? [`${findings.length - MAX_CURES} more; overseer_check has them.`] : [];
+    return [
+      `overseer-mcp: Your edits are not checked. Cure that if you can, or tell the user. ${DATA}`,
+      ...lines,
+      ...more,
+    ].join("\n");
+  }
+
   news({ items, old }: News<Told>, occasion: "edit" | "finish"): string {
-    const placed = new Set(items.filter((item) => this.#isShown(item)).map(({ error }) => error.finding));
+    const isSaid = (item: Item<Told>): boolean => this.#isShown(item) || item.error.message !== undefined;
+    const placed = new Set(items.filter(isSaid).map(({ error }) => error.finding));
     const firsts = new Map(items.toReversed().map((item) => [item.error.finding, item]));
     // Of a task with nothing that may be shown, one line says that it fails.
-    const told = items.filter(
-      (item) => this.#isShown(item) || (!placed.has(item.error.finding) && firsts.get(item.error.finding) === item),
+    const causes = byCause(
+      items.filter(
+        (item) => isSaid(item) || (!placed.has(item.error.finding) && firsts.get(item.error.finding) === item),
+      ),
     );
+    const told = causes.map(([first]) => first as Item<Told>);
     const lines: string[] = [];
     let count = 0;
     for (const [index, item] of told.slice(0, MAX_SHOWN).entries()) {
       const heading = item.blame === told[index - 1]?.blame ? [] : [HEADINGS[occasion][item.blame]];
-      const next = [...heading, this.#line(item)];
+      const next = [...heading, this.#line(item, (causes[index]?.length ?? 1) - 1)];
       if (count > 0 && [...lines, ...next].join("\n").length > MAX_TEXT - 300) break;
       lines.push(...next);
       count++;
@@ -107,20 +149,24 @@ export class Wording {
     return isShown;
   }
 
-  #line(item: Item<Told>): string {
-    const { finding, diagnostic } = item.error;
+  /** `others` is how many further tests it fails. */
+  #line(item: Item<Told>, others: number): string {
+    const { finding, diagnostic, message } = item.error;
     const subject = this.subject(finding);
-    if (!diagnostic || !this.#isShown(item)) {
+    const shown = diagnostic && this.#isShown(item) ? diagnostic : undefined;
+    const words = shown ? diagnosticLine({ ...shown, file: this.path(shown.file) }) : message;
+    if (words === undefined) {
       const ending =
         finding.check !== undefined && finding.lastLines ? ` It ends: ${this.quote(finding.lastLines, 600)}` : "";
       const call = finding.id === undefined ? "" : ` Read it with ${TOOL_CALL("tail", finding.id)}.`;
       return `${subject} is failing.${call}${ending}`;
     }
-    const { test, detail, file } = diagnostic;
+    const test = item.error.test ?? shown?.test;
     return [
-      `${subject}: ${this.quote(diagnosticLine({ ...diagnostic, file: this.path(file) }), 500)}`,
+      `${subject}: ${this.quote(words, 500)}`,
       test && ` in test ${this.quote(test, 200)}`,
-      detail && ` with ${this.quote(detail, 600)}`,
+      others > 0 ? ` and ${others} more ${test ? "test" : "test file"}${others === 1 ? "" : "s"}` : "",
+      shown?.detail && ` with ${this.quote(shown.detail, 600)}`,
     ].join("");
   }
 }

@@ -10,7 +10,8 @@ const MAX_CALLS = 1000;
 const MAX_PATH = 4096;
 const MAX_DEPTH = 100;
 const EDIT_TOOL = /edit|write|replace|patch|create|insert|^delete$/i;
-const SHELL_TOOL = /^(?:bash|shell|powershell|run_shell_command|exec_command|write_stdin|write_bash|read_bash)$/i;
+const SHELL_TOOL =
+  /^(?:bash|shell|powershell|monitor|run_shell_command|exec_command|write_stdin|write_bash|read_bash)$/i;
 // Copilot joins the names of a server and its tool with a hyphen.
 const MCP_TOOL = /^mcp[_:]|\w-\w/i;
 const PATCH_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
@@ -46,6 +47,7 @@ const Input = v.object({
   agent_id: maybeText,
   cwd: maybeText,
   stop_hook_active: anything,
+  tool_response: anything,
   tool_calls: v.fallback(
     v.pipe(
       v.array(v.unknown()),
@@ -54,6 +56,8 @@ const Input = v.object({
     ),
     [],
   ),
+  // Only Codex has this.
+  turn_id: maybeText,
   // Only Copilot has this, when a plugin's hook gets the others' form.
   tool_result: anything,
   // A subagent of Copilot's has a session of its own.
@@ -91,6 +95,17 @@ const Arguments = v.object({
   mode: maybeText,
 });
 
+/** A shell's result: Claude Code's, Gemini's and Copilot's. Codex gives the bare text. */
+const Response = v.object({
+  stdout: maybeText,
+  stderr: maybeText,
+  interrupted: anything,
+  backgroundTaskId: anything,
+  llmContent: maybeText,
+  textResultForLlm: maybeText,
+  text_result_for_llm: maybeText,
+});
+
 type Input = v.InferOutput<typeof Input>;
 type Call = v.InferOutput<typeof Call>;
 
@@ -99,7 +114,7 @@ export interface HookEvent {
   /** The client's own name for the event. */
   name: string;
   /** Where the input has a form that only one client sends. */
-  client?: "copilot" | "cursor";
+  client?: "codex" | "copilot" | "cursor";
   /** The client would drop a reply, so the event is only noted. */
   isMute: boolean;
   session: string;
@@ -112,8 +127,12 @@ export interface HookEvent {
   isCall: boolean;
   /** A shell's script. */
   command?: string;
+  /** What that has printed, once it has ended. Only Claude Code says that it has exited with 0. */
+  result?: { output: string; isSuccess: boolean };
   /** The client lets the call run on by itself. */
   isBackground: boolean;
+  /** The call is meant to run on, and to pass its lines to the model. */
+  isMonitor: boolean;
   /** A hook has sent the agent back before. */
   isRepeat: boolean;
 }
@@ -159,6 +178,17 @@ function filesOf(call: Call): string[] {
     : [...(patch ?? input ?? command ?? "").matchAll(PATCH_FILE)].map(([, file = ""]) => file.trim());
 }
 
+function resultOf({ tool_response, tool_result, toolResult }: Input, name: string): HookEvent["result"] {
+  const given = tool_response ?? tool_result ?? toolResult;
+  if (typeof given === "string") return { output: given, isSuccess: false };
+  const { success, output } = v.safeParse(Response, given);
+  if (!success || isTrue(output.interrupted) || output.backgroundTaskId || name.endsWith("Failure")) return undefined;
+  if (output.stdout !== undefined)
+    return { output: `${output.stdout}\n${output.stderr ?? ""}`, isSuccess: name === "PostToolUse" };
+  const text = output.llmContent ?? output.textResultForLlm ?? output.text_result_for_llm;
+  return text === undefined ? undefined : { output: text, isSuccess: false };
+}
+
 /** The event of an input in Copilot's own form. */
 function impliedName(input: Input): string | undefined {
   const { toolResult, toolName, error, stopReason, source, prompt, sessionId, agentId = sessionId } = input;
@@ -169,7 +199,8 @@ function impliedName(input: Input): string | undefined {
   return prompt === undefined ? undefined : "userPromptSubmitted";
 }
 
-function clientOf({ conversation_id, sessionId, tool_result, toolName }: Input): HookEvent["client"] {
+function clientOf({ conversation_id, sessionId, tool_result, toolName, turn_id }: Input): HookEvent["client"] {
+  if (turn_id !== undefined) return "codex";
   if (conversation_id !== undefined) return "cursor";
   return [sessionId, tool_result, toolName].some((field) => field !== undefined) ? "copilot" : undefined;
 }
@@ -221,7 +252,13 @@ export function readEvent(text: string): HookEvent | undefined {
     files: [...new Set(files)].filter(canBePath).slice(-MAX_FILES),
     isCall: calls.some(({ tool_name = "" }) => SHELL_TOOL.test(tool_name) || MCP_TOOL.test(tool_name)),
     command: (args.command?.length ?? 0) <= MAX_COMMAND ? args.command : undefined,
-    isBackground: isTrue(args.run_in_background) || isTrue(args.is_background) || args.mode === "async",
+    result: kind === "after" && args.command !== undefined ? resultOf(input, name) : undefined,
+    isBackground:
+      own.tool_name === "Monitor" ||
+      isTrue(args.run_in_background) ||
+      isTrue(args.is_background) ||
+      args.mode === "async",
+    isMonitor: own.tool_name === "Monitor",
     isRepeat: isTrue(input.stop_hook_active) || Number(input.loop_count) > 0,
   };
 }

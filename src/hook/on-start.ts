@@ -1,15 +1,18 @@
 // What is said at the start of a session.
 
+import { markTold, newsAfterEdit } from "../blame/unreported.ts";
 import type { Checker } from "../checker/checker.ts";
 import { checkoutOf } from "../checkout.ts";
-import { claimOffer, readChecks } from "../checks/config.ts";
+import type { CheckSet } from "../checks/check-set.ts";
+import { type Check, claimOffer, readChecks } from "../checks/config.ts";
 import { listSome } from "../output/budget.ts";
 import { suggestChecks } from "../project/suggestions.ts";
 import type { Wording } from "./agent-message.ts";
+import { errorsOf } from "./event.ts";
 import type { HookReply } from "./request.ts";
 
 const MAX_CONTEXT = 600;
-const MAX_CHECKS_TEXT = 150;
+const MAX_CHECKS_TEXT = 100;
 
 /** As many items as fit, and a count of the others. */
 function within(room: number, items: string[]): string {
@@ -17,23 +20,50 @@ function within(room: number, items: string[]): string {
   return shown.join(", ") + (items.length > shown.length ? ` and ${items.length - shown.length} more` : "");
 }
 
-export async function greeting({ roster, checks }: Checker, wording: Wording): Promise<HookReply> {
+/** Only what will happen is promised. */
+function promiseOf(checks: CheckSet): string {
+  const named = (isWanted: (check: Check) => boolean): string =>
+    within(
+      MAX_CHECKS_TEXT,
+      checks.on.filter(isWanted).map(({ name }) => name),
+    );
+  const [unasked, asked] = [named(({ when }) => when !== "ask"), named(({ when }) => when === "ask")];
+  return [
+    unasked && ` These checks run by themselves after your edits, and you will hear of what fails: ${unasked}.`,
+    asked && ` These run only through overseer_check: ${asked}.`,
+  ].join("");
+}
+
+/** The checks that have failed after an earlier session's finish, when nobody was there to hear of it. */
+function unheardIn(checker: Checker): string[] {
+  const { ledger } = checker.books;
+  const owing = [...ledger.agents].filter(([, agent]) => agent.owedSince !== undefined && agent.isResting);
+  const errors = owing.length > 0 ? errorsOf(checker.checkFindings()) : [];
+  const names = owing.flatMap(([id]) => {
+    const news = newsAfterEdit(ledger, id, errors);
+    markTold(news, id, "told");
+    return news.items.flatMap(({ blame, error }) => (blame === "another's" ? [] : (error.finding.check ?? [])));
+  });
+  return [...new Set(names)];
+}
+
+export async function onStart(checker: Checker, wording: Wording): Promise<HookReply> {
+  const { roster, checks } = checker;
   const running = roster.current.filter(({ task }) => task.active);
   const processes = await running[0]?.tracker.host.processes(running.map(({ task }) => task.id));
   const tasks = running.map(({ task: { id, name } }) => {
     const ports = processes?.get(id)?.ports.slice(0, 3) ?? [];
     return `${id} ${wording.quote(name, 50)}${ports.length > 0 ? ` on port ${ports.join(" and ")}` : ""}`;
   });
-  const names = within(
-    MAX_CHECKS_TEXT,
-    checks.on.map(({ name }) => name),
-  );
-  const ofChecks =
-    names && ` These checks run by themselves after your edits, and you will hear of what fails: ${names}.`;
+  const unheard = within(MAX_CHECKS_TEXT, unheardIn(checker));
+  const failure = unheard && ` Failed after the last finish: ${unheard}.`;
+  const ofChecks = promiseOf(checks) + (failure && `${failure} overseer_check has the errors.`);
   const start = " These tasks are already running, and overseer_tail reads them: ";
   const room = MAX_CONTEXT - `overseer-mcp:${start}.${ofChecks}`.length;
   const ofTasks = tasks.length > 0 ? `${start}${within(room, tasks)}.` : "";
-  return ofTasks || ofChecks ? { context: `overseer-mcp:${ofTasks}${ofChecks}` } : {};
+  return ofTasks || ofChecks
+    ? { context: `overseer-mcp:${ofTasks}${ofChecks}`, line: failure ? `overseer-mcp:${failure}` : undefined }
+    : {};
 }
 
 /** The user is offered a repository's suggestions once. */

@@ -29,7 +29,8 @@ export function replyTo({ name, client }: HookEvent, said: Said): object | undef
   const context = isMangled ? `${said.context}\n${BRACKETS}` : said.context;
   if (reason) return { decision: name === "AfterAgent" ? "deny" : "block", reason };
   if (!context) return line ? { systemMessage: line } : undefined;
-  const isFlat = client === "copilot" || (name === "SessionStart" && process.env.COPILOT_CLI !== undefined);
+  const isFlat =
+    client === "copilot" || (/^(?:SessionStart|UserPromptSubmit)$/.test(name) && process.env.COPILOT_CLI !== undefined);
   const added = isFlat
     ? { additionalContext: context }
     : { hookSpecificOutput: { hookEventName: name, additionalContext: context } };

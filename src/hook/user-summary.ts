@@ -1,5 +1,6 @@
 // The one line for the user, when an agent that has edited is let go.
 
+import { PLACELESS } from "../blame/error-id.ts";
 import type { Finding, Overall } from "../blame/result.ts";
 import type { Item } from "../blame/unreported.ts";
 import type { ChecksFile } from "../checks/config.ts";
@@ -10,22 +11,30 @@ const MAX_LINE = 600;
 const MAX_NAMES = 5;
 
 /** Why a finding says nothing of the edits, if it was to be expected to. */
-function whyUnchecked({ state, ok, gap, check, exitCode, note }: Finding): string | undefined {
-  if (state === "building") return "still running";
+function whyUnchecked({ state, ok, gap, check, exitCode, note, cure }: Finding): string | undefined {
+  if (state === "building") return check === undefined ? "still running" : undefined;
   if (gap?.kind === "died" && ok !== false) return "has exited";
   if (gap?.kind === "missed") return "missed an edit";
   if (state === "exited" && exitCode) return "failed before the last edit";
   if (ok !== null) return undefined;
   return check !== undefined
-    ? (note?.replace(/\.(?: Check again.*)?$/, "") ?? "no current result")
+    ? [note, cure]
+        .filter(Boolean)
+        .join(" ")
+        .replace(/\.(?: Check again.*)?$/, "") || "no current result"
     : state === "fresh"
       ? "its output does not tell"
       : undefined;
 }
 
+/** It has a place or a test, and can be told from another failure. */
+const isKnown = ({ error }: Item<Told>): boolean => error.fault.what !== PLACELESS.what;
+
+const nameOf = ({ check, name }: Finding, wording: Wording): string => check ?? wording.brief(name, 40);
+
 function failureOf(own: Item<Told>[]): string {
   const others = own.filter(({ blame }) => blame === "old" || blame === "another's").length;
-  if (!own.some(({ error }) => error.diagnostic)) return "";
+  if (!own.some(isKnown)) return "";
   const whose =
     others === 0 ? "" : others === own.length ? ", not from these edits" : `, ${others} not from these edits`;
   return ` (${counted(own.length, "error")}${whose})`;
@@ -47,6 +56,16 @@ export function changesSince(changes: ChecksFile["changes"], time: number): stri
   );
 }
 
+/** What an agent has just been told, which its client does not show. */
+export function toldLine(items: Item<Told>[], wording: Wording): string {
+  const findings = [...new Set(items.map(({ error }) => error.finding))];
+  const names = findings.map(
+    (finding) => nameOf(finding, wording) + failureOf(items.filter(({ error }) => error.finding === finding)),
+  );
+  return `overseer-mcp: told the agent what fails: ${listSome(names, MAX_NAMES)}.`;
+}
+
+/** What is new or needs action comes first, and errors that were there before come last. */
 export function usersLine(
   findings: Finding[],
   items: Item<Told>[],
@@ -54,20 +73,33 @@ export function usersLine(
   wording: Wording,
   more: string[],
 ): string {
-  const [passes, fails, unchecked]: [string[], string[], string[]] = [[], [], []];
+  const lists: Record<"still fails" | "not checked" | "flaky" | "running" | "passes" | "old", string[]> = {
+    "still fails": [],
+    "not checked": [],
+    flaky: [],
+    running: [],
+    passes: [],
+    old: [],
+  };
   for (const finding of findings) {
-    const name = finding.check ?? wording.brief(finding.name, 40);
+    const name = nameOf(finding, wording);
     const own = items.filter(({ error }) => error.finding === finding);
-    const cannotShow = own.length > 0 && own.every(({ error, blame }) => !error.diagnostic && blame === "old");
-    const why = cannotShow ? "it failed before too, with no place" : whyUnchecked(finding);
-    if (why) unchecked.push(`${name} (${why})`);
-    else if (finding.ok === false) fails.push(name + failureOf(own));
-    else if (finding.ok) passes.push(name);
+    const isOld = own.length > 0 && own.every(({ blame }) => blame === "old");
+    const why = isOld && !own.some(isKnown) ? "it failed before too, with no place" : whyUnchecked(finding);
+    if (why) lists["not checked"].push(`${name} (${why})`);
+    else if (finding.ok === false) lists[isOld ? "old" : "still fails"].push(name + failureOf(own));
+    else if (finding.ok) lists.passes.push(name);
+    if (isOld && finding.hasGap && !why) lists["not checked"].push(`the rest of ${name} (it stops at an old failure)`);
+    const parts = finding.passedParts?.length ? ` (passed so far: ${finding.passedParts.join(", ")})` : "";
+    if (finding.isRunning) lists.running.push(name + parts);
+    lists.flaky.push(...(finding.flaky ?? []).map((test) => wording.brief(test, 60)));
   }
   const files = whole.unchecked.toReversed().map((path) => wording.brief(wording.path(path), 60));
-  if (files.length > 0) unchecked.push(`${listSome(files, 3)} (no verdict since the edit)`);
-  const parts = Object.entries({ "still fails": fails, passes, "not checked": unchecked }).flatMap(([label, names]) =>
-    names.length > 0 ? `${label}: ${listSome(names, MAX_NAMES)}` : [],
+  if (files.length > 0) lists["not checked"].push(`${listSome(files, 3)} (no verdict since the edit)`);
+  const labelOf = (key: string): string =>
+    key !== "old" ? key : lists["still fails"].length > 0 ? "and from before" : "still fails";
+  const parts = Object.entries(lists).flatMap(([key, names]) =>
+    names.length > 0 ? `${labelOf(key)}: ${listSome(names, MAX_NAMES)}` : [],
   );
   const said = parts.length > 0 ? parts : ["not checked: no task has a verdict on the edits"];
   return `overseer-mcp: ${[clip(said.join("; "), MAX_LINE), ...more].join("; ")}.`.replace(/\p{Cc}+/gu, " ");

@@ -33,7 +33,14 @@ export const checkTasks = defineTool({
     rerun: flag("Reuse no check's result", false),
   },
   async handler({ changed, url, timeout_ms, rerun }, context, signal) {
-    const wanted = { cwd: process.cwd(), changed, url: optionalUrl(url, "url"), timeoutMs: timeout_ms, rerun };
+    const wanted = {
+      cwd: process.cwd(),
+      changed,
+      url: optionalUrl(url, "url"),
+      timeoutMs: timeout_ms,
+      rerun,
+      isEager: true,
+    };
     return replyOf(await check(context.host, context.checker, wanted, signal), context);
   },
 });

@@ -6,6 +6,10 @@ const READS_TO_THE_END = /^(?:cat|tee|tail)$/;
 // A script that can end what it started, or that sets CI and so turns watch modes off.
 const MAY_END = /\b(?:p?kill|killall|trap)\b|\bCI=/;
 
+export function wordsOf({ name, args }: Command): string[] {
+  return name ? [name.value, ...args.map((arg) => (arg.type === "Word" ? arg.value : arg.text))] : [];
+}
+
 function commands(node: Statement | PipelineNode | AndOr): Command[] {
   switch (node.type) {
     case "Command":
@@ -34,12 +38,36 @@ function commands(node: Statement | PipelineNode | AndOr): Command[] {
 export function endlessCommand(source: string): string | undefined {
   const script = parse(source);
   if (script.errors?.length || MAY_END.test(source)) return undefined;
-  const found = script.commands.flatMap(commands).find(({ name, args }) => {
-    const words = args.map((arg) => (arg.type === "Word" ? arg.value : arg.text));
+  const found = script.commands.flatMap(commands).find((command) => {
+    const words = wordsOf(command);
     // An expansion may turn into any flag.
-    return name && !words.some((word) => /^[$`]/.test(word)) && isEndless([name.value, ...words]);
+    return words.length > 0 && !words.slice(1).some((word) => /^[$`]/.test(word)) && isEndless(words);
   });
   return found && source.slice(found.pos, found.end);
+}
+
+const TESTS =
+  /\b(?:vitest|jest|mocha|pytest|unittest|gotestsum)\b(?![.-])|\b(?:npm|pnpm|yarn|bun|node|go|cargo|mvnw?|make|just|turbo|manage\.py)\b[^|;&\n]{0,200}[ -]test\b(?![./])/;
+
+/** Whether a script seems to run some tests. */
+export const runsTests = (source: string): boolean => TESTS.test(source);
+
+/** The one program that a script runs, after a `cd` and with its output passed on by a pager such as `tail`. */
+export function plainCommand(source: string): { cmd: string[]; dir: string; isPiped: boolean } | undefined {
+  const {
+    commands: [statement, another],
+    errors,
+  } = parse(source);
+  if (!statement || another || errors?.length || statement.background) return undefined;
+  const node = statement.command;
+  const isChain = node.type === "AndOr" && node.operators.join() === "&&";
+  const [first, last] = isChain ? node.commands : [undefined, node];
+  const [verb, dir = ".", ...rest] = first?.type === "Command" ? wordsOf(first) : [];
+  if (!last || last.type === "AndOr" || (first && (verb !== "cd" || rest.length > 0))) return undefined;
+  const [program] = last.type === "Command" || last.type === "Pipeline" ? commands(last) : [];
+  // A variable may change what runs. A check has this one too.
+  if (!program?.prefix.every((word) => word.type === "Assignment" && word.name === "CI")) return undefined;
+  return { cmd: wordsOf(program), dir, isPiped: last.type === "Pipeline" };
 }
 
 const MAX_NAMES = 30;

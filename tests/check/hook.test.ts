@@ -140,7 +140,7 @@ describe("each client's input", () => {
 });
 
 const kindOf = (hook_event_name) => readEvent(JSON.stringify({ hook_event_name })).kind;
-const HANDLERS = ["start quick 20", "prompt quick 20", "before quick 20", "after quick 20", "finish --wait 120 130"];
+const HANDLERS = ["start quick 20", "prompt quick 20", "before quick 20", "after quick 20"];
 
 test.each([
   ["claude", "plugin", ["Bash", "mcp__a__b"], "Edit"],
@@ -191,7 +191,10 @@ describe.each([
       const [{ command, timeout }] = group.hooks;
       return `${kindOf(event)} ${/--wait \d+/.exec(command)?.[0] ?? "quick"} ${timeout / unit}`;
     });
-    expect([...new Set(handlers)]).toEqual(HANDLERS);
+    expect([...new Set(handlers)]).toEqual([
+      ...HANDLERS,
+      folder === "plugin" ? "finish --wait 30 40" : "finish --wait 120 130",
+    ]);
   });
 
   test("without the program, its hooks are silent and its server says how to install it", async () => {

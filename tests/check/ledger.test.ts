@@ -10,8 +10,9 @@ function play(steps: string) {
   const s = story();
   for (const step of steps.split("; ")) {
     const [who, verb, path, content] = step.split(" ");
-    if (who === "build" || who === "check")
-      s.build(step.split(" ").slice(1), { paths: who === "check" ? [":!other"] : undefined });
+    if (who === "build") s.build(step.split(" ").slice(1));
+    else if (who === "check") s.check(step.split(" ").slice(1));
+    else if (verb === "leaves") s.letGo(who);
     else if (verb === "edits") s.edit(who, path, content);
     else if (verb === "shells") s.shell(who, path, content);
     else if (verb === "pulls") s.shell(who, path, content, { isByGit: true });
@@ -76,17 +77,69 @@ test.each([
   ["build a.ts:x; c edits a.ts; build a.ts:x a.ts:x; c edits a.ts; build a.ts:x", ["old a.ts:x"]],
   ["build a.ts:took_0x7f12ab34; c edits a.ts; build a.ts:took_0x7f99ab00", ["old a.ts:took_0x7f99ab00"]],
   ["build; c edits a.ts bad; build a.ts:x; c pulls a.ts first; build; c pulls a.ts bad; build a.ts:x", ["new a.ts:x"]],
-  ["check; c edits README.md; check failing", ["unknown failing"]],
   ["build failing; c edits a.ts; build failing", ["old failing"]],
   ["build failing; c edits a.ts; build a.ts:x", ["unknown a.ts:x"]],
   ["build a.ts:x; c edits a.ts; build failing", ["new failing"]],
-  // A check does not run for the user's edits.
-  ["check; user writes b.ts; c edits a.ts; check a.ts:x", ["unknown a.ts:x"]],
-  ["check; c edits a.ts; check a.ts:x", ["new a.ts:x"]],
-  ["check; user writes other/b.py; c edits a.ts; check z.ts:x", ["new z.ts:x"]],
-  ["check; user writes a.ts; c edits other/b.py; check a.ts:x", ["another's a.ts:x"]],
 ])("%s", (steps, blames) => {
   expect(play(steps).blames("c")).toEqual(blames);
+});
+
+// The same for a check, which sees only some of the contents. `a.ts#t` is a test, `a.ts#` a file that does not load.
+test.each([
+  ["check; c edits a.ts; check a.ts:x", ["new a.ts:x"]],
+  ["c edits a.ts; check a.ts:x", ["unknown a.ts:x"]],
+  ["check; user writes b.ts; c edits a.ts; check a.ts:x", ["unknown a.ts:x"]],
+  ["check; user writes other/b.py; c edits a.ts; check z.ts:x", ["new z.ts:x"]],
+  ["check; user writes a.ts; c edits other/b.py; check a.ts:x", ["old a.ts:x"]],
+  ["check; c edits README.md; check failing", ["new failing"]],
+  ["check; c edits README.md; check t.js#readme", ["new t.js#readme"]],
+  ["check; user writes README.md; c edits a.ts; check t.js#readme", ["unknown t.js#readme"]],
+  // A test is known by its file and its name.
+  ["check t.js#one@1; c edits a.ts; check t.js#one@2", ["old t.js#one@2"]],
+  ["check t.js#one@no; c edits a.ts; check t.js#two@no", ["new t.js#two@no"]],
+  ["check a/t.go#one; c edits b/b.go; check a/t.go#one b#", ["new b#", "old a/t.go#one"]],
+  ["check t.js#one; c renames t.js u.js; check u.js#one", ["old u.js#one"]],
+  // What an older error may have hidden
+  ["check a.ts:lint; c edits a.ts; check t.js#one", ["unknown t.js#one"]],
+  ["check t.js#; c edits a.ts; check t.js#one", ["unknown t.js#one"]],
+  ["check a.ts:x; c edits z.ts; check z.ts:syntax", ["new z.ts:syntax"]],
+  ["check a.ts:x; c edits z.ts; check z.ts:syntax; c edits z.ts; check a.ts:x", ["old a.ts:x"]],
+  ["check a.ts:x b.ts:y; c edits a.ts; check b.ts:y z.ts:x", ["new z.ts:x", "old b.ts:y"]],
+  // A result speaks for its content, whenever and wherever that was checked.
+  ["check a.ts:x; c edits a.ts; check; c leaves; user writes a.ts first; c edits b.ts; check a.ts:x", ["old a.ts:x"]],
+  ["check a.ts:x; c edits a.ts; check; c edits a.ts first; check a.ts:x", ["old a.ts:x"]],
+  ["check a.ts:x; c edits a.ts; check; c edits a.ts; check a.ts:x", ["new a.ts:x"]],
+  ["check; user writes b.ts; user writes b.ts first; c edits a.ts; check z.ts:x", ["new z.ts:x"]],
+  ["check elsewhere a.ts:x; c edits b.ts; check a.ts:x z.ts:y", ["new z.ts:y", "old a.ts:x"]],
+  ["check elsewhere astray; c edits b.ts; check z.ts:y", ["unknown z.ts:y"]],
+  // Something that no known edit explains has changed too.
+  ["check astray; c edits a.ts; check a.ts:x", ["unknown a.ts:x"]],
+  ["check installed; c edits a.ts; check a.ts:x", ["unknown a.ts:x"]],
+  ["check installed; c shells package.json; check a.ts:x", ["new a.ts:x"]],
+  // A part says nothing of the other files.
+  ["check t.js#one; c edits a.ts; check only=u.js; c edits a.ts; check t.js#one", ["old t.js#one"]],
+  ["check; c edits a.ts; check only=u.js; check t.js#one", ["new t.js#one"]],
+  ["check; c edits a.ts; check only=t.js; d edits b.ts; check t.js#one", ["another's t.js#one"]],
+  // Edits that it has been let go for do not make it a suspect.
+  ["check; c edits a.ts; check; c leaves; user writes b.ts; check b.ts:x", ["old b.ts:x"]],
+  ["check; c edits a.ts; check; user writes b.ts; check b.ts:x", ["another's b.ts:x"]],
+  ["check; c edits a.ts; c leaves; check z.ts:x", ["new z.ts:x"]],
+])("%s", (steps, blames) => {
+  expect(play(steps).blames("c")).toEqual(blames);
+});
+
+test("a check's error is told once though parts come between, and again once it has been fixed", () => {
+  const s = play("check; c edits a.ts; check only=t.js t.js#one");
+  expect(s.told("c")).toEqual(["new t.js#one"]);
+  s.edit("c", "b.ts");
+  s.check(["only=u.js", "u.js#two"]);
+  s.check(["t.js#one", "u.js#two"]);
+  expect(s.told("c")).toEqual(["new u.js#two"]);
+  for (const errors of [[], ["t.js#one"]]) {
+    s.edit("c", "a.ts");
+    s.check(errors);
+  }
+  expect(s.told("c")).toEqual(["new t.js#one"]);
 });
 
 test("an edit during a build is blamed only for its own file, or where there is no other", () => {

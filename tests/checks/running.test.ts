@@ -93,7 +93,7 @@ test("a slow check runs at the finish, but not while a quick one has new errors,
   expect([reason(await finish()), runs(s, "test")]).toEqual([expect.stringContaining("BAD"), 1]);
   await edit("src/a.c", "WRONG");
   expect(reason(await finish())).toMatch(/Check "test" is failing.*It ends: "it is wrong"/);
-  expect(line(await finish())).toMatch(/still fails: test; passes: lint; not checked: all/);
+  expect(line(await finish())).toMatch(/still fails: test; not checked: all .*; passes: lint/);
   expect([runs(s, "test"), runs(s, "all")]).toEqual([2, 1]);
   expect((await s.check()).tasks).toMatchObject([{ ok: false, lastLines: "it is wrong" }, { ok: true }, { ok: true }]);
   expect([runs(s, "test"), runs(s, "all")]).toEqual([3, 2]);
@@ -192,7 +192,7 @@ test("the loss of all tests sends the agent back if the runner fails for it, and
   const { prompt, shell, finish } = agent(s, "one", WAITS);
   await prompt();
   await shell("rm lax");
-  expect(line(await finish())).toBe("overseer-mcp: passes: strict; not checked: lax (It found no tests).");
+  expect(line(await finish())).toBe("overseer-mcp: not checked: lax (It found no tests); passes: strict.");
   await shell("rm strict");
   expect(reason(await finish())).toMatch(/from your edits.*\nCheck "strict" is failing.*No test files found/);
 });

@@ -4,7 +4,7 @@ import { expect, test } from "bun:test";
 import { createHash } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { agent, line } from "../support/agent.ts";
+import { agent, line, reason } from "../support/agent.ts";
 import { LINT, listed, runs } from "../support/checks.ts";
 import { openRepository } from "../support/repository.ts";
 import { write } from "../support/system.ts";
@@ -49,7 +49,7 @@ async function openStored(files) {
   return { ...s, folder };
 }
 
-test("stored checks are on, a stored pass is reused, and nothing of them is lost by a change", async () => {
+test("stored checks are on, their time is known, and nothing of them is lost by a change", async () => {
   const s = await openStored({});
   expect(await listed(s)).toEqual([
     {
@@ -57,13 +57,14 @@ test("stored checks are on, a stored pass is reused, and nothing of them is lost
       cmd: ["sh", "lint.sh"],
       dir: ".",
       on: true,
-      ok: true,
+      ok: null,
       duration_ms: 40,
       when: "finish",
       paths: ["src"],
     },
   ]);
-  expect([(await s.check()).tasks[0].reused, runs(s)]).toEqual([true, 0]);
+  // It says nothing of the dependencies and the environment.
+  expect([(await s.check()).ok, runs(s)]).toEqual([true, 1]);
   await s.shell("checks", "add", "other", "--", "true");
   expect(JSON.parse(readFileSync(join(s.folder, "checks.json"), "utf8")).checks[0]).toEqual(CHECKS.checks[0]);
 });
@@ -73,4 +74,11 @@ test("a stored error is old", async () => {
   const { edit, finish } = agent(s, "one", { flags: ["--wait", "60"] });
   await edit("src/b.c", "fine");
   expect(line(await finish())).toContain("1 error, not from these edits");
+});
+
+test("a stored pass shows that an error is new", async () => {
+  const s = await openStored({});
+  const { edit, finish } = agent(s, "one", { flags: ["--wait", "60"] });
+  await edit("src/a.c", "BAD");
+  expect(reason(await finish())).toContain("Errors from your edits");
 });

@@ -4,8 +4,21 @@ import { mentionOf, takeEvent } from "../../src/blame/authors.ts";
 import { record } from "../../src/blame/compare.ts";
 import { addChanges, nameEdit } from "../../src/blame/edit-log.ts";
 import { faultOf, keysOf, PLACELESS } from "../../src/blame/error-id.ts";
+import { enterStanding } from "../../src/blame/first-seen.ts";
 import { emptyLedger } from "../../src/blame/model.ts";
+import { editsIn } from "../../src/blame/timeline.ts";
 import { assign, markTold, newsAfterEdit, newsAtFinish } from "../../src/blame/unreported.ts";
+import { mix } from "../../src/digest.ts";
+import { shiftOf } from "../../src/edits/content.ts";
+
+const PATHS = [":!other"];
+
+function faultIn(text) {
+  if (text === "failing") return PLACELESS;
+  const [file, test, message = ""] = text.split(/[#@]/);
+  if (test !== undefined) return { ...faultOf(file, { test, message }), kind: test ? "test" : "load" };
+  return faultOf(text.split(":")[0], { message: text.split(":")[1] });
+}
 
 /** An error is written `file:message`, and a failure with no place `failing`. `a/x` is a subagent of `a`. */
 export function story() {
@@ -13,6 +26,7 @@ export function story() {
   const contents = new Map();
   let now = 1_000_000;
   let standing = [];
+  const runs = [];
   const tick = () => {
     now += 100;
     return now;
@@ -47,11 +61,33 @@ export function story() {
     build(errors, { during = () => {}, ...more } = {}) {
       const startedAt = tick();
       during();
-      const faults = errors.map((text) =>
-        text === "failing" ? PLACELESS : faultOf(text.split(":")[0], { message: text.split(":")[1] }),
-      );
+      const faults = errors.map(faultIn);
       record(ledger, "tsc", { startedAt, readUntil: startedAt, endedAt: tick(), faults, ...more });
       standing = keysOf(faults).map((key, index) => ({ lane: "tsc", key, text: errors[index] }));
+    },
+    /** Words other than errors: `only=FILE` makes it a part, and the others say how it differs from this worktree now. */
+    check(words) {
+      const errors = words.filter((word) => /[:#]|^failing$/.test(word));
+      const faults = errors.map(faultIn);
+      const run = {
+        at: tick(),
+        content: words.includes("astray") ? "f" : editsIn(ledger.edits, PATHS).map(shiftOf).reduce(mix, "0"),
+        dependencies: words.includes("installed") ? "others" : "usual",
+        faults,
+        covers: words
+          .find((word) => word.startsWith("only="))
+          ?.split("=")
+          .slice(1),
+        hasReport: faults.every(({ kind }) => kind),
+        isElsewhere: words.includes("elsewhere"),
+      };
+      if (faults.length > 0 && !run.isElsewhere) enterStanding(ledger, "check", PATHS, run, runs);
+      runs.push(run);
+      standing = keysOf(faults).map((key, index) => ({ lane: "check", key, text: errors[index] }));
+    },
+    letGo(agent) {
+      event(agent, "finish");
+      ledger.agents.get(agent).letGoAt = now;
     },
     blames: (agent) => assign(ledger, agent, standing).map(({ error, blame }) => `${blame} ${error.text}`),
     told: (agent) => hear(agent, newsAfterEdit(ledger, agent, standing), "told"),

@@ -9,7 +9,7 @@ import { buildsAll, factsOf, type Judged } from "./strands.ts";
 import { NEVER } from "./timing.ts";
 
 // In the editor's quickfix list.
-const MAX_LISTED = 1000;
+export const MAX_LISTED = 1000;
 
 export interface Answer {
   /** The verdict on the whole task. */

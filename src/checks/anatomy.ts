@@ -1,0 +1,31 @@
+// What a command is made of, once its scripts are looked through.
+
+import type { Step } from "../project/commands/steps.ts";
+import type { TestRunner } from "./runners/runner.ts";
+
+export interface Anatomy {
+  /** Without those that only prepare or report. Empty if there is too much to look through. */
+  steps: Step[];
+  /** The known runners that those start. */
+  runners: TestRunner[];
+  /** It also runs a known linter or compiler, whose errors no runner reports. */
+  hasOtherTools: boolean;
+}
+
+/** It is read anew for each run, since an edit may change any script. */
+export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir: string }): Promise<Anatomy> {
+  // Most runs of the program need none of the parsers.
+  const [{ stepsOf }, { isGlue, toolOf }, { Tree }, { RUNNERS }] = await Promise.all([
+    import("../project/commands/steps.ts"),
+    import("../project/commands/tools.ts"),
+    import("../project/folder.ts"),
+    import("./runners/index.ts"),
+  ]);
+  const folder = new Tree(home).top.at(dir);
+  const steps = (folder?.attempt(".", () => stepsOf(cmd, folder)) ?? []).filter((step) => !isGlue(step));
+  return {
+    steps,
+    runners: RUNNERS.filter((runner) => steps.some((step) => runner.isStartedBy(step))),
+    hasOtherTools: steps.some((step) => ["lint", "types"].includes(toolOf(step)?.kind ?? "")),
+  };
+}

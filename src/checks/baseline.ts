@@ -1,0 +1,50 @@
+// Enters a check's standing errors in the ledger, beside the runs that show when each came.
+
+import { keysOf } from "../blame/error-id.ts";
+import { enterStanding, type Sighting } from "../blame/first-seen.ts";
+import type { Reported } from "../blame/reported.ts";
+import type { CheckSet } from "./check-set.ts";
+import type { Check } from "./config.ts";
+import { commandOf } from "./history.ts";
+import { withTestsRecognised } from "./history-v1.ts";
+import { hasResult, type RunRecord, sightingOf } from "./record.ts";
+import type { Failing, Standing } from "./standing.ts";
+
+/** One request asks several times, and a linter may have thousands of errors. */
+const entered = new WeakMap<RunRecord, { state: string; errors: Reported[] }>();
+
+function baselinesOf({ store }: CheckSet, check: Check, standing: Standing, failing: Failing[]): Sighting[] {
+  const sightings = (runs: RunRecord[]): Sighting[] =>
+    runs
+      .filter((run) => run.kind !== "retry" && hasResult(run) && !standing.runs.includes(run))
+      .map((run) => sightingOf(withTestsRecognised(run, failing)));
+  const { runs } = store.historyOf(check);
+  const own = sightings(runs);
+  const elsewhere = store.elsewhere(check).flatMap((history) => sightings(history.runs));
+  // A run whose files changed under it is of no one content. It shows only which errors were there by its end.
+  const disturbed = own.length > 0 ? [] : runs.filter(({ end, faults }) => end === "void" && faults.length > 0);
+  return [
+    ...own,
+    ...elsewhere.map((one) => ({ ...one, dependencies: undefined, isElsewhere: true })),
+    ...disturbed.map((run) => ({ ...sightingOf(run), content: "", at: run.endedAt, hasGap: true })),
+  ];
+}
+
+/** `failing` are those of the standing's errors that are to be told. */
+export function enterErrors(checks: CheckSet, check: Check, standing: Standing, failing: Failing[]): Reported[] {
+  const { ledger } = checks.place;
+  const latest = standing.runs.at(-1);
+  if (!latest || failing.length === 0) return [];
+  const lane = `check ${check.name} ${commandOf(check)}`;
+  const state = (): string => [failing.length, ledger.edits.at(-1)?.time, ledger.lanes.get(lane)?.now.startedAt].join();
+  const known = entered.get(latest);
+  if (known?.state === state()) return known.errors;
+  const faults = failing.map(({ fault }) => fault);
+  const covers = standing.whole ? undefined : standing.runs.flatMap((run) => run.covers ?? []);
+  const now = { ...sightingOf(latest), covers, faults };
+  enterStanding(ledger, lane, check.paths ?? [], now, baselinesOf(checks, check, standing, failing));
+  const keys = keysOf(faults);
+  const errors = failing.map(({ run: _, ...error }, index) => ({ ...error, lane, key: keys[index] ?? "" }));
+  entered.set(latest, { state: state(), errors });
+  return errors;
+}

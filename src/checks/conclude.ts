@@ -1,0 +1,133 @@
+// What a run has shown, from its exit, its output and its runners' reports.
+
+import { resolve } from "node:path";
+import { digestOf, faultOf, PLACELESS } from "../blame/error-id.ts";
+import { type Diagnostic, isError } from "../diagnostics/diagnostics.ts";
+import { failureExcerpt } from "../diagnostics/excerpt.ts";
+import { foundNoTests } from "../diagnostics/no-tests.ts";
+import { isFileOf } from "../edits/files.ts";
+import type { Anatomy } from "./anatomy.ts";
+import type { Exit } from "./execute.ts";
+import { endsKilled, hasKilledCode, lacksProgram, saysKilled } from "./mishaps.ts";
+import type { RunError, RunOutput, RunRecord, RunRequest } from "./record.ts";
+import { countsIn } from "./reports.ts";
+import type { Failure, TestReport } from "./runners/runner.ts";
+
+const NO_TESTS = "It found no tests.";
+const KILLED = "Something else killed it, as the system does when it runs out of memory. Check again.";
+
+export interface Evidence {
+  home: string;
+  request: RunRequest;
+  anatomy: Anatomy;
+  exit: Exit;
+  report: TestReport | undefined;
+}
+
+export type Conclusion = Pick<RunRecord, "end" | "tests" | "hasGap"> &
+  Partial<Pick<RunOutput, "errors" | "warnings" | "lastLines" | "note" | "cure" | "isUnfit">>;
+
+function diagnosticOf(
+  { place, message, detail }: Failure,
+  file: string | undefined,
+  test?: string,
+): Diagnostic | undefined {
+  const at = place ?? (file === undefined ? undefined : { file, line: 1 });
+  return at && { file: at.file, line: at.line, column: place?.column, severity: "error", message, test, detail };
+}
+
+function reportedErrors({ tests, loadFailures }: TestReport, home: string): RunError[] {
+  const unloaded = loadFailures.map((failure): RunError => {
+    const { file, message } = failure;
+    const diagnostic = diagnosticOf(failure, isFileOf(home, resolve(home, file)) ? file : undefined);
+    return { fault: { file, what: digestOf("load", ""), kind: "load" }, diagnostic, message: `${file}: ${message}` };
+  });
+  const failed = tests.flatMap(({ file, name, status, failure = { message: "The test failed" } }): RunError[] => {
+    if (status !== "failed") return [];
+    const fault = { ...faultOf(file ?? "", { test: name, message: "" }), kind: "test" } as const;
+    return [{ fault, diagnostic: diagnosticOf(failure, file, name), test: name, message: failure.message }];
+  });
+  return [...unloaded, ...failed];
+}
+
+const printedError = (diagnostic: Diagnostic): RunError => ({
+  fault: faultOf(diagnostic.file, diagnostic),
+  diagnostic,
+  test: diagnostic.test,
+});
+
+/** A failure that no report explains, which is read from the output. */
+function failureIn({ home, request, exit }: Evidence, diagnostics: Diagnostic[]): Conclusion {
+  const errors = diagnostics.filter(isError).map(printedError);
+  // The hook shows no error of a file that is gone or outside the checkout, and would have nothing to say.
+  const isShown = errors.some(({ fault }) => isFileOf(home, resolve(home, fault.file)));
+  const lastLines = isShown ? undefined : failureExcerpt(exit.lines);
+  const warnings = diagnostics.filter((one) => !isError(one));
+  const failure = { end: "failed", errors, warnings, lastLines, hasGap: exit.isLossy } as const;
+  if (isShown) return failure;
+  if (endsKilled(exit)) return { end: "killed", note: KILLED };
+  if (errors.length === 0 && lacksProgram(exit)) {
+    const cure = "Install the project's dependencies, or the missing program.";
+    return { end: "unfit", lastLines, note: "A program that it needs is not installed.", cure };
+  }
+  // A part is our own command, and may have failed for that alone.
+  if (request.kind !== "whole") return { end: "unfit" };
+  // It had tests when it was turned on. Where its exit code says so, their loss is a failure like any other.
+  const loss = errors.length === 0 && foundNoTests(exit.lines) ? { isUnfit: true, note: NO_TESTS } : {};
+  return { ...failure, ...loss, errors: errors.length > 0 ? errors : [{ fault: PLACELESS }] };
+}
+
+function withoutReport(evidence: Evidence): Conclusion {
+  const { exit, request, anatomy } = evidence;
+  if (exit.code !== 0) return failureIn(evidence, exit.scrape());
+  if (foundNoTests(exit.lines)) return { end: "unfit", note: NO_TESTS };
+  if (request.part?.only) return { end: "unfit" };
+  const due = anatomy.runners.filter((runner) => anatomy.steps.some((step) => step.counts && runner.isStartedBy(step)));
+  // A container or a cleared environment keeps our reporter out. The runner's closing lines then have to do.
+  if (due.length > 0 && !due.some((runner) => runner.showsPass(exit.lines, { tests: 1, files: [] }))) {
+    const note = `It exited with 0, but nothing shows that ${due[0]?.name} has run a test.`;
+    return {
+      end: "unfit",
+      note,
+      cure: "See that the check's command runs the tests.",
+      lastLines: failureExcerpt(exit.lines),
+    };
+  }
+  return { end: "passed", warnings: exit.scrape() };
+}
+
+function withReport(evidence: Evidence, report: TestReport): Conclusion {
+  const { home, request, anatomy, exit } = evidence;
+  if (report.loadFailures.some(({ message }) => saysKilled(message))) return { end: "killed", note: KILLED };
+  const [errors, tests, { gap }] = [reportedErrors(report, home), countsIn(report), report];
+  if (errors.length > 0) {
+    const isOthers = (one: Diagnostic): boolean =>
+      isError(one) &&
+      !one.test &&
+      !errors.some(({ diagnostic }) => diagnostic?.file === one.file && diagnostic.line === one.line);
+    const others = anatomy.hasOtherTools ? exit.scrape().filter(isOthers).map(printedError) : [];
+    return { end: "failed", errors: [...others, ...errors], tests, hasGap: gap !== undefined, note: gap };
+  }
+  const hasRun = tests.passed > 0 && gap === undefined;
+  // With only some tests, the exit code may be that of a threshold for coverage.
+  if (exit.code !== 0 && !(hasRun && request.part?.only)) {
+    const failure = failureIn(evidence, exit.scrape());
+    const loss =
+      tests.passed === 0 && !gap && failure.lastLines ? { isUnfit: true, note: failure.note ?? NO_TESTS } : {};
+    return { ...failure, ...loss, tests, hasGap: failure.hasGap || gap !== undefined };
+  }
+  if (gap !== undefined) {
+    const cure = "See whether some code ends the process while the tests run.";
+    return { end: "unfit", tests, note: `It exited with 0, but its tests have no whole report. ${gap}`, cure };
+  }
+  return hasRun ? { end: "passed", tests } : { end: "unfit", tests, note: NO_TESTS };
+}
+
+export function conclude(evidence: Evidence): Conclusion {
+  const { exit, report } = evidence;
+  if (exit.code === undefined) return { end: "killed", note: exit.note };
+  // A part that covers nothing only fills a cache.
+  if (evidence.request.part?.covers.length === 0) return { end: "unfit" };
+  if (hasKilledCode(exit)) return { end: "killed", note: KILLED };
+  return report ? withReport(evidence, report) : withoutReport(evidence);
+}

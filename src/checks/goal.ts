@@ -1,0 +1,73 @@
+// One caller's wish for one check, and what it needs next.
+
+import type { Environment } from "../tasks/environment.ts";
+import type { CheckSet } from "./check-set.ts";
+import { type Choices, NO_PARTS } from "./clues.ts";
+import type { Check } from "./config.ts";
+import type { Part } from "./likely/part.ts";
+import { plan, type Wish } from "./plan.ts";
+import type { RunRequest } from "./record.ts";
+import type { Run } from "./run.ts";
+import { mayBeQuick } from "./usual-time.ts";
+
+// A run may take a little longer than usual.
+const MARGIN = 1.1;
+
+export interface Goal extends Wish {
+  check: Check;
+  env: Environment;
+  /** It is the run of `checks on` or `checks add`. */
+  isFirst?: boolean;
+  /** It is met by one run of this, which fills the state that later parts start from. */
+  warming?: Part;
+  /** The hook's wishes give way to an agent's own run. A caller who asks may be a part of that very run. */
+  isUnasked?: boolean;
+  /** While its caller waits: until when, and whether also for a whole run that will not have ended by then. */
+  wait?: { until: number; isForAll: boolean };
+  /** Whether the caller has news already, which makes a slow run pointless. */
+  isOvertaken?(): boolean;
+  /** The check's content when the wish was made. */
+  content?: string;
+}
+
+export interface Need {
+  /** Absent while the likely parts are being chosen. */
+  request?: RunRequest;
+  /** It is a whole run of more than a few seconds. Those go one at a time. */
+  isSlow: boolean;
+  isAwaited: boolean;
+  /** A likely part has run before it, or will. */
+  hasParts: boolean;
+}
+
+/** Undefined once the goal is met. `running` is the check's run that is under way. */
+export function needOf(goal: Goal, checks: CheckSet, choices: Choices, running: Run | undefined): Need | undefined {
+  const { check, env, wait } = goal;
+  const situation = { ...checks.runsOf(check, env), check };
+  if (goal.warming) {
+    const isDone = checks.store.historyOf(check).runs.some(({ endedAt }) => endedAt >= goal.askedAt);
+    return isDone
+      ? undefined
+      : { request: { kind: "part", part: goal.warming }, isSlow: true, isAwaited: false, hasParts: true };
+  }
+  const withoutParts = plan({ ...situation, parts: [] }, { ...goal, depth: "whole" });
+  if (!withoutParts) return undefined;
+  const isQuick = checks.isQuick(check);
+  const choice = isQuick || goal.isRerun || withoutParts.kind !== "whole" ? NO_PARTS : choices.of(check, env);
+  if (!choice) return { isSlow: false, isAwaited: wait !== undefined, hasParts: false };
+  const hasParts = choice.parts.length > 0;
+  // A run at an edit costs little to try, since the next edit stops it.
+  const isWorthTrying = !hasParts && choice.isConcerned && mayBeQuick(checks.guideOf(check).runs);
+  const planned = plan({ ...situation, parts: choice.parts }, isWorthTrying ? { ...goal, depth: "whole" } : goal);
+  if (!planned) return undefined;
+
+  const current = running?.signal.aborted ? undefined : running;
+  const request = current?.basis ? current.order.request : planned;
+  const isTry = isWorthTrying && goal.depth === "likely";
+  const isSlow = request.kind === "whole" && !isQuick && check.when !== "edit" && !isTry;
+  const usual = checks.usualMs(check);
+  const endsAt = (current?.task?.startedAt ?? Date.now()) + MARGIN * (usual ?? 0);
+  const isWorthWaiting = choice.isConcerned && (usual === undefined || endsAt <= (wait?.until ?? 0));
+  const isAwaited = wait !== undefined && (wait.isForAll || !isSlow || isWorthWaiting);
+  return { request, isSlow, isAwaited, hasParts };
+}

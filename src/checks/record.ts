@@ -1,0 +1,106 @@
+// One run of a check: what was asked for, on what, and what came of it. Nothing changes a record once it is made.
+
+import * as v from "valibot";
+import { type Fault, keysOf } from "../blame/error-id.ts";
+import type { Sighting } from "../blame/first-seen.ts";
+import type { Diagnostic } from "../diagnostics/diagnostics.ts";
+import type { Part } from "./likely/part.ts";
+
+/** `whole` is the user's command, and alone gives a pass. `retry` runs newly failing tests by themselves. */
+export type RunRequest = { kind: "whole"; part?: undefined } | { kind: "part" | "retry"; part: Part };
+
+export type Fingerprint = v.InferOutput<typeof Fingerprint>;
+/** Digests of all that a result rests on. A result of the first stored format has only the content. */
+const Fingerprint = v.object({
+  content: v.string(),
+  dependencies: v.optional(v.string()),
+  environment: v.optional(v.string()),
+});
+
+export type TestCounts = v.InferOutput<typeof TestCounts>;
+export const TestCounts = v.object({ passed: v.number(), failed: v.number(), skipped: v.number() });
+
+/** What is stored of a run: digests, paths, counts and times, and nothing that it printed. */
+export const StoredRun = v.object({
+  /** The check's name. The first stored format has none. */
+  check: v.optional(v.string()),
+  kind: v.picklist(["whole", "part", "retry"]),
+  /** Tells a part from the others. */
+  part: v.optional(v.string()),
+  covers: v.optional(v.array(v.string())),
+  fingerprint: Fingerprint,
+  /** The time of the look that found its content. */
+  at: v.number(),
+  endedAt: v.number(),
+  ms: v.number(),
+  /**
+   * Only `passed` and `failed` are results. `killed` is by something else or by the time limit, and `cancelled` by us.
+   * `void` had its files change under it, and `unfit` could not do its work.
+   */
+  end: v.picklist(["passed", "failed", "killed", "cancelled", "void", "unfit"]),
+  faults: v.array(v.object({ file: v.string(), what: v.string(), kind: v.optional(v.picklist(["test", "load"])) })),
+  tests: v.optional(TestCounts),
+  /** The sum of its tests' times, also of those that came from the runner's cache. */
+  testsMs: v.optional(v.number()),
+  /** It stopped early or lost output, so it may lack any error. */
+  hasGap: v.optional(v.boolean()),
+  /** Its content is a commit's, to which a checkout may return at any time. */
+  isCommitted: v.optional(v.boolean()),
+  /** It is the run that turned the check on, which had no cache to help it. */
+  isFirst: v.optional(v.boolean()),
+});
+
+/** One error, with what is shown of it. */
+export interface RunError {
+  fault: Fault;
+  /** With its path from the top of the checkout. Absent for an error with no place. */
+  diagnostic?: Diagnostic;
+  test?: string;
+  /** What an error with no place says. */
+  message?: string;
+}
+
+/** What a run has printed. It stays in memory. */
+export interface RunOutput {
+  request: RunRequest;
+  taskId?: number;
+  exitCode?: number;
+  /** In the order of the record's faults. */
+  errors: RunError[];
+  warnings: Diagnostic[];
+  /** Of a failure with no place. */
+  lastLines?: string;
+  /** Why it has no result, or only some of one. */
+  note?: string;
+  /** What an agent can do so that it gets one. */
+  cure?: string;
+  /** The command cannot serve as a check as it is, though it may have failed like any other. */
+  isUnfit?: boolean;
+  /** The untracked files that were there before it, and hold something else after it. */
+  altered?: string[];
+  /** A caller has had it. */
+  isReceived?: boolean;
+}
+
+export type RunRecord = v.InferOutput<typeof StoredRun> & { output?: RunOutput };
+
+export const hasResult = ({ end }: RunRecord): boolean => end === "passed" || end === "failed";
+
+export const isWholeResult = (run: RunRecord): boolean => run.kind === "whole" && hasResult(run);
+
+export const isSameFingerprint = (a: Fingerprint, b: Fingerprint): boolean =>
+  a.content === b.content && a.dependencies === b.dependencies && a.environment === b.environment;
+
+const keys = new WeakMap<Fault[], Set<string>>();
+
+/** The keys of a run's errors, in the order of its faults. */
+export function keysIn({ faults }: Pick<RunRecord, "faults">): Set<string> {
+  const known = keys.get(faults) ?? new Set(keysOf(faults));
+  keys.set(faults, known);
+  return known;
+}
+
+export function sightingOf({ at, fingerprint, faults, covers, hasGap, tests }: RunRecord): Sighting {
+  const { content, dependencies } = fingerprint;
+  return { at, content, dependencies, faults, covers, hasGap, hasReport: tests !== undefined };
+}

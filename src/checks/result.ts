@@ -1,0 +1,101 @@
+// What one check has to say to a caller, from its runs on the files as they are.
+
+import type { Reported } from "../blame/reported.ts";
+import type { Finding } from "../blame/result.ts";
+import { matcherOf } from "../edits/pathspec.ts";
+import { checkTitle } from "../tasks/check-task.ts";
+import type { Environment } from "../tasks/environment.ts";
+import { enterErrors } from "./baseline.ts";
+import type { CheckSet } from "./check-set.ts";
+import type { Check } from "./config.ts";
+import type { Goal } from "./goal.ts";
+import { stillCounts } from "./plan.ts";
+import type { RunRecord, TestCounts } from "./record.ts";
+import type { Scheduler } from "./scheduler.ts";
+import { type Failing, standingOf } from "./standing.ts";
+
+const NO_RESULT = "It has no result for the files as they are. Check again.";
+const OVERTAKEN = "It was not run, as a quicker check has new errors.";
+const ONLY_FLAKY = "Only flaky tests have failed. Check again.";
+
+export interface Asker {
+  /** Without it, the setting is that of the check's latest run. */
+  env?: Environment;
+  askedAt: number;
+  /** Its own goal for the check, if it has made one. */
+  goal?: Goal;
+  /** It wants to hear of a likely part's failure before the test has run again by itself. */
+  isEager?: boolean;
+}
+
+export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, asker: Asker): Finding {
+  const { env, askedAt, isEager } = asker;
+  const { runs, earlier } = checks.runsOf(check, env);
+  const standing = standingOf(runs, earlier);
+  const goal = asker.goal && scheduler.needOf(asker.goal) ? asker.goal : scheduler.openGoalOf(check);
+  const counts = (run: RunRecord): boolean => !goal || stillCounts(run, goal);
+  const eager = isEager ? standing.toRetry.filter(({ run }) => run.kind === "part") : [];
+  const failing = [...standing.errors, ...eager].filter(({ run }) => counts(run));
+  const whole = standing.whole && counts(standing.whole) ? standing.whole : undefined;
+  const parts = standing.runs.filter((run) => run !== standing.whole && counts(run));
+  const running = scheduler.runOf(check);
+  const flaky = standing.flaky.flatMap(({ test }) => test ?? []);
+  const common = {
+    id: running?.task?.id ?? runs.at(-1)?.output?.taskId ?? checks.place.taskOf(check.name),
+    name: checkTitle(check.name),
+    check: check.name,
+    tests: whole?.tests ?? sumOf(parts),
+    isPartial: (!whole && parts.length > 0) || undefined,
+    flaky: flaky.length > 0 ? flaky : undefined,
+    diagnostics: [],
+    errors: () => [],
+  };
+  if (failing.length > 0) {
+    const { run } = failing.at(-1) as Failing;
+    const { exitCode, lastLines, note, warnings = [] } = run.output ?? { note: "Its output is gone. Check again." };
+    const diagnostics = [...failing.flatMap(({ diagnostic }) => diagnostic ?? []), ...warnings];
+    const errors = (): Reported[] => enterErrors(checks, check, standing, failing);
+    const progress = goal && !whole ? { isRunning: true } : {};
+    return {
+      ...common,
+      ...progress,
+      state: "fresh",
+      ok: false,
+      exitCode,
+      diagnostics,
+      lastLines,
+      note,
+      hasGap: run.hasGap,
+      errors,
+    };
+  }
+  const covers = matcherOf(check.paths);
+  if (whole?.end === "passed" && !goal?.isFirst) {
+    // The task's row may be that of a later run, on other content.
+    const isLatest = checks.store.historyOf(check).runs.findLast((run) => run.check === check.name) === whole;
+    const id = isLatest ? whole.output?.taskId : undefined;
+    const reused = whole.endedAt < askedAt || undefined;
+    const diagnostics = whole.output?.warnings ?? [];
+    return { ...common, id, state: "fresh", ok: true, diagnostics, passedAt: whole.at, covers, reused };
+  }
+  const untold = { ...common, ok: null, gap: { kind: "unchecked" } } as const;
+  if (goal || running || (checks.trials.includes(check) && !asker.goal)) {
+    const note = running?.task ? "It is still running. Check again." : "It has yet to run. Check again.";
+    const passed = parts
+      .filter(({ end }) => end === "passed")
+      .flatMap(({ output }) => output?.request.part?.label ?? []);
+    return { ...untold, state: "building", note, covers, isRunning: true, passedParts: passed };
+  }
+  const ending = asker.goal && scheduler.endingOf(asker.goal);
+  if (ending) return { ...untold, state: "standing", note: ending.kind === "broken" ? ending.note : OVERTAKEN };
+  const isRecent = (run: RunRecord): boolean => run.endedAt >= askedAt && run.output?.note !== undefined;
+  const last = runs.findLast((run) => run.kind === "whole" && run.end !== "cancelled" && run.end !== "void");
+  const { note, cure, lastLines, exitCode } = (last ?? [...earlier, ...runs].findLast(isRecent))?.output ?? {};
+  return { ...untold, state: "standing", note: whole ? ONLY_FLAKY : (note ?? NO_RESULT), cure, lastLines, exitCode };
+}
+
+function sumOf(runs: RunRecord[]): RunRecord["tests"] {
+  const all = runs.flatMap(({ tests }) => tests ?? []);
+  const sum = (key: keyof TestCounts): number => all.reduce((total, counts) => total + counts[key], 0);
+  return all.length > 0 ? { passed: sum("passed"), failed: sum("failed"), skipped: sum("skipped") } : undefined;
+}

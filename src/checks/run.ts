@@ -1,0 +1,186 @@
+// One run of a check: between two looks at the files, from a request to a record that belongs to their content.
+
+import { rmSync } from "node:fs";
+import { resolve } from "node:path";
+import { differencesIn } from "../edits/content.ts";
+import { matcherOf } from "../edits/pathspec.ts";
+import type { TreeState } from "../edits/working-tree.ts";
+import { explain } from "../errors.ts";
+import { listSome, quote } from "../output/budget.ts";
+import type { Environment } from "../tasks/environment.ts";
+import { anatomyOf } from "./anatomy.ts";
+import type { CheckSet } from "./check-set.ts";
+import { type Conclusion, conclude } from "./conclude.ts";
+import type { Check } from "./config.ts";
+import { type Exit, environmentFor, execute } from "./execute.ts";
+import { historyOf } from "./history.ts";
+import { noteWrites, type Writes, writesBetween } from "./outputs.ts";
+import { idOf } from "./plan.ts";
+import type { Fingerprint, RunRecord, RunRequest } from "./record.ts";
+import { timesIn, withReports } from "./reports.ts";
+import type { TestReport } from "./runners/runner.ts";
+import { scratchFolder } from "./state-folder.ts";
+import { tellEditor } from "./tell-editor.ts";
+
+// A runner of workspaces knows only some of a task's inputs, and what it takes from its cache leaves no report.
+const WITHOUT_CACHE = { TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true" };
+
+export interface Order {
+  check: Check;
+  request: RunRequest;
+  /** The caller's. */
+  env: Environment;
+  /** It is for `checks on` or `checks add`, and shows what the command does. */
+  isFirst: boolean;
+  isRerun: boolean;
+  /** Nobody waits for it. */
+  isLowPriority: boolean;
+}
+
+interface Performed {
+  conclusion: Conclusion;
+  exit?: Exit;
+  report?: TestReport;
+}
+
+const names = (paths: string[]): string => listSome(paths.map(quote), 3);
+
+export class Run {
+  readonly #checks: CheckSet;
+  readonly #life = new AbortController();
+  /** Why it was given up: its files have changed, or it is no longer needed. */
+  #given: "void" | "cancelled" | undefined;
+  readonly order: Order;
+  /** What it began on, once it has. */
+  basis: { fingerprint: Fingerprint; at: number } | undefined;
+  task: { id: number; startedAt: number } | undefined;
+
+  constructor(checks: CheckSet, order: Order) {
+    this.#checks = checks;
+    this.order = order;
+  }
+
+  get signal(): AbortSignal {
+    return this.#life.signal;
+  }
+
+  giveUp(as: "void" | "cancelled"): void {
+    this.#given ??= as;
+    this.#life.abort();
+  }
+
+  /** Adds its record to the check's history. It throws if the files cannot be read. */
+  async perform(): Promise<void> {
+    const { place, runStarts } = this.#checks;
+    const before = await place.snapshot();
+    runStarts.add(before.lookedAt);
+    await this.#performFrom(before).finally(() => runStarts.delete(before.lookedAt));
+  }
+
+  async #performFrom(before: TreeState): Promise<void> {
+    const checks = this.#checks;
+    const { check, env, request } = this.order;
+    this.basis = { fingerprint: await checks.fingerprintAt(before, check, env), at: before.lookedAt };
+    const performed = await this.#execute().catch(
+      (error: unknown): Performed => ({ conclusion: { end: "unfit", note: `It could not be run. ${explain(error)}` } }),
+    );
+    const after = await checks.place.snapshot();
+    const record = await this.#recordOf(performed, before, after);
+    const { report } = performed;
+    checks.store.add(check, record, report && request.kind === "whole" ? timesIn(report) : undefined);
+    // It may have shown that some files are outputs.
+    await checks.update(after);
+    await tellEditor(checks.place, record, resolve(checks.place.home, (request.part ?? check).dir));
+  }
+
+  async #execute(): Promise<Performed> {
+    const { place } = this.#checks;
+    const { home } = place;
+    const { check, request, env: callers, isRerun, isLowPriority } = this.order;
+    const { cmd, dir } = request.part ?? check;
+    const anatomy = await anatomyOf(home, { cmd, dir });
+    const env = { ...environmentFor(callers), ...(request.part ? request.part.env : WITHOUT_CACHE) };
+    const scratch = scratchFolder(home);
+    try {
+      const setting = { home, scratch, only: request.part?.only, isRerun: isRerun || request.kind === "retry" };
+      const { invocation, read } = withReports({ cmd, cwd: resolve(home, dir), env }, anatomy, setting);
+      const exit = await execute(place, { name: check.name, cmd, invocation, isLowPriority }, this.signal, (id) => {
+        this.task = { id, startedAt: Date.now() };
+      });
+      const report = exit.code === undefined ? undefined : read(exit.lines);
+      return { exit, report, conclusion: conclude({ home, request, anatomy, exit, report }) };
+    } finally {
+      rmSync(scratch, { recursive: true, force: true });
+    }
+  }
+
+  async #recordOf(performed: Performed, before: TreeState, after: TreeState): Promise<RunRecord> {
+    const checks = this.#checks;
+    const { check, env, request, isFirst } = this.order;
+    const { exit, report } = performed;
+    const { place, store } = checks;
+    const writes = await writesBetween(place.home, before, after, place.ledger);
+    const rewritten = this.#rewritten(writes);
+    const written = store.change((results) =>
+      noteWrites(place, results, historyOf(results, check), writes, { since: before.lookedAt, isFirst }),
+    );
+    // Both are worked out now, without the files that have turned out to be outputs.
+    const fingerprint = await checks.fingerprintAt(before, check, env);
+    const last = await checks.fingerprintAt(after, check, env);
+    const disturbed = written.filter(matcherOf(check.paths));
+    if (fingerprint.content !== last.content && disturbed.length === 0) disturbed.push(...writes.changed);
+    const conclusion = this.#despite(performed.conclusion, rewritten, disturbed);
+    const { end, tests, hasGap, errors = [], warnings = [], ...said } = conclusion;
+    const times = report && timesIn(report);
+    const { part } = request;
+    const matches = matcherOf(check.paths);
+    const altered = writes.existing.filter((path) => writes.changed.includes(path) && disturbed.includes(path));
+    return {
+      check: check.name,
+      kind: request.kind,
+      part: part && idOf(part),
+      covers: part?.only && end === "passed" ? part.covers.filter((file) => times?.has(file)) : part?.covers,
+      // A command that installs something would otherwise never have a result.
+      fingerprint: { ...last, content: fingerprint.content },
+      at: before.lookedAt,
+      endedAt: Date.now(),
+      ms: exit?.ms ?? 0,
+      end,
+      faults: errors.map(({ fault }) => fault),
+      tests,
+      testsMs: times && [...times.values()].reduce((sum, ms) => sum + ms, 0),
+      hasGap: hasGap || undefined,
+      isCommitted: !differencesIn(before).some(({ path }) => matches(path)) || undefined,
+      isFirst: isFirst || undefined,
+      output: { request, taskId: exit?.taskId, exitCode: exit?.code, errors, warnings, altered, ...said },
+    };
+  }
+
+  /** The source files that a first run has changed. What it writes again is an output, but a formatter finds nothing more to do. */
+  #rewritten({ changed, others, untracked }: Writes): string[] {
+    const { place, store } = this.#checks;
+    const { check, isFirst } = this.order;
+    if (!isFirst) return [];
+    const isOwnWork = (path: string): boolean => !place.ledger.edits.findLast((edit) => edit.path === path)?.namedBy;
+    const { runs } = store.historyOf(check);
+    const suspects = runs.at(-1)?.isFirst ? (runs.at(-1)?.output?.altered ?? []) : [];
+    return [
+      ...changed.filter((path) => others.includes(path)),
+      ...suspects.filter((path) => !untracked.includes(path)),
+    ].filter(isOwnWork);
+  }
+
+  /** The conclusion, as far as it holds after what has happened to the files. */
+  #despite(conclusion: Conclusion, rewritten: string[], disturbed: string[]): Conclusion {
+    if (rewritten.length > 0) {
+      const note = `It rewrote ${names(rewritten)}, which has not been undone. A check must only read the source.`;
+      return { end: "unfit", note };
+    }
+    if (this.#given === "cancelled") return { end: "cancelled" };
+    // Why the command could not do its work says more than what changed meanwhile.
+    const isHopeless = this.order.request.kind === "whole" && ["unfit", "killed"].includes(conclusion.end);
+    if (!this.#given && (isHopeless || disturbed.length === 0)) return conclusion;
+    const note = `The content changed during two runs in a row, the last time in ${names(disturbed)}. Check again.`;
+    return { ...conclusion, end: "void", note };
+  }
+}

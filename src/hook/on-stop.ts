@@ -1,0 +1,110 @@
+// The finish: sends the agent back, or lets it go with one line for the user.
+
+import { editsOf } from "../blame/authors.ts";
+import type { Edit } from "../blame/model.ts";
+import { type Finding, overall } from "../blame/result.ts";
+import { assign, hasUnheld, markTold, newsAtFinish } from "../blame/unreported.ts";
+import type { Evaluation } from "../checker/evaluate.ts";
+import { digest } from "../digest.ts";
+import { isMarkdown } from "../edits/files.ts";
+import type { Told } from "./agent-message.ts";
+import { type AgentsEvent, editsAfter, errorsOf, evaluateFor, isTooLate } from "./event.ts";
+import type { HookReply } from "./request.ts";
+import { changesSince, notChecked, usersLine } from "./user-summary.ts";
+
+const MAX_SENT_BACK = 3;
+
+export function sendBack({ agent }: AgentsEvent, reason: string): HookReply {
+  agent.sentBack++;
+  agent.sentBackAt = Date.now();
+  return { reason };
+}
+
+function letGo({ agent, request }: AgentsEvent, line: string | undefined): HookReply {
+  Object.assign(agent, {
+    letGoAt: request.at,
+    isCapped: agent.sentBack >= MAX_SENT_BACK,
+    sentBack: 0,
+    sentToWait: false,
+  });
+  return { line };
+}
+
+function withoutEdits(event: AgentsEvent): HookReply {
+  const { books, blindness, hasWork } = event.checker;
+  if (!hasWork) return letGo(event, undefined);
+  const { letGoAt, toolAt } = event.agent;
+  const moves = books.ledger.edits.filter(({ isByGit }) => isByGit).map((edit) => ({ ...edit, isByGit: false }));
+  if (editsOf({ ...books.ledger, edits: moves }, event.request.agent, letGoAt).length > 0)
+    return letGo(event, notChecked("git has changed files, and the agent has edited none"));
+  return letGo(event, blindness && toolAt > letGoAt ? notChecked(blindness) : undefined);
+}
+
+const cureIdOf = ({ check, cure }: Finding): string => digest(`${check} ${cure}`);
+
+/** Why the agent may not go yet. Each reason is given once. */
+function objectionTo(
+  event: AgentsEvent,
+  { findings, overdue, withdraw }: Evaluation,
+  edited: string | undefined,
+): string | undefined {
+  const { checker, request, agent, wording } = event;
+  const news = newsAtFinish(checker.books.ledger, request.agent, errorsOf(findings));
+  if (news.items.length > 0) {
+    markTold(news, request.agent, "held");
+    withdraw();
+    return wording.news(news, "finish");
+  }
+  const curable = findings.filter((finding) => finding.cure && !agent.toldCures?.includes(cureIdOf(finding)));
+  if (curable.length > 0) {
+    agent.toldCures = [...(agent.toldCures ?? []), ...curable.map(cureIdOf)];
+    return wording.cures(curable);
+  }
+  const building = findings.filter(
+    ({ state, check }) => state === "building" && (check === undefined || overdue.includes(check)),
+  );
+  if (building.length === 0 || agent.sentToWait || edited === undefined) return undefined;
+  agent.sentToWait = true;
+  return wording.waitFor(building, edited);
+}
+
+function lineOn(
+  { checker, request, agent, wording }: AgentsEvent,
+  findings: Finding[],
+  edits: Edit[],
+): string | undefined {
+  const code = checker.edits.filter(({ path, time }) => time >= (edits[0]?.time ?? 0) && !isMarkdown(path));
+  const whole = overall(findings, code, checker.blindness !== undefined);
+  const cause = checker.blindness ?? checker.checks.problem?.replace(/\.$/, "");
+  const changes = changesSince(checker.checks.changes, agent.reportedAt ?? agent.firstAt);
+  agent.reportedAt = Date.now();
+  if (!checker.hasWork && changes.length === 0) return undefined;
+  if (cause) return notChecked(cause);
+  return usersLine(findings, assign(checker.books.ledger, request.agent, errorsOf(findings)), whole, wording, changes);
+}
+
+export async function onStop(event: AgentsEvent): Promise<HookReply> {
+  const { checker, request, agent } = event;
+  // The user has begun a new turn, though the agent was never let go.
+  if (!request.isRepeat && agent.turnAt > agent.sentBackAt) Object.assign(agent, { sentBack: 0, sentToWait: false });
+  // Edits stay owed until every check has had its whole result on them.
+  const since = agent.owedSince ?? agent.letGoAt;
+  const edits = editsAfter(event, since);
+  if (edits.length === 0) return withoutEdits(event);
+
+  const edited = edits.findLast(({ time }) => time > agent.letGoAt)?.path;
+  const maySendBack = agent.sentBack < MAX_SENT_BACK;
+  // A tool may have mended what lies outside the checkout.
+  const retriesBefore = edited !== undefined || agent.toldCures ? agent.toolAt : 0;
+  const isNews = (errors: Told[]): boolean => maySendBack && hasUnheld(checker.books.ledger, request.agent, errors);
+  const evaluation = await evaluateFor(event, "all", { occasion: "finish", retriesBefore }, isNews);
+  if (isTooLate(event)) return { line: notChecked("the checker did not answer in time") };
+  const objection = maySendBack ? objectionTo(event, evaluation, edited) : undefined;
+  if (objection) return sendBack(event, objection);
+
+  const line = lineOn(event, evaluation.findings, edits);
+  const isSaid = edited === undefined && digest(line ?? "") === agent.lastLine;
+  agent.lastLine = digest(line ?? "");
+  Object.assign(agent, evaluation.isOwing ? { owedSince: since } : { owedSince: undefined, toldCures: undefined });
+  return letGo(event, isSaid ? undefined : line);
+}
