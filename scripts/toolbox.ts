@@ -16,12 +16,14 @@ export interface Neovim {
   release: string;
 }
 
-function fromConda(program: string, spec: string): string | undefined {
-  const prefix = join(CACHE, spec.replace("=", "-"));
+/** `spec` has one package, or several with spaces between them. */
+export function fromConda(program: string, spec: string): string | undefined {
+  const prefix = join(CACHE, spec.replace(/[= ]/g, "-"));
   const path = join(prefix, "bin", program);
   if (!existsSync(path) && Bun.which("micromamba")) {
     console.error(`Installing ${spec} from conda-forge`);
-    Bun.spawnSync(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", spec], { stderr: "inherit" });
+    const create = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge"];
+    Bun.spawnSync([...create, ...spec.split(" ")], { stderr: "inherit" });
   }
   return existsSync(path) ? path : undefined;
 }
