@@ -22,3 +22,8 @@ declare module "*.cjs" {
   const source: string;
   export default source;
 }
+
+declare module "*.py" {
+  const source: string;
+  export default source;
+}
