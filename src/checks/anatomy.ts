@@ -1,6 +1,7 @@
 // What a command is made of, once its scripts are looked through.
 
 import type { Step } from "../project/commands/steps.ts";
+import type { Installation } from "../project/installation.ts";
 import type { TestRunner } from "./runners/runner.ts";
 
 export interface Anatomy {
@@ -10,21 +11,24 @@ export interface Anatomy {
   runners: TestRunner[];
   /** It also runs a known linter or compiler, whose errors no runner reports. */
   hasOtherTools: boolean;
+  installation?: Installation;
 }
 
 /** It is read anew for each run, since an edit may change any script. */
 export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir: string }): Promise<Anatomy> {
   // Most runs of the program need none of the parsers.
-  const [{ stepsOf }, { isGlue, toolOf }, { Tree }, { RUNNERS }] = await Promise.all([
+  const [{ stepsOf }, { isGlue, toolOf }, { Tree }, { installationOf }, { RUNNERS }] = await Promise.all([
     import("../project/commands/steps.ts"),
     import("../project/commands/tools.ts"),
     import("../project/folder.ts"),
+    import("../project/installation.ts"),
     import("./runners/index.ts"),
   ]);
   const folder = new Tree(home).top.at(dir);
   const steps = (folder?.attempt(".", () => stepsOf(cmd, folder)) ?? []).filter((step) => !isGlue(step));
   return {
     steps,
+    installation: folder && installationOf(cmd, folder, steps),
     runners: RUNNERS.filter((runner) => steps.some((step) => runner.isStartedBy(step))),
     hasOtherTools: steps.some((step) => ["lint", "types"].includes(toolOf(step)?.kind ?? "")),
   };

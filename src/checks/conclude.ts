@@ -8,7 +8,7 @@ import { foundNoTests } from "../diagnostics/no-tests.ts";
 import { isFileOf } from "../edits/files.ts";
 import type { Anatomy } from "./anatomy.ts";
 import type { Exit } from "./execute.ts";
-import { endsKilled, hasKilledCode, lacksProgram, saysKilled } from "./mishaps.ts";
+import { cureFor, endsKilled, hasKilledCode, lacksProgram, saysKilled } from "./mishaps.ts";
 import type { RunError, RunOutput, RunRecord, RunRequest } from "./record.ts";
 import { countsIn } from "./reports.ts";
 import type { Failure, TestReport } from "./runners/runner.ts";
@@ -57,7 +57,7 @@ const printedError = (diagnostic: Diagnostic): RunError => ({
 });
 
 /** A failure that no report explains, which is read from the output. */
-function failureIn({ home, request, exit }: Evidence, diagnostics: Diagnostic[]): Conclusion {
+function failureIn({ home, request, anatomy, exit }: Evidence, diagnostics: Diagnostic[]): Conclusion {
   const errors = diagnostics.filter(isError).map(printedError);
   // The hook shows no error of a file that is gone or outside the checkout, and would have nothing to say.
   const isShown = errors.some(({ fault }) => isFileOf(home, resolve(home, fault.file)));
@@ -67,7 +67,7 @@ function failureIn({ home, request, exit }: Evidence, diagnostics: Diagnostic[])
   if (isShown) return failure;
   if (endsKilled(exit)) return { end: "killed", note: KILLED };
   if (errors.length === 0 && lacksProgram(exit)) {
-    const cure = "Install the project's dependencies, or the missing program.";
+    const cure = cureFor(anatomy.installation);
     return { end: "unfit", lastLines, note: "A program that it needs is not installed.", cure };
   }
   // A part is our own command, and may have failed for that alone.
@@ -129,5 +129,16 @@ export function conclude(evidence: Evidence): Conclusion {
   // A part that covers nothing only fills a cache.
   if (evidence.request.part?.covers.length === 0) return { end: "unfit" };
   if (hasKilledCode(exit)) return { end: "killed", note: KILLED };
+  const { installation } = evidence.anatomy;
+  const complaint = exit.code === 0 ? undefined : exit.lines.find((line) => installation?.explains(line));
+  if (complaint !== undefined) {
+    const cure = cureFor(installation && { ...installation, isMissing: true });
+    return {
+      end: "unfit",
+      lastLines: failureExcerpt([complaint]),
+      note: "A package that it needs is not installed.",
+      cure,
+    };
+  }
   return report ? withReport(evidence, report) : withoutReport(evidence);
 }

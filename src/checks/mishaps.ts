@@ -1,6 +1,7 @@
 // Tells a run that never got to judge the code from one that found it wanting.
 
 import { anyOf } from "../diagnostics/patterns.ts";
+import type { Installation } from "../project/installation.ts";
 import type { Exit } from "./execute.ts";
 
 /** Wrappers add their own last words after these. */
@@ -36,3 +37,10 @@ export const endsKilled = (exit: Exit): boolean => ending(exit).some(saysKilled)
 
 export const lacksProgram = (exit: Exit): boolean =>
   exit.code === NOT_FOUND_CODE || ending(exit).some((line) => NOT_INSTALLED.test(line));
+
+/** What to do about something that is not installed. */
+export function cureFor(installation: Installation | undefined): string {
+  if (!installation) return "Install the missing program.";
+  const how = `the project's dependencies, with \`${installation.line}\` at the top of the checkout.`;
+  return installation.isMissing ? `Install ${how}` : `Install the missing program, or ${how}`;
+}

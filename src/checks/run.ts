@@ -8,12 +8,13 @@ import type { TreeState } from "../edits/working-tree.ts";
 import { explain } from "../errors.ts";
 import { listSome, quote } from "../output/budget.ts";
 import type { Environment } from "../tasks/environment.ts";
-import { anatomyOf } from "./anatomy.ts";
+import { type Anatomy, anatomyOf } from "./anatomy.ts";
 import type { CheckSet } from "./check-set.ts";
 import { type Conclusion, conclude } from "./conclude.ts";
 import type { Check } from "./config.ts";
 import { type Exit, environmentFor, execute } from "./execute.ts";
 import { historyOf } from "./history.ts";
+import { cureFor } from "./mishaps.ts";
 import { noteWrites, type Writes, writesBetween } from "./outputs.ts";
 import { idOf } from "./plan.ts";
 import type { Fingerprint, RunRecord, RunRequest } from "./record.ts";
@@ -81,9 +82,11 @@ export class Run {
     const checks = this.#checks;
     const { check, env, request } = this.order;
     this.basis = { fingerprint: await checks.fingerprintAt(before, check, env), at: before.lookedAt };
-    const performed = await this.#execute().catch(
-      (error: unknown): Performed => ({ conclusion: { end: "unfit", note: `It could not be run. ${explain(error)}` } }),
-    );
+    const anatomy = await anatomyOf(checks.place.home, request.part ?? check);
+    const performed = await this.#execute(anatomy).catch((error: unknown): Performed => {
+      const cure = anatomy.installation?.isMissing ? cureFor(anatomy.installation) : undefined;
+      return { conclusion: { end: "unfit", note: `It could not be run. ${explain(error)}`, cure } };
+    });
     const after = await checks.place.snapshot();
     const record = await this.#recordOf(performed, before, after);
     const { report } = performed;
@@ -93,12 +96,11 @@ export class Run {
     await tellEditor(checks.place, record, resolve(checks.place.home, (request.part ?? check).dir));
   }
 
-  async #execute(): Promise<Performed> {
+  async #execute(anatomy: Anatomy): Promise<Performed> {
     const { place } = this.#checks;
     const { home } = place;
     const { check, request, env: callers, isRerun, isLowPriority } = this.order;
     const { cmd, dir } = request.part ?? check;
-    const anatomy = await anatomyOf(home, { cmd, dir });
     const env = { ...environmentFor(callers), ...(request.part ? request.part.env : WITHOUT_CACHE) };
     const scratch = scratchFolder(home);
     try {

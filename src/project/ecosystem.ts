@@ -1,5 +1,6 @@
 import type { Folder } from "./folder.ts";
 
+export type Language = "js" | "python" | "go" | "rust" | "jvm";
 export type Kind = "types" | "lint" | "test";
 export type Hazard =
   | "rewrites files"
@@ -63,8 +64,20 @@ export interface Custom {
   partial?: boolean;
 }
 
+/** How a project gets its dependencies. */
+export interface Installer {
+  folder: Folder;
+  commands: string[][];
+  /** None of them is in the checkout. */
+  isMissing: boolean;
+  /** Whether a line of a failed run says that one is not installed. */
+  explains(line: string): boolean;
+}
+
 export interface Ecosystem {
   name: string;
+  /** That of the tools which its installer serves. */
+  language?: Language;
   /** Any of these files makes a folder a project of its own. */
   manifests?: string[];
   scripts?(folder: Folder): Map<string, Script>;
@@ -79,6 +92,8 @@ export interface Ecosystem {
   /** Its file in a subfolder is usually a part of the one above, unless a manifest lies beside it. */
   recursive?: boolean;
   customs?(folder: Folder): Custom[];
+  /** `project` has a manifest, and `cmd` is the check's command. */
+  installer?(project: Folder, cmd: string[]): Installer | undefined;
   /** What a tool does by its configuration, which its words do not show. */
   hazard?(words: string[], folder: Folder): Hazard | undefined;
 }

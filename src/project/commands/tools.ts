@@ -1,7 +1,7 @@
-import type { Kind } from "../ecosystem.ts";
+import type { Kind, Language } from "../ecosystem.ts";
 import type { Step } from "./steps.ts";
 
-export type Language = "js" | "python" | "go" | "rust" | "jvm";
+export type { Language };
 
 interface Tool {
   kind: Kind;

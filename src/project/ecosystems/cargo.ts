@@ -38,6 +38,13 @@ function customs(folder: Folder): Custom[] {
 
 export const cargo: Ecosystem = {
   name: "cargo",
+  language: "rust",
   manifests: ["Cargo.toml"],
+  installer: (folder) => ({
+    folder,
+    commands: [["cargo", "fetch"]],
+    isMissing: false,
+    explains: (line) => /^error: failed to download |you're using offline mode|^ {2}download of .* failed/.test(line),
+  }),
   customs,
 };

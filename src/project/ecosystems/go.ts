@@ -8,7 +8,14 @@ const linterConfig = (folder: Folder): string | undefined =>
 
 export const go: Ecosystem = {
   name: "go",
+  language: "go",
   manifests: ["go.mod"],
+  installer: (folder) => ({
+    folder,
+    commands: [["go", "mod", "download"]],
+    isMissing: false,
+    explains: (line) => /module lookup disabled by GOPROXY=off|: Get "https:.*\/@v\/.*": dial tcp/.test(line),
+  }),
   customs(folder) {
     if (!folder.has("go.mod")) return [];
     return [

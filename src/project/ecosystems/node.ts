@@ -1,6 +1,7 @@
 import { byName, type Ecosystem, type Script } from "../ecosystem.ts";
 import { type Folder, perFolder } from "../folder.ts";
 import { managerOf, membersOf, packageOf } from "../formats/package.ts";
+import { installer } from "./node-install.ts";
 import { calls, launches } from "./node-runners.ts";
 
 function script(folder: Folder, name: string, source: string): Script {
@@ -26,7 +27,9 @@ function usesBrowser(folder: Folder): boolean {
 
 export const node: Ecosystem = {
   name: "npm",
+  language: "js",
   manifests: ["package.json"],
+  installer,
   scripts: perFolder((folder) => {
     // People keep comments among their scripts, under names such as "//".
     const entries = Object.entries(packageOf(folder)?.scripts ?? {}).filter(([name]) => !name.startsWith("//"));

@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import type { Custom, Ecosystem } from "../ecosystem.ts";
 import { type Folder, perFolder } from "../folder.ts";
+import { installer } from "./python-install.ts";
 import { MANIFESTS, packagesOf, Ruff, requirements, runner, settings, toolsOf } from "./python-setup.ts";
 import { isDjango, testCustoms } from "./python-tests.ts";
 
@@ -45,7 +46,9 @@ function customs(folder: Folder): Custom[] {
 
 export const python: Ecosystem = {
   name: "python",
+  language: "python",
   manifests: MANIFESTS,
+  installer,
   customs,
   hazard([program, ...args], folder) {
     if (program === "pytest" && /\bpytest-(?:playwright|selenium|splinter)\b/.test(requirements(folder)))
