@@ -6,7 +6,7 @@ import { Contents } from "../edits/content.ts";
 import type { TreeState } from "../edits/working-tree.ts";
 import { explain } from "../errors.ts";
 import type { Environment } from "../tasks/environment.ts";
-import { type Check, type ChecksFile, readChecks } from "./config.ts";
+import { type Check, type ChecksFile, readChecks, upgrade } from "./config.ts";
 import { dependenciesIn, environmentOf } from "./fingerprint.ts";
 import { commandOf, type History, MAX_PATHS } from "./history.ts";
 import { dropOutputs } from "./outputs.ts";
@@ -65,13 +65,17 @@ export class CheckSet {
 
   /** Whether the user's consent for it stands. */
   isAllowed(check: Check): boolean {
-    return this.all.some((one) => one.name === check.name && commandOf(one) === commandOf(check));
+    const terms = (one: Check): string => JSON.stringify([one.name, commandOf(one), one.allow]);
+    return this.all.some((one) => terms(one) === terms(check));
   }
 
   /** Reads the files, which another process may have changed. It returns further files to look at. */
   load(): string[] {
     try {
-      ({ checks: this.on, changes: this.changes } = readChecks(this.place.home));
+      const file = readChecks(this.place.home);
+      ({ checks: this.on, changes: this.changes } = file);
+      // Where it cannot be written, it still serves as it is.
+      upgrade(this.place.home, file).catch(() => {});
       this.problem = undefined;
     } catch (error) {
       [this.on, this.problem] = [[], explain(error)];
@@ -151,7 +155,9 @@ export class CheckSet {
     const byCommand: Map<string, string> = known.callers.get(env) ?? new Map();
     this.#settings.set(tree, known);
     known.callers.set(env, byCommand);
-    const environment = remembered(byCommand, commandOf(check), () => environmentOf(home, check, env));
+    const environment = remembered(byCommand, `${commandOf(check)} ${check.allow}`, () =>
+      environmentOf(home, check, env),
+    );
     return { dependencies: known.dependencies, environment };
   }
 

@@ -1,18 +1,20 @@
 // The checks that the user has turned on. Their file is a stored format, which every later release has to open.
 
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import { checkoutOf, repositoryOf } from "../checkout.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { clip, quote } from "../output/budget.ts";
-import { folderOf, writeJson, writing } from "./state-folder.ts";
+import { ALLOWED, MAX_ALLOWED } from "./confine/allow.ts";
+import { folderOf, Unwritable, writeJson, writing } from "./state-folder.ts";
 
 export const MAX_CHECKS = 32;
 export const WHEN = ["edit", "finish", "ask"] as const;
 export const CHECK_NAME = /^[A-Za-z0-9_:-]{1,60}$/;
-const VERSION = 1;
+// Version 1 has no `allow`. The builds that wrote it confine nothing, and refuse a later one.
+const VERSION = 2;
 const MAX_CHANGES = 100;
 // A change takes milliseconds, so an older lock is that of a process that was killed.
 const LOCK_MS = 3000;
@@ -27,11 +29,13 @@ export const Check = v.looseObject({
   /** Git pathspecs, from the top. */
   paths: v.optional(v.array(v.string())),
   when: v.optional(v.picklist(WHEN)),
+  /** How far the user has widened its confinement. It never comes from a tool's call or a file of the checkout. */
+  allow: v.optional(v.pipe(v.array(v.pipe(v.string(), v.regex(ALLOWED))), v.maxLength(MAX_ALLOWED))),
 });
 
 export type ChecksFile = v.InferOutput<typeof ChecksFile>;
 const ChecksFile = v.looseObject({
-  version: v.literal(VERSION),
+  version: v.picklist([1, VERSION]),
   checks: v.pipe(v.array(Check), v.maxLength(MAX_CHECKS)),
   /** The user has been offered the suggestions, or has turned checks off. */
   offered: v.optional(v.boolean(), false),
@@ -115,7 +119,7 @@ async function change<T>(checkout: string, step: (file: ChecksFile) => T): Promi
     const result = step(file);
     writeJson(
       fileOf(checkout),
-      { ...file, repository: repositoryOf(checkout), changes: file.changes.slice(-MAX_CHANGES) },
+      { ...file, version: VERSION, repository: repositoryOf(checkout), changes: file.changes.slice(-MAX_CHANGES) },
       2,
     );
     return result;
@@ -124,8 +128,13 @@ async function change<T>(checkout: string, step: (file: ChecksFile) => T): Promi
   }
 }
 
+/** Stores a file of an earlier version in today's. */
+export async function upgrade(checkout: string, { version }: ChecksFile): Promise<void> {
+  if (version < VERSION) await change(checkout, () => {});
+}
+
 export function isSameCheck(a: Check, b: Check): boolean {
-  const terms = ({ cmd, dir, paths, when }: Check): string => JSON.stringify([cmd, dir, paths, when]);
+  const terms = ({ cmd, dir, paths, when, allow }: Check): string => JSON.stringify([cmd, dir, paths, when, allow]);
   return terms(a) === terms(b);
 }
 
@@ -148,19 +157,61 @@ export function turnOn(checkout: string, check: Check): Promise<void> {
   });
 }
 
-/** Turns these checks off, or with no names all. It returns those that were on. */
-export function turnOff(checkout: string, names: string[]): Promise<string[]> {
+function named({ checks }: ChecksFile, name: string): Check {
+  const check = checks.find((one) => one.name === name);
+  if (check) return check;
+  const on = checks.map((one) => one.name).join(", ");
+  throw new UserError(`No check ${quote(name)} is on. Those that are: ${on || "none"}.`);
+}
+
+/** Changes what a check is allowed, and returns that. */
+export function setAllowed(checkout: string, name: string, update: (old: string[]) => string[]): Promise<string[]> {
   return change(checkout, (file) => {
-    const on = file.checks.map(({ name }) => name);
-    const unknown = names.find((name) => !on.includes(name));
-    if (unknown !== undefined)
-      throw new UserError(`No check ${quote(unknown)} is on. Those that are: ${on.join(", ") || "none"}.`);
-    const off = on.filter((name) => names.length === 0 || names.includes(name));
-    file.checks = file.checks.filter(({ name }) => !off.includes(name));
-    file.changes.push(...off.map((name) => ({ name, what: "turned off" as const, at: Date.now() })));
-    file.offered = true;
-    return off;
+    const check = named(file, name);
+    const allow = [...new Set(update(check.allow ?? []))];
+    if (allow.length > MAX_ALLOWED)
+      throw new UserError(`A check can be allowed at most ${MAX_ALLOWED} things. Allow the folder that holds some.`);
+    if (allow.join() !== (check.allow ?? []).join()) file.changes.push({ name, what: "changed", at: Date.now() });
+    check.allow = allow.length > 0 ? allow : undefined;
+    return allow;
   });
+}
+
+/** For a full disk. With fewer checks and no changes, the content fits where the old one is. */
+function shrink(path: string, file: ChecksFile): void {
+  if (file.checks.length === 0) {
+    rmSync(path, { force: true });
+    return;
+  }
+  const content = Buffer.from(JSON.stringify({ ...file, changes: [] }));
+  const padding = Buffer.alloc(Math.max(0, statSync(path).size - content.length), " ");
+  try {
+    writeFileSync(path, Buffer.concat([content, padding]), { flag: "r+" });
+  } catch (error) {
+    throw new UserError(
+      `${quote(path)} cannot be written (${messageOf(error)}). \`checks off\` with no name needs no room.`,
+    );
+  }
+}
+
+/** Turns these checks off, or with no names all. It returns those that were on. */
+export async function turnOff(checkout: string, names: string[]): Promise<string[]> {
+  const step = (file: ChecksFile): string[] => {
+    const off = new Set(names.length > 0 ? names.map((name) => named(file, name)) : file.checks);
+    file.checks = file.checks.filter((check) => !off.has(check));
+    file.changes.push(...[...off].map(({ name }) => ({ name, what: "turned off" as const, at: Date.now() })));
+    file.offered = true;
+    return [...off].map(({ name }) => name);
+  };
+  try {
+    return await change(checkout, step);
+  } catch (error) {
+    if (!(error instanceof Unwritable)) throw error;
+    const file = readChecks(checkout);
+    const off = step(file);
+    if (off.length > 0) shrink(fileOf(checkout), file);
+    return off;
+  }
 }
 
 /** Keeps a damaged file under another name, and returns that. */

@@ -74,7 +74,7 @@ export function dependenciesIn(home: string, { repositories }: TreeState): strin
   return digest(packages.filter((line) => !line.endsWith(" undefined")).join("\n"));
 }
 
-export function environmentOf(home: string, { cmd, dir }: Check, env: Environment): string {
+export function environmentOf(home: string, { cmd, dir, allow = [] }: Check, env: Environment): string {
   const cwd = resolve(home, dir);
   const isHere = (manifest: string): boolean => [cwd, home].some((folder) => existsSync(join(folder, manifest)));
   const names = [cmd[0] ?? "", ...TOOLCHAINS.flatMap(([manifest, programs]) => (isHere(manifest) ? programs : []))];
@@ -91,6 +91,7 @@ export function environmentOf(home: string, { cmd, dir }: Check, env: Environmen
       installed.map(versionOf),
       pythons.map((path) => pythonPackages(join(path, "../.."))),
       variables.sort(),
+      ...allow,
     ]),
   );
 }

@@ -24,6 +24,8 @@ export function folderOf(checkout: string): string {
   return join(stateDirectory(), digest(`${repository}\0${ino}\0${Math.floor(birthtimeMs)}`));
 }
 
+export class Unwritable extends UserError {}
+
 /** Runs a step that writes in a repository's folder, which is made first. */
 export function writing<T>(folder: string, step: () => T): T {
   try {
@@ -32,7 +34,7 @@ export function writing<T>(folder: string, step: () => T): T {
     return step();
   } catch (error) {
     if (error instanceof UserError) throw error;
-    throw new UserError(
+    throw new Unwritable(
       `The state directory ${quote(dirname(folder))} cannot be written (${messageOf(error)}). Correct that, or set XDG_STATE_HOME to another.`,
     );
   }

@@ -13,6 +13,7 @@ import { quote } from "../output/budget.ts";
 import { shellLine } from "../output/shell.ts";
 import { suggestChecks } from "../project/suggestions.ts";
 import { indented, linesOf } from "./check.ts";
+import { type AllowFlags, allowedIn } from "./checks-allow.ts";
 import { checkerFor, forChecks, usersHost } from "./hosts.ts";
 import { duration, stateRow, widthOf, withLiveRows } from "./live-rows.ts";
 import { MAX_SECONDS, type ShellFlags, signal } from "./options.ts";
@@ -156,29 +157,33 @@ async function turnOnAndShow(all: Check[], fresh: Enabling["checks"], flags: She
 
 const isOn = ({ state }: Tried): boolean => state !== undefined;
 
-export async function checksOnCommand(names: string[], flags: ShellFlags): Promise<number> {
+export async function checksOnCommand(names: string[], flags: ShellFlags & AllowFlags): Promise<number> {
   const top = checkoutFor(process.cwd());
-  const { checks: on } = readChecks(top);
+  const allow = allowedIn(flags.allow, top);
+  const isAsked = ({ name }: Check): boolean => names.length === 0 || names.includes(name);
+  const widened = (one: Check): Check =>
+    allow && isAsked(one) ? { ...one, allow: [...new Set([...(one.allow ?? []), ...allow])] } : one;
+  const { checks: stored } = readChecks(top);
+  const on = stored.map(widened);
   const { suggestions, problems } = await suggestChecks(top);
   for (const problem of problems) await complain(oneLine(problem));
   // What the user has made of a suggestion stays as it is.
   const fresh = suggestions
     .filter((one) => !on.some((own) => own.name === one.name || commandOf(own) === commandOf(one)))
-    .map((one) => ({ ...one }));
+    .map((one) => ({ ...one, allow }));
   const known = [...on, ...fresh];
   const unknown = names.find((name) => !known.some((check) => check.name === name));
   if (unknown !== undefined)
     throw new UserError(
       `No check ${quote(unknown)} is suggested. Those that are: ${fresh.map(({ name }) => name).join(", ") || "none"}.`,
     );
-  const isAsked = ({ name }: Check): boolean => names.length === 0 || names.includes(name);
   if (!known.some(isAsked)) {
     await complain("this checkout's files suggest no check. Add one with: overseer-mcp checks add NAME -- COMMAND");
     return EXIT.failed;
   }
   const results = await turnOnAndShow(
     known.filter(isAsked),
-    fresh.filter(isAsked).map((check) => ({ check, isSuggested: true })),
+    known.filter((check) => isAsked(check) && !stored.includes(check)).map((check) => ({ check, isSuggested: true })),
     flags,
   );
   return (names.length > 0 ? results.every(isOn) : results.some(isOn)) ? EXIT.ok : EXIT.failed;
@@ -187,11 +192,11 @@ export async function checksOnCommand(names: string[], flags: ShellFlags): Promi
 export async function checksAddCommand(
   name: string,
   cmd: string[],
-  flags: ShellFlags & { cwd?: string; path?: string[]; when?: Check["when"] },
+  flags: ShellFlags & AllowFlags & { cwd?: string; path?: string[]; when?: Check["when"] },
 ): Promise<number> {
   const top = checkoutFor(process.cwd());
   const dir = flags.cwd === undefined ? "." : relative(top, realPath(resolve(flags.cwd))) || ".";
-  const check = { name, cmd, dir, paths: flags.path, when: flags.when };
+  const check = { name, cmd, dir, paths: flags.path, when: flags.when, allow: allowedIn(flags.allow, top) };
   const results = await turnOnAndShow([check], [{ check, isSuggested: false }], flags);
   return results.every(isOn) ? EXIT.ok : EXIT.failed;
 }

@@ -8,6 +8,7 @@ import { GRACE_MS } from "../tasks/host.ts";
 import { VERSION } from "../version.ts";
 import { checkCommand, WAIT_SECONDS } from "./check.ts";
 import { checksAddCommand, checksOffCommand, checksOnCommand, listChecksCommand } from "./checks.ts";
+import { checksAllowCommand } from "./checks-allow.ts";
 import { doctorCommand } from "./doctor.ts";
 import { hookCommand } from "./hook.ts";
 import { monitorCommand } from "./monitor.ts";
@@ -189,8 +190,13 @@ function addCheckCommands(program: Command): void {
     .action(exiting(listChecksCommand));
   const verb = (name: string, description: string): Command =>
     shellOptions(checks.command(name).description(description));
+  const allowOption = (): Option =>
+    new Option("--allow <what>", "widen its confinement, as `checks allow` does; may be repeated").argParser(
+      (word, earlier: string[] = []) => [...earlier, word],
+    );
   verb("on", "turn suggested checks on, and run each once")
     .argument("[name...]", "which (default: all)")
+    .addOption(allowOption())
     .action(exiting((names: string[], _, self: Command) => checksOnCommand(names, self.optsWithGlobals())));
   verb("add", "turn a command on as a check, or replace one, and run it once")
     .usage("<name> [options] -- <command> [args...]")
@@ -203,9 +209,19 @@ function addCheckCommands(program: Command): void {
       (spec, earlier: string[] = []) => [...earlier, spec],
     )
     .addOption(new Option("--when <when>", "when it runs (default: by how long it takes)").choices(WHEN))
+    .addOption(allowOption())
     .addHelpText("after", examples("overseer-mcp checks add vet --path '*.go' -- go vet ./..."))
     .action(
       exiting((name: string, cmd: string[], _, self: Command) => checksAddCommand(name, cmd, self.optsWithGlobals())),
+    );
+  verb("allow", "widen a check's confinement")
+    .argument("<name>", "a check that is on")
+    .argument("<what...>", "network, read:PATH, write:PATH or all; none takes all that back")
+    .addHelpText("after", examples("overseer-mcp checks allow test network"))
+    .action(
+      exiting((name: string, what: string[], _, self: Command) =>
+        checksAllowCommand(name, what, self.optsWithGlobals()),
+      ),
     );
   verb("off", "turn checks off")
     .argument("[name...]", "which (default: all)")

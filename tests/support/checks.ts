@@ -13,6 +13,9 @@ export function runs({ dir }, name = "lint") {
   return existsSync(path) ? readFileSync(path, "utf8").length : 0;
 }
 
-export const add = (s, name, ...rest) => s.shell("checks", "add", name, ...rest);
+/** Lets a check count its runs. */
+export const COUNTING = ["--allow", "write:.git"];
+
+export const add = (s, name, ...rest) => s.shell("checks", "add", name, ...COUNTING, ...rest);
 export const addLint = (s, ...flags) => add(s, "lint", "--when", "edit", ...flags, "--", "sh", "lint.sh");
 export const listed = async (s) => JSON.parse((await s.shell("checks", "--json")).stdout);
