@@ -6,7 +6,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { ABSENT, type FileState, readState, stampOf, stat } from "./files.ts";
 import { type Git, GitError, gitAt } from "./git.ts";
 import { isMerging, logSize, type Move, movesFrom } from "./reflog.ts";
-import { filesBetween, type Hidden, type Listed, readHidden, readStatus } from "./status.ts";
+import { filesBetween, type Hidden, type Listed, NO_COMMIT, readHidden, readStatus } from "./status.ts";
 
 const MAX_LISTED = 50_000;
 const MAX_COMMITS = 50;
@@ -93,7 +93,10 @@ export async function lookAt(
   const moves = last ? movesFrom(top, last.logSize) : movesFrom(top, 0).filter(({ time }) => time + 1000 > since);
   if (last) return { snapshot, changes: await changesBetween(git, top, last, snapshot, moves) };
   const clean = (head: string) => ({ head, files: new Map(), isMerging: false });
-  const sinceThen = await changesBetween(git, top, clean(moves[0]?.from ?? snapshot.head), snapshot, moves);
+  // A worktree or a clone begins with the files of its commit, whose results other worktrees may have.
+  const [first] = moves;
+  const began = first && !first.isCommit && first.from === NO_COMMIT ? first.to : first?.from;
+  const sinceThen = await changesBetween(git, top, clean(began ?? snapshot.head), snapshot, moves);
   // An edit may have undone one of those moves, and then shows only against the HEAD of now.
   const found = new Set(sinceThen.map(({ path }) => path));
   const sinceHead = await changesBetween(git, top, clean(snapshot.head), snapshot, []);
