@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Changes } from "./edits.ts";
+import type { Changes } from "./code-edits.ts";
 
 /** Where Python keeps absolute paths: editable installs, and the scripts of a virtual environment. */
 const HOLDS_PATHS = /\.(?:pth|egg-link)$|\/__editable__[^/]*\.py$|\/\.?venv\/bin\/[^/]+$/;
@@ -12,6 +12,10 @@ const CACHE = /\/(?:__pycache__|node_modules\/\.cache)$/;
 
 export const git = (dir: string, ...args: string[]): string =>
   execFileSync("git", ["-C", dir, ...args], { encoding: "utf8", maxBuffer: 2 ** 28 });
+
+/** Tells one content of a checkout from another. */
+export const contentOf = (dir: string): string =>
+  Bun.hash(git(dir, "rev-parse", "HEAD") + git(dir, "diff", "HEAD")).toString(16);
 
 /** Ignored files come too, since they hold the dependencies. */
 export function copyCheckout(from: string, to: string): void {

@@ -1,114 +1,37 @@
-// Seeded edits that need no parser. Whether one breaks anything is for the project's commands to say.
+// Chooses a seeded trial's edits.
 
-import { extname } from "node:path";
+import { type Changes, CODE_EDITS, type Files, type Made, type Maker, type Pick } from "./code-edits.ts";
+import { besideFlakyTest, breakAndDelete, breakAndSkip } from "./test-edits.ts";
 
-/** Each file's new text, or null to delete it. */
-export type Changes = Record<string, string | null>;
-
-export interface Edit {
+export interface Edit extends Made {
   kind: string;
-  /** What was done, for a reader. */
-  title: string;
   route: "tool" | "shell";
-  changes: Changes;
   undo: Changes;
 }
 
-type Files = Map<string, string>;
-type Pick = <T>(items: T[]) => T | undefined;
-type Maker = (files: Files, pick: Pick) => { title: string; changes: Changes } | undefined;
-
-const SLASHED = /\.(?:[cm]?[jt]sx?|go|rs|[ch]|cc|[ch]pp|java|kt|cs|swift)$/;
-const HASHED = /\.(?:py|rb)$/;
-const PROSE = /\.(?:md|markdown|rst)$/;
-const COMMENT = /^\s*(?:\/\/|\/?\*|#)/;
-const DECLARED = /\b(?:let|const|var|fn|func|function|def|int) ([a-z]\w{3,})|\b([a-z]\w{3,}) :?= /g;
-const OPPOSITE: Record<string, string> = { "==": "!=", "!=": "==", "<": ">=", ">": "<=", "<=": ">", ">=": "<" };
 const ATTEMPTS = 50;
 
-const isCode = (file: string): boolean => SLASHED.test(file) || HASHED.test(file);
-export const isEditable = (file: string): boolean => isCode(file) || PROSE.test(file);
-const codeOf = (files: Files): [string, string][] => [...files].filter(([file]) => isCode(file));
-
-/** Changes one match, on any line of code that has one. */
-function inLine(pattern: RegExp, change: (match: string) => string): Maker {
-  return (files, pick) => {
-    const [file, text] = pick(codeOf(files)) ?? ["", ""];
-    const lines = text.split("\n");
-    const found = pick([...lines.entries()].filter(([, line]) => !COMMENT.test(line) && pattern.test(line)));
-    if (!found) return undefined;
-    const [index, line] = found;
-    const changed = line.replace(pattern, change);
-    return {
-      title: `${file}:${index + 1}: \`${line.trim()}\` to \`${changed.trim()}\``,
-      changes: { [file]: lines.with(index, changed).join("\n") },
-    };
-  };
-}
-
-const comment: Maker = (files, pick) => {
-  const [file, text] = pick(codeOf(files)) ?? ["", ""];
-  const lines = text.split("\n");
-  // At the top level, after an empty line. Every line below it moves, and so does every old error there.
-  const index = pick([...lines.keys()].filter((at) => lines[at - 1] === "" && /^\w/.test(lines[at] ?? "")));
-  if (index === undefined) return undefined;
-  const note = `${HASHED.test(file) ? "#" : "//"} An error here would fail the build.`;
-  return { title: `${file}:${index + 1}`, changes: { [file]: lines.toSpliced(index, 0, note).join("\n") } };
-};
-
-const prose: Maker = (files, pick) => {
-  const [file, text] = pick([...files].filter(([name]) => PROSE.test(name))) ?? [];
-  const number = pick([...Array(1000).keys()]);
-  return file ? { title: file, changes: { [file]: `${text}\nThis is note ${number}.\n` } } : undefined;
-};
-
-const renameEverywhere: Maker = (files, pick) => {
-  const [, text = ""] = pick(codeOf(files)) ?? [];
-  const name = pick([...text.matchAll(DECLARED)].map((match) => match[1] ?? match[2] ?? ""));
-  if (!name) return undefined;
-  // Of the same length, so that a formatter has nothing to say.
-  const [word, other] = [new RegExp(`\\b${name}\\b`, "g"), `${name.slice(0, -1)}q`];
-  const changed = codeOf(files).flatMap(([file, old]) => (old.match(word) ? [[file, old.replace(word, other)]] : []));
-  if (changed.length > 4) return undefined;
-  return { title: `${name} to ${other} in ${changed.map(([file]) => file)}`, changes: Object.fromEntries(changed) };
-};
-
-const deleteFile: Maker = (files, pick) => {
-  const [file] = pick(codeOf(files)) ?? [];
-  return file ? { title: file, changes: { [file]: null } } : undefined;
-};
-
-const moveFile: Maker = (files, pick) => {
-  const [file, text = ""] = pick(codeOf(files)) ?? [];
-  if (!file) return undefined;
-  const to = `${file.slice(0, -extname(file).length)}2${extname(file)}`;
-  return files.has(to) ? undefined : { title: `${file} to ${to}`, changes: { [file]: null, [to]: text } };
-};
-
 const MAKERS = Object.entries<Maker>({
-  syntax: inLine(/\)(?=[;:]?$| \{$)/, () => ""),
-  comment,
-  comparison: inLine(/(?<= )(?:[=!]=(?==? )|[<>]=?(?= ))/, (sign) => OPPOSITE[sign] ?? sign),
-  "rename everywhere": renameEverywhere,
-  "rename once": inLine(/\b[A-Za-z_]\w{3,}(?=\()/, (name) => `${name}x`),
-  prose,
-  number: inLine(/(?<=[ ([])\d+(?=[,;)\] ]|$)/, (number) => `${Number(number) + 1}`),
-  "delete a file": deleteFile,
-  string: inLine(/(?<=[ (]["'])[\w -]+(?=["'])/, (text) => `${text}x`),
-  "move a file": moveFile,
-  "delete a line": inLine(/^\s+\w.*[\w;)]$/, () => ""),
+  ...CODE_EDITS,
+  "break and skip": breakAndSkip,
+  "break and delete the test": breakAndDelete,
+  "beside a flaky test": besideFlakyTest,
 });
 
-/** The kinds take turns, and no edit comes twice. A longer list of the same seed begins with the shorter one. */
-export function seededEdits(files: Files, count: number, seed: number): Edit[] {
+export function seededPick(seed: number): Pick {
   let draws = 0;
-  const pick: Pick = (items) => items[Bun.hash.murmur32v3(`${draws++}`, seed) % items.length];
+  return (items) => items[Bun.hash.murmur32v3(`${draws++}`, seed) % items.length];
+}
+
+/** The kinds take turns, and no edit comes twice. A longer list of the same seed begins with the shorter one. */
+export function seededEdits(files: Files, count: number, seed: number, top: string): Edit[] {
+  const pick = seededPick(seed);
   const edits: Edit[] = [];
   const seen = new Set<string>();
   for (let turn = 0; edits.length < count && turn < count * MAKERS.length; turn++) {
     const [kind, make] = MAKERS[turn % MAKERS.length] as [string, Maker];
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-      const made = make(files, pick);
+      const made = make(files, pick, top);
       if (!made || seen.has(JSON.stringify(made.changes))) continue;
       seen.add(JSON.stringify(made.changes));
       // An edit tool cannot delete a file.

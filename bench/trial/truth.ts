@@ -27,7 +27,7 @@ export interface Truth {
   runs: Ran[];
 }
 
-async function run(command: string, cwd: string, limitMs: number, signal: AbortSignal): Promise<Ran> {
+export async function run(command: string, cwd: string, limitMs: number, signal: AbortSignal): Promise<Ran> {
   const start = performance.now();
   const env = { ...process.env, CI: "1" };
   const child = spawn("sh", ["-c", `exec 2>&1; ${command}`], { cwd, env, detached: true, stdio: ["ignore", "pipe"] });
