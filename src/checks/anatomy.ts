@@ -9,6 +9,8 @@ export interface Anatomy {
   steps: Step[];
   /** The known runners that those start. */
   runners: TestRunner[];
+  /** Those that it may start in a way that does not show, or whose caches it uses. */
+  kin: TestRunner[];
   /** It also runs a known linter or compiler, whose errors no runner reports. */
   hasOtherTools: boolean;
   installation?: Installation;
@@ -26,10 +28,12 @@ export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir
   ]);
   const folder = new Tree(home).top.at(dir);
   const steps = (folder?.attempt(".", () => stepsOf(cmd, folder)) ?? []).filter((step) => !isGlue(step));
+  const runners = RUNNERS.filter((runner) => steps.some((step) => runner.isStartedBy(step)));
   return {
     steps,
     installation: folder && installationOf(cmd, folder, steps),
-    runners: RUNNERS.filter((runner) => steps.some((step) => runner.isStartedBy(step))),
+    runners,
+    kin: RUNNERS.filter((runner) => !runners.includes(runner) && steps.some((step) => runner.isKinOf?.(step))),
     hasOtherTools: steps.some((step) => ["lint", "types"].includes(toolOf(step)?.kind ?? "")),
   };
 }

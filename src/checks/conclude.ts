@@ -38,9 +38,10 @@ function diagnosticOf(
 
 function reportedErrors({ tests, loadFailures }: TestReport, home: string): RunError[] {
   const unloaded = loadFailures.map((failure): RunError => {
-    const { file, message } = failure;
+    const { file, message, isBuildError } = failure;
     const diagnostic = diagnosticOf(failure, isFileOf(home, resolve(home, file)) ? file : undefined);
-    return { fault: { file, what: digestOf("load", ""), kind: "load" }, diagnostic, message: `${file}: ${message}` };
+    const fault = isBuildError ? faultOf(file, { message }) : { file, what: digestOf("load", "") };
+    return { fault: { ...fault, kind: "load" }, diagnostic, message: `${file}: ${message}` };
   });
   const failed = tests.flatMap(({ file, name, status, failure = { message: "The test failed" } }): RunError[] => {
     if (status !== "failed") return [];
@@ -98,6 +99,7 @@ function withoutReport(evidence: Evidence): Conclusion {
 
 function withReport(evidence: Evidence, report: TestReport): Conclusion {
   const { home, request, anatomy, exit } = evidence;
+  if (report.unfit) return { end: "unfit", ...report.unfit };
   if (report.loadFailures.some(({ message }) => saysKilled(message))) return { end: "killed", note: KILLED };
   const [errors, tests, { gap }] = [reportedErrors(report, home), countsIn(report), report];
   if (errors.length > 0) {

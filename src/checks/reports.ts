@@ -15,10 +15,10 @@ export interface Reporting {
 
 export function withReports(
   invocation: Invocation,
-  { steps, runners }: Anatomy,
+  { steps, runners, kin }: Anatomy,
   common: Omit<RunSetting, "steps" | "cwd">,
 ): Reporting {
-  const settings = runners.map((runner, index) => {
+  const settings = [...runners, ...kin].map((runner, index) => {
     const scratch = join(common.scratch, String(index));
     mkdirSync(scratch);
     const own = steps.filter((step) => runner.isStartedBy(step));
@@ -35,6 +35,7 @@ export function withReports(
         loadFailures: reports.flatMap(({ loadFailures }) => loadFailures),
         fileMs: new Map(reports.flatMap(({ fileMs }) => [...(fileMs ?? [])])),
         gap: reports.find(({ gap }) => gap)?.gap,
+        unfit: reports.find(({ unfit }) => unfit)?.unfit,
       };
     },
   };

@@ -26,6 +26,8 @@ export interface TestResult {
 export interface LoadFailure extends Failure {
   /** The test file, or the package's folder, from the top of the checkout. */
   file: string;
+  /** It is one of a compiler's errors, which are told apart by their messages. `file` is then the file that has it. */
+  isBuildError?: boolean;
 }
 
 export interface TestReport {
@@ -35,6 +37,14 @@ export interface TestReport {
   fileMs?: Map<string, number>;
   /** A sentence on why tests may be missing: the runner stopped early, or its report is cut short, damaged or too large. */
   gap?: string;
+  /** The run says nothing of the checkout's code, whatever its tests did. */
+  unfit?: Unfitness;
+}
+
+/** Two sentences, for the agent and the user. */
+export interface Unfitness {
+  note: string;
+  cure: string;
 }
 
 /** The tests of these files, from the top of the checkout. With `names`, the file's other tests may be left out. */
@@ -65,6 +75,8 @@ export interface SuiteSize {
 export interface TestRunner {
   name: string;
   isStartedBy(step: Step): boolean;
+  /** Whether another step needs `prepare` too, as one that trusts the same cache. No report is expected of it. */
+  isKinOf?(step: Step): boolean;
   /** Whether it would by custom take this file for one with tests. */
   isTestFile(path: string): boolean;
   /** Returns the environment in which the unchanged command leaves a report in `scratch`. */
