@@ -1,0 +1,43 @@
+# Reads the events of `go test -json`. It prints what `go test` would have printed in the `style` that was asked for, and
+# writes the events to ENVIRON["report"], without the output of what passed.
+
+function show(event) { printf "%s", unescaped(field(event, "Output")) }
+
+# Ends what has been held back for a test or a package.
+function release(key, has_failed,    i) {
+  for (i = 1; i <= count_of[key]; i++) {
+    if (has_failed) print held[key, i] > report
+    if (has_failed && style == "brief") show(held[key, i])
+    delete held[key, i]
+  }
+  delete count_of[key]
+}
+
+BEGIN { report = ENVIRON["report"]; printf "" > report }
+style == "json" { print }
+!/^\{"(Time|ImportPath|Action)":/ { if (style != "json") print; print > report; next }
+
+{ action = field($0, "Action"); package = field($0, "Package"); test = field($0, "Test"); key = package " " test }
+
+action == "output" {
+  if (style == "verbose") show($0)
+  # When a test exits with 0, the package's closing line comes under that test's name.
+  if (test != "" && index($0, "\"Output\":\"ok  \\t" package "\\t")) {
+    held[key, ++count_of[key]] = $0
+    release(key, 1)
+  } else if (!index($0, "\"Output\":\"=== ")) held[key, ++count_of[key]] = $0
+  next
+}
+action == "build-output" && style != "json" { show($0) }
+action ~ /^(pass|fail|skip)$/ {
+  if (test == "") {
+    # These tests never ended.
+    for (other in count_of) if (other != key && index(other, key) == 1) unfinished[other]
+    for (other in unfinished) release(other, action == "fail")
+    split("", unfinished)
+    if (action != "fail" && style == "brief") show(held[key, count_of[key]])
+  }
+  release(key, action == "fail")
+}
+{ print > report }
+test == "" { fflush() }

@@ -1,0 +1,4 @@
+import type { TestRunner } from "../runner.ts";
+import { go } from "./go.ts";
+
+export const COMPILED_RUNNERS: TestRunner[] = [go];
