@@ -2,6 +2,8 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { toJsonSchema } from "@valibot/to-json-schema";
+import { SAVED_FILE, SavedChecks } from "../src/checks/saved/format.ts";
 import { createProgram } from "../src/cli/program.ts";
 import { inputSchema } from "../src/mcp/arguments.ts";
 import type { Tool } from "../src/mcp/definitions.ts";
@@ -59,4 +61,15 @@ export function regenerate(path: string): string {
   );
 }
 
-if (import.meta.main) for (const page of PAGES) writeFileSync(page, regenerate(page));
+export const SCHEMA_FILE: string = join(ROOT, "docs/overseer-mcp.schema.json");
+
+/** For editors. The rules that JSON Schema cannot state are left to the program. */
+export function savedChecksSchema(): string {
+  const schema = toJsonSchema(SavedChecks, { typeMode: "input", ignoreActions: ["check", "raw_check"] });
+  return `${JSON.stringify({ title: SAVED_FILE, ...schema }, null, 2)}\n`;
+}
+
+if (import.meta.main) {
+  for (const page of PAGES) writeFileSync(page, regenerate(page));
+  writeFileSync(SCHEMA_FILE, savedChecksSchema());
+}

@@ -11,11 +11,14 @@ import { ALLOWED, MAX_ALLOWED } from "./confine/allow.ts";
 import { folderOf, Unwritable, writeJson, writing } from "./state-folder.ts";
 
 export const MAX_CHECKS = 32;
+export const MAX_COMMAND = 10_000;
+export const MAX_SPECS = 100;
 export const WHEN = ["edit", "finish", "ask"] as const;
 export const CHECK_NAME = /^[A-Za-z0-9_:-]{1,60}$/;
 // Version 1 has no `allow`. The builds that wrote it confine nothing, and refuse a later one.
 const VERSION = 2;
 const MAX_CHANGES = 100;
+const MAX_SEEN = 500;
 // A change takes milliseconds, so an older lock is that of a process that was killed.
 const LOCK_MS = 3000;
 
@@ -39,6 +42,8 @@ const ChecksFile = v.looseObject({
   checks: v.pipe(v.array(Check), v.maxLength(MAX_CHECKS)),
   /** The user has been offered the suggestions, or has turned checks off. */
   offered: v.optional(v.boolean(), false),
+  /** Digests of the saved checks that the user has seen or been offered. */
+  seen: v.optional(v.array(v.string())),
   /** The latest ones, for the user's line. `at` is in ms. */
   changes: v.optional(
     v.array(v.object({ name: v.string(), what: v.picklist(["added", "changed", "turned off"]), at: v.number() })),
@@ -157,7 +162,7 @@ export function turnOn(checkout: string, check: Check): Promise<void> {
   });
 }
 
-function named({ checks }: ChecksFile, name: string): Check {
+export function named({ checks }: Pick<ChecksFile, "checks">, name: string): Check {
   const check = checks.find((one) => one.name === name);
   if (check) return check;
   const on = checks.map((one) => one.name).join(", ");
@@ -174,6 +179,15 @@ export function setAllowed(checkout: string, name: string, update: (old: string[
     if (allow.join() !== (check.allow ?? []).join()) file.changes.push({ name, what: "changed", at: Date.now() });
     check.allow = allow.length > 0 ? allow : undefined;
     return allow;
+  });
+}
+
+/** Changes some fields of a check that is on. */
+export function changeCheck(checkout: string, name: string, fields: Pick<Check, "paths" | "when">): Promise<void> {
+  return change(checkout, (file) => {
+    const check = named(file, name);
+    if (!isSameCheck(check, { ...check, ...fields })) file.changes.push({ name, what: "changed", at: Date.now() });
+    Object.assign(check, fields);
   });
 }
 
@@ -219,6 +233,16 @@ export function setAside(checkout: string): string {
   const kept = `${fileOf(checkout)}.damaged-${Date.now()}`;
   writing(folderOf(checkout), () => renameSync(fileOf(checkout), kept));
   return kept;
+}
+
+/** Returns those that no caller has marked before. */
+export function markSeen(checkout: string, ids: string[]): Promise<string[]> {
+  return change(checkout, (file) => {
+    const { seen = [] } = file;
+    const fresh = ids.filter((id) => !seen.includes(id));
+    file.seen = [...seen, ...fresh].slice(-MAX_SEEN);
+    return fresh;
+  });
 }
 
 /** True for the one caller that is to make the offer. */

@@ -11,16 +11,13 @@ import { Scope } from "../scope.ts";
 import type { Environment } from "../tasks/environment.ts";
 import type { CheckSet } from "./check-set.ts";
 import { warmingOf } from "./clues.ts";
-import { CHECK_NAME, type Check, ensureRoom, turnOn } from "./config.ts";
+import { CHECK_NAME, type Check, ensureRoom, MAX_COMMAND, MAX_SPECS, turnOn } from "./config.ts";
 import type { Goal } from "./goal.ts";
 import { hasResult } from "./record.ts";
 import { findingOf } from "./result.ts";
 import type { Scheduler } from "./scheduler.ts";
 
-const MAX_COMMAND = 10_000;
-const MAX_SPECS = 100;
-
-function validate({ name, cmd, dir, paths = [] }: Check, home: string): void {
+export function validate({ name, cmd, dir, paths = [] }: Check, home: string): void {
   if (!CHECK_NAME.test(name))
     throw new UserError(`${quote(name)} is no name for a check. Use up to 60 letters, digits, "-", "_" and ":".`);
   if (!cmd[0]) throw new UserError(`The check ${name} has no command. Give the program and its arguments.`);
@@ -36,7 +33,7 @@ function validate({ name, cmd, dir, paths = [] }: Check, home: string): void {
 }
 
 /** A misspelt path would leave a pass standing for ever. */
-function validatePaths({ name, paths = [] }: Check, files: string[], isSuggested: boolean): void {
+export function validatePaths({ name, paths = [] }: Check, files: string[], isSuggested: boolean): void {
   const idle = isSuggested
     ? undefined
     : paths.find((spec) => {

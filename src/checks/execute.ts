@@ -49,7 +49,9 @@ export function environmentFor(callers: Environment): Environment {
   return { ...withoutLocalGit(callersEnvironment({ kind: "shared" }, callers)), ...AGENT_DEFAULTS, CI: "1" };
 }
 
-async function start(place: Workplace, job: Job, signal: AbortSignal): Promise<[TaskHost, Task]> {
+type Place = Pick<Workplace, "home" | "host">;
+
+async function start(place: Place, job: Job, signal: AbortSignal): Promise<[TaskHost, Task]> {
   const { name, cmd, invocation } = job;
   const { cwd, env } = invocation;
   checkDirectory(cwd);
@@ -75,7 +77,7 @@ async function start(place: Workplace, job: Job, signal: AbortSignal): Promise<[
 
 /** It throws if the command cannot be started. An abort of `signal` stops the task. */
 export async function execute(
-  place: Workplace,
+  place: Place,
   job: Job,
   signal: AbortSignal,
   onStart: (taskId: number) => void,

@@ -24,7 +24,7 @@ import { scratchFolder } from "./state-folder.ts";
 import { tellEditor } from "./tell-editor.ts";
 
 // A runner of workspaces knows only some of a task's inputs, and what it takes from its cache leaves no report.
-const WITHOUT_CACHE = { TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true" };
+export const WITHOUT_CACHE = { TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true" };
 
 export interface Order {
   check: Check;

@@ -4,14 +4,25 @@ import { relative, resolve } from "node:path";
 import process from "node:process";
 import type { Row } from "../checker/report.ts";
 import { realPath } from "../checkout.ts";
-import { type Check, DamagedChecks, ensureRoom, isSameCheck, readChecks, setAside, turnOff } from "../checks/config.ts";
+import {
+  type Check,
+  DamagedChecks,
+  ensureRoom,
+  isSameCheck,
+  named,
+  readChecks,
+  setAside,
+  turnOff,
+} from "../checks/config.ts";
+import { type Definition, SAVED_FILE } from "../checks/saved/format.ts";
+import { changedIn, noteSeen } from "../checks/saved/offers.ts";
 import type { CheckState } from "../checks/states.ts";
+import { suggestChecks } from "../checks/suggestions.ts";
 import { type CheckerLink, refreshCheckers } from "../daemon/client.ts";
 import { checkoutFor, checkStates, type Enabling, enableChecks } from "../daemon/requests.ts";
 import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 import { shellLine } from "../output/shell.ts";
-import { suggestChecks } from "../project/suggestions.ts";
 import { indented, linesOf } from "./check.ts";
 import { type AllowFlags, allowedIn } from "./checks-allow.ts";
 import { checkerFor, forChecks, usersHost } from "./hosts.ts";
@@ -59,10 +70,24 @@ function rowJson({ name, cmd, dir, paths }: Pick<Check, "name" | "cmd" | "dir" |
   };
 }
 
+/** A saved check with all its terms, since any of them may be what has changed. */
+function termsOf(check: Definition): string {
+  const { paths = [], when } = check;
+  const flags = [...(when ? ["--when", when] : []), ...paths.flatMap((spec) => ["--path", spec])];
+  return `${commandOf(check)}  ${oneLine(shellLine(flags))}`.trimEnd();
+}
+
+const changeRows = (changed: Definition[], on: Check[]): string[] =>
+  changed.flatMap((saved) => [
+    `  ${saved.name}`,
+    `    yours  ${termsOf(named({ checks: on }, saved.name))}`,
+    `    saved  ${termsOf(saved)}`,
+  ]);
+
 export async function listChecksCommand(flags: ShellFlags): Promise<number> {
   const top = checkoutFor(process.cwd());
   const { checks } = readChecks(top);
-  const [{ suggestions, problems, refused }, states] = await Promise.all([
+  const [{ suggestions, problems, refused, isSaved }, states] = await Promise.all([
     suggestChecks(top),
     checks.length > 0 ? linkFor(flags).then((link) => checkStates(link, true, signal)) : [],
   ]);
@@ -71,11 +96,12 @@ export async function listChecksCommand(flags: ShellFlags): Promise<number> {
   const others = suggestions.filter(
     (one) => !checks.some((on) => on.name === one.name || commandOf(on) === commandOf(one)),
   );
+  const changed = isSaved ? changedIn(suggestions, checks) : [];
   for (const problem of problems) await complain(oneLine(problem));
   if (flags.json) {
-    await print([
-      JSON.stringify([...checks.map((check) => rowJson(check, stateOf(check))), ...others.map((one) => rowJson(one))]),
-    ]);
+    const savedAs = ({ name }: Check): Definition | undefined => changed.find((one) => one.name === name);
+    const own = checks.map((check) => ({ ...rowJson(check, stateOf(check)), saved: savedAs(check) }));
+    await print([JSON.stringify([...own, ...others.map((one) => rowJson(one))])]);
     return EXIT.ok;
   }
   const onRows = checks.map(
@@ -84,7 +110,8 @@ export async function listChecksCommand(flags: ShellFlags): Promise<number> {
   const section = (heading: string, rows: string[]): string[] => (rows.length > 0 ? [heading, ...rows] : []);
   await print([
     ...section("On:", onRows),
-    ...section("Suggested, for `overseer-mcp checks on`:", commandRows(others)),
+    ...section(`Suggested${isSaved ? ` by ${SAVED_FILE}` : ""}, for \`overseer-mcp checks on\`:`, commandRows(others)),
+    ...section(`Different in ${SAVED_FILE}, for \`overseer-mcp checks on NAME\`:`, changeRows(changed, checks)),
     ...section(
       "Not suggested:",
       refused.map((reason) => `  ${oneLine(reason)}`),
@@ -165,13 +192,18 @@ export async function checksOnCommand(names: string[], flags: ShellFlags & Allow
     allow && isAsked(one) ? { ...one, allow: [...new Set([...(one.allow ?? []), ...allow])] } : one;
   const { checks: stored } = readChecks(top);
   const on = stored.map(widened);
-  const { suggestions, problems } = await suggestChecks(top);
+  const { suggestions, problems, isSaved } = await suggestChecks(top);
+  if (isSaved && problems.length > 0) throw new UserError(oneLine(problems.join(" ")));
   for (const problem of problems) await complain(oneLine(problem));
-  // What the user has made of a suggestion stays as it is.
+  const changed = isSaved ? changedIn(suggestions, on) : [];
+  // What the user has made of a suggestion stays as it is, unless they name a check of which another form is saved.
+  const taken = changed.filter(({ name }) => names.includes(name));
   const fresh = suggestions
-    .filter((one) => !on.some((own) => own.name === one.name || commandOf(own) === commandOf(one)))
+    .filter(
+      (one) => taken.includes(one) || !on.some((own) => own.name === one.name || commandOf(own) === commandOf(one)),
+    )
     .map((one) => ({ ...one, allow }));
-  const known = [...on, ...fresh];
+  const known = [...on.filter((own) => !taken.some(({ name }) => name === own.name)), ...fresh];
   const unknown = names.find((name) => !known.some((check) => check.name === name));
   if (unknown !== undefined)
     throw new UserError(
@@ -186,6 +218,11 @@ export async function checksOnCommand(names: string[], flags: ShellFlags & Allow
     known.filter((check) => isAsked(check) && !stored.includes(check)).map((check) => ({ check, isSuggested: true })),
     flags,
   );
+  if (isSaved) await noteSeen(top, suggestions);
+  if (names.length === 0 && changed.length > 0) {
+    const different = changed.map(({ name }) => name).join(", ");
+    await complain(`${SAVED_FILE} has another form of ${different}. \`overseer-mcp checks\` shows how to take it.`);
+  }
   return (names.length > 0 ? results.every(isOn) : results.some(isOn)) ? EXIT.ok : EXIT.failed;
 }
 

@@ -4,11 +4,12 @@ import { resolve } from "node:path";
 import process from "node:process";
 import { checkoutOf } from "../checkout.ts";
 import { type Check, readChecks } from "../checks/config.ts";
+import { readSaved } from "../checks/saved/read.ts";
+import { suggestChecks } from "../checks/suggestions.ts";
 import { explain } from "../errors.ts";
 import { findProgram } from "../hosts/local/program.ts";
 import { listSome } from "../output/budget.ts";
 import { shellLine } from "../output/shell.ts";
-import { suggestChecks } from "../project/suggestions.ts";
 import { checkDirectory } from "../tasks/directory.ts";
 
 export interface Observation {
@@ -35,6 +36,7 @@ export async function* observeChecks(): AsyncGenerator<Observation> {
   try {
     const { checks } = readChecks(top);
     yield* checks.map((check) => startability(top, check));
+    await readSaved(top);
     if (checks.length > 0) return;
     const names = listSome((await suggestChecks(top)).suggestions.map(({ name }) => name));
     const next = names ? `\`overseer-mcp checks on\` turns on ${names}.` : "`overseer-mcp checks add` turns one on.";

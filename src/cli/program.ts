@@ -7,8 +7,11 @@ import { explain } from "../errors.ts";
 import { GRACE_MS } from "../tasks/host.ts";
 import { VERSION } from "../version.ts";
 import { checkCommand, WAIT_SECONDS } from "./check.ts";
+import { checkCiCommand } from "./check-ci.ts";
 import { checksAddCommand, checksOffCommand, checksOnCommand, listChecksCommand } from "./checks.ts";
 import { checksAllowCommand } from "./checks-allow.ts";
+import { checksSaveCommand } from "./checks-save.ts";
+import { checksSetCommand } from "./checks-set.ts";
 import { doctorCommand } from "./doctor.ts";
 import { hookCommand } from "./hook.ts";
 import { monitorCommand } from "./monitor.ts";
@@ -47,6 +50,11 @@ const graceOption = (): Option =>
   new Option("--grace-ms <ms>", "time from SIGTERM to SIGKILL").argParser(graceMs).default(GRACE_MS);
 const envOption = (): Option =>
   new Option("--env <name=value>", "a variable to add; may be repeated").argParser(assignment);
+
+const pathOption = (): Option =>
+  new Option("--path <pathspec>", "only these files make it stale, counted from the top; may be repeated").argParser(
+    (spec, earlier: string[] = []) => [...earlier, spec],
+  );
 
 /** Ends the process with the command's exit code. */
 function exiting<Args extends unknown[]>(action: (...args: Args) => Promise<number>): (...args: Args) => Promise<void> {
@@ -180,8 +188,9 @@ function addCheckCommands(program: Command): void {
     .option("--url <url>", "a localhost URL to request after the edit")
     .option("--timeout <seconds>", `limit of the wait (default: ${WAIT_SECONDS} for tasks, none for checks)`, seconds)
     .option("--rerun", "reuse no check's result")
-    .addHelpText("after", examples("overseer-mcp check", "overseer-mcp check src/main.ts"))
-    .action(exiting(checkCommand));
+    .option("--ci", "run the saved or suggested checks here and now, store nothing, and exit 1 unless all pass")
+    .addHelpText("after", examples("overseer-mcp check", "overseer-mcp check src/main.ts", "overseer-mcp check --ci"))
+    .action(exiting((files: string[], flags) => (flags.ci ? checkCiCommand : checkCommand)(files, flags)));
 
   const checks = shellOptions(
     program.command("checks").description("list the checks that are on, and those that are suggested"),
@@ -203,11 +212,7 @@ function addCheckCommands(program: Command): void {
     .argument("<name>", 'letters, digits, "-", "_" and ":"')
     .argument("<command...>", "the program and its arguments; no shell reads them")
     .option("--cwd <dir>", "where it runs (default: the top of the checkout)")
-    .option(
-      "--path <pathspec>",
-      "only these files make it stale, counted from the top; may be repeated",
-      (spec, earlier: string[] = []) => [...earlier, spec],
-    )
+    .addOption(pathOption())
     .addOption(new Option("--when <when>", "when it runs (default: by how long it takes)").choices(WHEN))
     .addOption(allowOption())
     .addHelpText("after", examples("overseer-mcp checks add vet --path '*.go' -- go vet ./..."))
@@ -223,6 +228,18 @@ function addCheckCommands(program: Command): void {
         checksAllowCommand(name, what, self.optsWithGlobals()),
       ),
     );
+  verb("set", "change a check without running it")
+    .argument("<name>")
+    .addOption(pathOption())
+    .addOption(new Option("--when <when>", "when it runs").choices([...WHEN, "auto"]))
+    .addHelpText(
+      "after",
+      examples("overseer-mcp checks set test --when finish", "overseer-mcp checks set lint --path ."),
+    )
+    .action(exiting((name: string, _, self: Command) => checksSetCommand(name, self.optsWithGlobals())));
+  verb("save", "write the checks that are on to overseer-mcp.json, to be committed").action(
+    exiting((_, self: Command) => checksSaveCommand(self.optsWithGlobals())),
+  );
   verb("off", "turn checks off")
     .argument("[name...]", "which (default: all)")
     .action(exiting((names: string[], _, self: Command) => checksOffCommand(names, self.optsWithGlobals())));

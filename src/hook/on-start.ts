@@ -1,18 +1,26 @@
 // What is said at the start of a session.
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { markTold, newsAfterEdit } from "../blame/unreported.ts";
 import type { Checker } from "../checker/checker.ts";
 import { checkoutOf } from "../checkout.ts";
 import type { CheckSet } from "../checks/check-set.ts";
 import { type Check, claimOffer, readChecks } from "../checks/config.ts";
+import { SAVED_FILE } from "../checks/saved/format.ts";
+import { claimNews } from "../checks/saved/offers.ts";
+import { suggestChecks } from "../checks/suggestions.ts";
 import { listSome } from "../output/budget.ts";
-import { suggestChecks } from "../project/suggestions.ts";
 import type { Wording } from "./agent-message.ts";
 import { errorsOf } from "./event.ts";
 import type { HookReply } from "./request.ts";
 
 const MAX_CONTEXT = 600;
 const MAX_CHECKS_TEXT = 100;
+const TO_SEE = "To see them, run: overseer-mcp checks";
+
+const firstOffer = (names: string): string =>
+  `overseer-mcp can tell the agent what its edits break, with this project's own checks (${names}). ${TO_SEE}`;
 
 /** As many items as fit, and a count of the others. */
 function within(room: number, items: string[]): string {
@@ -66,10 +74,21 @@ export async function onStart(checker: Checker, wording: Wording): Promise<HookR
     : {};
 }
 
-/** The user is offered a repository's suggestions once. */
+async function offerSaved(checkout: string, hasChecks: boolean): Promise<string | undefined> {
+  const { suggestions, problems } = await suggestChecks(checkout);
+  if (problems.length > 0) return `overseer-mcp: ${problems[0]}`.replace(/\p{Cc}+/gu, " ");
+  const names = listSome(await claimNews(checkout, suggestions), 6);
+  if (!names) return undefined;
+  return hasChecks
+    ? `overseer-mcp: ${SAVED_FILE} has new or changed checks (${names}). Yours stay as they are. ${TO_SEE}`
+    : firstOffer(names);
+}
+
+/** The user is offered a repository's suggestions once, and each change to its saved checks. */
 export async function offer(cwd: string): Promise<string | undefined> {
   const checkout = checkoutOf(cwd);
   const { checks, offered } = readChecks(cwd);
+  if (checkout && existsSync(join(checkout, SAVED_FILE))) return offerSaved(checkout, checks.length > 0);
   if (!checkout || offered || checks.length > 0) return undefined;
   const { suggestions } = await suggestChecks(checkout);
   if (suggestions.length === 0 || !(await claimOffer(checkout))) return undefined;
@@ -77,5 +96,5 @@ export async function offer(cwd: string): Promise<string | undefined> {
     suggestions.map(({ name }) => name),
     6,
   );
-  return `overseer-mcp can tell the agent what its edits break, with this project's own checks (${names}). To see them, run: overseer-mcp checks`;
+  return firstOffer(names);
 }

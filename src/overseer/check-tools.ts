@@ -4,11 +4,11 @@ import * as v from "valibot";
 import { checkJson, type Report } from "../checker/report.ts";
 import { realPath } from "../checkout.ts";
 import { readChecks } from "../checks/config.ts";
+import { suggestChecks } from "../checks/suggestions.ts";
 import { check, checkoutFor, enableChecks } from "../daemon/requests.ts";
 import { UserError } from "../errors.ts";
 import { flag, text, texts } from "../mcp/fields.ts";
 import { quote } from "../output/budget.ts";
-import { suggestChecks } from "../project/suggestions.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import { type Context, defineTool } from "./context.ts";
 import { changedFiles, pageUrl, verdictTimeout } from "./fields.ts";
@@ -76,7 +76,8 @@ export const enableTool = defineTool({
           `A check named ${quote(name)} is on, and only the user can replace it, with \`overseer-mcp checks add\`.`,
         );
       }
-      return old ? [] : [{ check: { name, cmd, dir, paths: suggestions.find(isSame)?.paths }, isSuggested: true }];
+      const { paths, when } = suggestions.find(isSame) ?? {};
+      return old ? [] : [{ check: { name, cmd, dir, paths, when }, isSuggested: true }];
     });
     return replyOf(await enableChecks(context.checker, { cwd, checks, timeoutMs: args.timeout_ms }, signal), context);
   },

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { suggestChecks } from "../../src/project/suggestions.ts";
+import { suggestChecks } from "../../src/checks/suggestions.ts";
 import { project } from "../support/system.ts";
 import { lines, pkg, suggested } from "./support.ts";
 

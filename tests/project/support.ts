@@ -1,4 +1,4 @@
-import { suggestChecks } from "../../src/project/suggestions.ts";
+import { suggestChecks } from "../../src/checks/suggestions.ts";
 import { project } from "../support/system.ts";
 
 export type Files = Record<string, string>;
