@@ -24,7 +24,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - name: Install timeout, which a test runs
         if: runner.os == 'macOS'
         run: brew install coreutils
@@ -36,7 +36,7 @@ jobs:
           test "v$("$RUNNER_TEMP/overseer-mcp" --version)" = "$GITHUB_REF_NAME"
       - name: Run the tests on its binary
         run: TEST_BINARY="$RUNNER_TEMP/overseer-mcp" REQUIRE_OVERSEER=1 npm test
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}
           path: dist/release/*.tar.gz
@@ -47,7 +47,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - name: Publish the binaries

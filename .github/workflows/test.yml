@@ -26,7 +26,7 @@ jobs:
         with:
           node-version: 24
       # The scripts install Neovim, just, go-task, watchexec and the linters with it.
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
       - name: Install timeout, which a test runs
         if: runner.os == 'macOS'
         run: brew install coreutils
