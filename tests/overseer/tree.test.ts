@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { readEnded } from "../../src/hosts/trees/report.ts";
 import { TREE_SCRIPT } from "../../src/hosts/trees/script.ts";
+import { onHosts } from "../support/hosts.ts";
 import { alive, defer, fixture, project, script, start, until } from "../support/system.ts";
 
 // The other tests take the branch for this machine. Linux's ps can stand in for macOS's, which has no /proc.
@@ -95,4 +96,13 @@ test("a stop that fails half way leaves nothing halted", async () => {
   const onlyOnce = withTool("awk", 'mkdir "$0.ran" && exec /usr/bin/awk "$@"');
   expect((await runScript(onlyOnce, "end", `- ${task.pid} 1`, "9000")).code).toBe(1);
   expect(await task.exited).toBe(0);
+});
+
+onHosts(["shared", "nvim"], "the guard of a task", (open) => {
+  test("takes one short line in ps", async () => {
+    await (await open()).sh("echo up; cat");
+    const guards = async () =>
+      (await start(["ps", "axww", "-o", "args="]).done).stdout.match(/^.*overseer-mcp guard$/gm);
+    for (const line of await until(guards)) expect(line).toMatch(/^\/bin\/sh -c .{0,100}$/);
+  });
 });

@@ -6,7 +6,7 @@ import process from "node:process";
 import { messageOf } from "../../errors.ts";
 import type { Ended } from "../../tasks/host.ts";
 import { readEnded, readKnown, scanFailure, WANTED } from "../trees/report.ts";
-import { TREE_SCRIPT } from "../trees/script.ts";
+import { TREE_COMMAND } from "../trees/script.ts";
 import { Turns } from "./turns.ts";
 
 // A stop that sits out its grace period must not hold up the others.
@@ -31,7 +31,9 @@ interface Job<T> {
 }
 
 export function startScript(args: string[], stdio: StdioOptions): ChildProcess {
-  return spawn("/bin/sh", ["-c", TREE_SCRIPT, "overseer-mcp", ...args], { cwd: "/", detached: true, stdio });
+  const [shell = "", ...words] = TREE_COMMAND.words;
+  const env = { ...process.env, ...TREE_COMMAND.env };
+  return spawn(shell, [...words, ...args], { cwd: "/", detached: true, stdio, env });
 }
 
 /** Resolves with what the script said on stderr if it has failed. */

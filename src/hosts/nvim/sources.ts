@@ -1,7 +1,7 @@
 import { VERSION } from "../../version.ts";
 import { ANSWERS } from "../questions.ts";
 import { SCRIPT_RUNNERS } from "../same-command.ts";
-import { TREE_SCRIPT } from "../trees/script.ts";
+import { TREE_COMMAND, TREE_SCRIPT } from "../trees/script.ts";
 import boot from "./lua/boot.lua" with { type: "text" };
 import api from "./lua/overseer_mcp/api.lua" with { type: "text" };
 import blank from "./lua/overseer_mcp/blank.lua" with { type: "text" };
@@ -66,5 +66,5 @@ export const BRIDGE_KEY = `overseer-mcp@${VERSION}+${size}`;
 /** The arguments of the `nvim_exec_lua` that loads the bridge. */
 export const LOAD_BRIDGE: unknown[] = [
   boot,
-  [BRIDGE_KEY, modules, { tree_script: TREE_SCRIPT, script_runners: SCRIPT_RUNNERS, answers: ANSWERS }],
+  [BRIDGE_KEY, modules, { tree_command: TREE_COMMAND, script_runners: SCRIPT_RUNNERS, answers: ANSWERS }],
 ];

@@ -3,8 +3,8 @@
 
 local builtin = require("overseer").builtin
 local turns = require("overseer_mcp.turns")
----@type string
-local script = require("overseer_mcp.tree_script")
+---@type { words: string[], env: table<string, string> }
+local command = require("overseer_mcp.tree_command")
 
 local M = { MEMBERS = 0, HOLDERS = 2 }
 
@@ -21,8 +21,8 @@ local STOP_TURN_MS = 150
 ---@param options table
 ---@return integer job
 function M.start(args, options)
-  options.cwd, options.detach = "/", true
-  return builtin.jobstart({ "/bin/sh", "-c", script, "overseer-mcp", unpack(args) }, options)
+  options.cwd, options.detach, options.env = "/", true, command.env
+  return builtin.jobstart(vim.list_extend(vim.list_slice(command.words), args), options)
 end
 
 ---@param tree mcp.Tree
