@@ -71,6 +71,13 @@ export class Wording {
     return JSON.stringify(clip(masked, max)).replace(UNSAFE, escaped);
   }
 
+  /** Output of several lines, each quoted on its own. Clients show a send-back to the user, who should read no `\n`. */
+  #block(text: string, max: number): string {
+    const lines = clip(mask(text, this.#secrets()), max).split("\n");
+    const quoted = lines.filter((line) => line.trim() !== "").map((line) => this.quote(line, Infinity));
+    return quoted.map((line) => (quoted.length > 1 ? `\n  ${line}` : ` ${line}`)).join("");
+  }
+
   /** A name or a path for the user's line. Of a long one the end is kept, which says the most. */
   brief(text: string, max: number): string {
     const masked = mask(text, this.#secrets());
@@ -100,7 +107,7 @@ export class Wording {
 
   cures(findings: Finding[]): string {
     const lines = findings.slice(0, MAX_CURES).map((finding) => {
-      const ending = finding.lastLines ? ` It ends: ${this.quote(finding.lastLines, 300)}` : "";
+      const ending = finding.lastLines ? ` It ends:${this.#block(finding.lastLines, 300)}` : "";
       return `${this.subject(finding)}: ${mask(`${finding.note} ${finding.cure}`, this.#secrets())}${ending}`;
     });
     const more = findings.length > MAX_CURES ? [`${findings.length - MAX_CURES} more; overseer_check has them.`] : [];
@@ -157,16 +164,16 @@ export class Wording {
     const words = shown ? diagnosticLine({ ...shown, file: this.path(shown.file) }) : message;
     if (words === undefined) {
       const ending =
-        finding.check !== undefined && finding.lastLines ? ` It ends: ${this.quote(finding.lastLines, 600)}` : "";
+        finding.check !== undefined && finding.lastLines ? ` It ends:${this.#block(finding.lastLines, 600)}` : "";
       const call = finding.id === undefined ? "" : ` Read it with ${TOOL_CALL("tail", finding.id)}.`;
       return `${subject} is failing.${call}${ending}`;
     }
     const test = item.error.test ?? shown?.test;
     return [
-      `${subject}: ${this.quote(words, 500)}`,
+      `${subject}:${this.#block(words, 500)}`,
       test && ` in test ${this.quote(test, 200)}`,
       others > 0 ? ` and ${others} more ${test ? "test" : "test file"}${others === 1 ? "" : "s"}` : "",
-      shown?.detail && ` with ${this.quote(shown.detail, 600)}`,
+      shown?.detail && ` with${this.#block(shown.detail, 600)}`,
     ].join("");
   }
 }

@@ -295,3 +295,11 @@ test("turning a check off ends its run", async () => {
   await until(async () => (await s.json("overseer_list_tasks", { status: "CANCELED" })).length === 1);
   expect(runs(s)).toBe(2);
 });
+
+test("a send-back quotes each line of a check's output by itself", async () => {
+  const s = await openRepository(LINT);
+  await add(s, "test", "--", "sh", "-c", "! grep -q WRONG src/a.c || { echo it is; echo; echo all wrong; exit 1; }");
+  const { edit, finish } = agent(s, "one", WAITS);
+  await edit("src/a.c", "WRONG");
+  expect(reason(await finish())).toEndWith('It ends:\n  "it is"\n  "all wrong"');
+});
