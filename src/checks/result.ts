@@ -9,6 +9,7 @@ import { enterErrors } from "./baseline.ts";
 import type { CheckSet } from "./check-set.ts";
 import type { Check } from "./config.ts";
 import type { Goal } from "./goal.ts";
+import { labelsOf } from "./likely/part.ts";
 import { stillCounts } from "./plan.ts";
 import type { RunRecord, TestCounts } from "./record.ts";
 import type { Scheduler } from "./scheduler.ts";
@@ -81,9 +82,7 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
   const untold = { ...common, ok: null, gap: { kind: "unchecked" } } as const;
   if (goal || running || (checks.trials.includes(check) && !asker.goal)) {
     const note = running?.task ? "It is still running. Check again." : "It has yet to run. Check again.";
-    const passed = parts
-      .filter(({ end }) => end === "passed")
-      .flatMap(({ output }) => output?.request.part?.label ?? []);
+    const passed = labelsOf(parts.flatMap(({ end, output }) => (end === "passed" && output?.request.part) || []));
     return { ...untold, state: "building", note, covers, isRunning: true, passedParts: passed };
   }
   const ending = asker.goal && scheduler.endingOf(asker.goal);

@@ -41,3 +41,11 @@ export interface Clues {
   /** A lasting folder of this check in this worktree, outside the checkout, for a tool's incremental state. */
   cache: string;
 }
+
+export const testFilesLabel = (count: number): string => (count === 1 ? "1 test file" : `${count} test files`);
+
+/** Names several parts. Their test files are counted together. */
+export function labelsOf(parts: Part[]): string[] {
+  const files = new Set(parts.flatMap(({ only = [] }) => only.map(({ file }) => file)));
+  return [...new Set(parts.map(({ only, label }) => (only?.length ? testFilesLabel(files.size) : label)))];
+}

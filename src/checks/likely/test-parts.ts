@@ -7,7 +7,7 @@ import { assemble, onlyLooks } from "./assemble.ts";
 import type { Command } from "./commands.ts";
 import { isOfAnotherPackage } from "./concerns.ts";
 import { isWithin } from "./packages.ts";
-import type { Clues, Part } from "./part.ts";
+import { type Clues, type Part, testFilesLabel } from "./part.ts";
 import { type Ranked, rankTests } from "./rank.ts";
 
 const FIRST_MS = 1500;
@@ -103,7 +103,7 @@ export async function testParts(clues: Clues, commands: Command[]): Promise<Part
     const isAll =
       commands.length === 1 && clues.steps.every(({ via }) => !via.some((by) => JUDGES_THE_WHOLE.test(String(by))));
     const run = isAll ? check : assemble(commands, command, runners);
-    const label = files.length === 1 ? "1 test file" : `${files.length} test files`;
+    const label = testFilesLabel(files.length);
     return run ? [{ ...run, only: files.map((file) => ({ file })), covers: files, label }] : [];
   };
   const parts = cut(ranked, timer(clues), clues.wholeMs).flatMap((files) => {
