@@ -1,10 +1,9 @@
 import process from "node:process";
 import { checkJson, noteOn, type Report, type Row, reportNote, type Spelling } from "../checker/report.ts";
 import { hasChecks } from "../checks/config.ts";
-import { check, checkStates, NO_REPORT, suggestedFor } from "../daemon/requests.ts";
+import { check, checkStates } from "../daemon/requests.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { diagnosticLine } from "../diagnostics/line.ts";
-import { hasCode } from "../errors.ts";
 import { shellLine } from "../output/shell.ts";
 import { optionalUrl } from "../tasks/http.ts";
 import { label } from "../tasks/select.ts";
@@ -63,12 +62,8 @@ export async function checkCommand(
   const cwd = process.cwd();
   const url = optionalUrl(given.url, "--url");
   const areChecksOn = hasChecks(cwd);
-  const flags = areChecksOn ? forChecks(given) : given;
-  const host = await usersHost(flags).catch(async (error: unknown) => {
-    if (hasCode(error, "NO_EDITOR") && !areChecksOn)
-      await showSuggested({ ...NO_REPORT, suggested: await suggestedFor(cwd) });
-    throw error;
-  });
+  const flags = forChecks(given);
+  const host = await usersHost(flags);
   const { timeout, rerun, json } = given;
   const limits = { timeoutMs: (timeout ?? WAIT_SECONDS) * 1000, checksTimeoutMs: (timeout ?? MAX_SECONDS) * 1000 };
   const link = checkerFor(host, flags);

@@ -1,7 +1,6 @@
 import process from "node:process";
-import { hasChecks } from "../checks/config.ts";
 import { EditorUnfit, explain } from "../errors.ts";
-import { type HostKind, hostKinds } from "../hosts/choose.ts";
+import { hostKinds } from "../hosts/choose.ts";
 import { CODEX_DAEMON, editorAddress, NO_ADDRESS } from "../hosts/nvim/address.ts";
 import { NvimHost } from "../hosts/nvim/host.ts";
 import { homeOf } from "../hosts/shared/address.ts";
@@ -13,7 +12,7 @@ import type { Provider } from "../tasks/host.ts";
 import { label } from "../tasks/select.ts";
 import { VERSION } from "../version.ts";
 import { type Observation, observeChecks } from "./doctor-checks.ts";
-import { forChecks, shellKinds } from "./hosts.ts";
+import { forChecks } from "./hosts.ts";
 import type { ShellFlags } from "./options.ts";
 import { surveySupervisors } from "./supervisors.ts";
 import { type Colour, EXIT, oneLine, paint, print } from "./terminal.ts";
@@ -93,10 +92,9 @@ async function* supervisorChecks(): AsyncGenerator<Observation> {
   yield* problems.map((detail): Observation => ({ name: "supervisor", status: "info", detail }));
 }
 
-async function* checks(flags: ShellFlags): AsyncGenerator<Observation> {
+async function* checks(flags: ShellFlags & { host: string }): AsyncGenerator<Observation> {
   yield { name: "overseer-mcp", status: "ok", detail: VERSION };
-  const kinds =
-    flags.host === undefined ? await shellKinds(flags).catch((): HostKind[] => ["shared"]) : hostKinds(flags.host);
+  const kinds = hostKinds(flags.host);
   for (const [index, kind] of kinds.entries()) {
     if (kind === "local") yield { name: kind, status: "ok", detail: "tasks run as children of the server" };
     let works = true;
@@ -116,7 +114,7 @@ async function* checks(flags: ShellFlags): AsyncGenerator<Observation> {
 }
 
 export async function doctorCommand(given: ShellFlags): Promise<number> {
-  const flags = hasChecks(process.cwd()) ? forChecks(given) : given;
+  const flags = forChecks(given);
   const { json } = flags;
   const results: Observation[] = [];
   for await (const check of checks(flags)) {

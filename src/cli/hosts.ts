@@ -25,7 +25,7 @@ export interface Need {
 }
 
 /** Without --host: the editor if there is an address, or else this checkout's supervisor if one is running. */
-export async function shellKinds({ host, socket }: ShellFlags): Promise<HostKind[]> {
+async function shellKinds({ host, socket }: ShellFlags): Promise<HostKind[]> {
   if (host === undefined) {
     const shared = editorAddress(socket) === undefined && (await RepositoryHost.find(homeOf(process.cwd()), true));
     if (shared) await shared.close();
@@ -38,11 +38,10 @@ export async function shellKinds({ host, socket }: ShellFlags): Promise<HostKind
 }
 
 function whyNoHost({ host }: ShellFlags): string {
-  const noEditor = `${NO_ADDRESS} Without Neovim, use --host shared.`;
-  if (host !== undefined) return noEditor;
+  if (host !== undefined) return `${NO_ADDRESS} Without Neovim, use --host shared.`;
   return wasKilled(process.cwd())
     ? `${KILLED} Start them again with run --host shared.`
-    : `This checkout has no supervisor running. ${noEditor}`;
+    : "This checkout has no tasks. Start one with `overseer-mcp run --host shared -- COMMAND`. To reach an editor's tasks, run this in its terminal.";
 }
 
 /** The shell commands act for the user. */
@@ -77,6 +76,6 @@ export function checkerFor(host: TaskHost, flags: ShellFlags): CheckerLink {
 }
 
 /** Checks need no host to be running: without --host they run in the editor, or else under a supervisor. */
-export function forChecks(flags: ShellFlags): ShellFlags {
+export function forChecks(flags: ShellFlags): ShellFlags & { host: string } {
   return { ...flags, host: flags.host ?? (editorOf(flags) === undefined ? "shared" : "nvim") };
 }

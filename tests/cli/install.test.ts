@@ -36,9 +36,9 @@ describe("conventions", () => {
   });
 
   test("colour is only for a terminal without NO_COLOR", async () => {
-    expect(await onTerminal(["doctor"])).toContain("\x1b[31mfail");
-    expect(await onTerminal(["doctor"], { NO_COLOR: "1" })).toMatch(/\nfail {2}\$NVIM/);
-    expect((await cli(["doctor"])).stdout).toMatch(/\nfail {2}\$NVIM/);
+    expect(await onTerminal(["doctor", "--host", "nvim"])).toContain("\x1b[31mfail");
+    expect(await onTerminal(["doctor", "--host", "nvim"], { NO_COLOR: "1" })).toMatch(/\nfail {2}\$NVIM/);
+    expect((await cli(["doctor", "--host", "nvim"])).stdout).toMatch(/\nfail {2}\$NVIM/);
   });
 
   test("the binary ignores the .env and the bunfig.toml of its directory", async () => {
@@ -107,7 +107,7 @@ describe("setup", () => {
 });
 
 async function doctor(NVIM, cwd) {
-  const { code, stdout } = await cli(["doctor", "--json"], { env: { NVIM }, cwd });
+  const { code, stdout } = await cli(["doctor", "--host", "nvim", "--json"], { env: { NVIM }, cwd });
   const { checks } = JSON.parse(stdout);
   return { code, checks, failures: checks.filter(({ status }) => status === "fail") };
 }

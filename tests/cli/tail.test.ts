@@ -13,10 +13,17 @@ test.each([["tail"], ["list"], ["run", "true"], ["stop", "1"], ["restart", "1"]]
     expect(await cli(words)).toMatchObject({
       code: 125,
       stdout: "",
-      stderr: expect.stringContaining("$NVIM is not set"),
+      stderr: expect.stringMatching(/^[^$]*run --host shared[^$]*$/),
     });
   },
 );
+
+test("check and doctor need no editor, and speak of none", async () => {
+  const cwd = project();
+  const [check, doctor] = [await cli(["check"], { cwd }), await cli(["doctor"], { cwd })];
+  expect([check.code, doctor.code]).toEqual([3, 0]);
+  expect(JSON.stringify([check, doctor])).not.toMatch(/nvim|neovim/i);
+});
 
 test("a usage error exits with 125", async () => {
   for (const args of [["--bogus"], ["-n", "x"], ["--timeout", "soon"], ["--grep", "("], ["a", "b"]]) {
