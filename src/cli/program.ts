@@ -175,7 +175,8 @@ function addTaskCommands(program: Command): void {
     .action(exiting(sendCommand));
 
   shellOptions(program.command("down").description("stop this checkout's shared tasks, and their supervisor"))
-    .addHelpText("after", examples("overseer-mcp down"))
+    .option("--all", "those of every checkout")
+    .addHelpText("after", examples("overseer-mcp down", "overseer-mcp down --all"))
     .action(exiting(downCommand));
 }
 

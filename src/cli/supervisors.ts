@@ -5,6 +5,7 @@ import { endCheckers } from "../daemon/client.ts";
 import { serveChecker } from "../daemon/server.ts";
 import { explain } from "../errors.ts";
 import { homeOf } from "../hosts/shared/address.ts";
+import type { SupervisorConnection } from "../hosts/shared/connection.ts";
 import { allSupervisors, runningSupervisor, SharedHost } from "../hosts/shared/host.ts";
 import { READY } from "../hosts/shared/launch.ts";
 import type { Greeting } from "../hosts/shared/protocol.ts";
@@ -12,7 +13,7 @@ import { IDLE_MS, Supervisor } from "../hosts/shared/supervisor.ts";
 import type { Task } from "../tasks/host.ts";
 import { type Presence, withPresence } from "../tasks/processes.ts";
 import type { ShellFlags } from "./options.ts";
-import { EXIT, oneLine, print, tell } from "./terminal.ts";
+import { complain, EXIT, oneLine, print, tell } from "./terminal.ts";
 
 export interface Survey extends Greeting {
   tasks: (Task & Presence)[];
@@ -36,20 +37,43 @@ export async function surveySupervisors(): Promise<{ surveys: Survey[]; problems
   return { surveys: await Promise.all(surveys), problems: errors.map(explain) };
 }
 
-export async function downCommand({ json }: ShellFlags): Promise<number> {
-  const supervisor = await runningSupervisor(process.cwd(), true);
-  await supervisor?.call("down", {});
+async function end(supervisor: SupervisorConnection): Promise<void> {
+  await supervisor.call("down", {});
   // It closes its connections as the last thing that it does.
-  await supervisor?.closed;
+  await supervisor.closed;
+}
+
+const stoppedLine = (checkout: string): string => `Stopped the supervisor of ${oneLine(checkout)}, and its tasks.`;
+
+export async function downAll({ json }: ShellFlags): Promise<number> {
+  // A checker with a run to make would start a supervisor again.
+  await endCheckers();
+  const { found, errors } = await allSupervisors();
+  const stopped: Greeting[] = [];
+  await Promise.all(
+    found.map((supervisor) =>
+      end(supervisor).then(
+        () => stopped.push(supervisor.greeting),
+        (error: unknown) => errors.push(error),
+      ),
+    ),
+  );
+  const rows = stopped.map(({ pid, checkout }) => ({ stopped: true, supervisor_pid: pid, checkout }));
+  if (json) await print([JSON.stringify(rows)]);
+  else if (found.length + errors.length === 0) await tell("No supervisor is running.");
+  else await tell(...rows.map(({ checkout }) => stoppedLine(checkout)));
+  for (const error of errors) await complain(explain(error));
+  return errors.length > 0 ? EXIT.error : EXIT.ok;
+}
+
+export async function downCommand({ json, all }: ShellFlags & { all?: boolean }): Promise<number> {
+  if (all) return downAll({ json });
+  const supervisor = await runningSupervisor(process.cwd(), true);
+  if (supervisor) await end(supervisor);
   await endCheckers(homeOf(process.cwd()));
   const { pid, checkout } = supervisor?.greeting ?? {};
   if (json) await print([JSON.stringify({ stopped: supervisor !== undefined, supervisor_pid: pid, checkout })]);
-  else
-    await tell(
-      checkout
-        ? `Stopped the supervisor of ${oneLine(checkout)}, and its tasks.`
-        : "This checkout has no supervisor running.",
-    );
+  else await tell(checkout ? stoppedLine(checkout) : "This checkout has no supervisor running.");
   return EXIT.ok;
 }
 

@@ -34,10 +34,11 @@ export const socketOf = (seat: Seat): string => join(privateDirectory(), nameOf(
 export const booksOf = ({ home, editor }: Seat): string =>
   join(notesDirectory(), `books-${digest(`${home} ${editor}`)}`);
 
-/** Those of every host and build. Some may be stale. */
-export function socketsOf(home: string): string[] {
+/** Those of every host and build, and without `home` of every checkout. Some may be stale. */
+export function socketsOf(home?: string): string[] {
   const directory = existingDirectory();
-  const isOne = (name: string): boolean => name.startsWith(digest(home, 10)) && name.endsWith(".chk");
+  const isOne = (name: string): boolean =>
+    name.startsWith(home === undefined ? "" : digest(home, 10)) && name.endsWith(".chk");
   return directory
     ? readdirSync(directory)
         .filter(isOne)

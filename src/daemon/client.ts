@@ -95,13 +95,17 @@ export class CheckerLink {
 }
 
 /** Makes a request of a checkout's checkers, of every host and build. */
-async function askAll(home: string, request: (rpc: Rpc, signal: AbortSignal) => Promise<unknown>): Promise<void> {
+async function askAll(
+  home: string | undefined,
+  request: (rpc: Rpc, signal: AbortSignal) => Promise<unknown>,
+): Promise<void> {
   const ask = async (path: string): Promise<void> => {
     const rpc = await connect(path);
     if (!rpc) return;
     const signal = AbortSignal.timeout(ANSWER_MS);
     try {
-      if (parsed(Greeting, valueIn(await rpc.request("hello", [{}], signal))).home === home) await request(rpc, signal);
+      const greeting = parsed(Greeting, valueIn(await rpc.request("hello", [{}], signal)));
+      if (home === undefined || greeting.home === home) await request(rpc, signal);
     } finally {
       rpc.close();
     }
@@ -110,7 +114,8 @@ async function askAll(home: string, request: (rpc: Rpc, signal: AbortSignal) => 
   await Promise.allSettled(socketsOf(home).map(ask));
 }
 
-export function endCheckers(home: string): Promise<void> {
+/** Without `home`, those of every checkout. */
+export function endCheckers(home?: string): Promise<void> {
   return askAll(home, (rpc, signal) => rpc.request("down", [{}], signal).then(() => rpc.closed));
 }
 

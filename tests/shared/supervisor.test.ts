@@ -5,7 +5,7 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
-  readFileSync,
+  readdirSync, readFileSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -247,4 +247,19 @@ test("list --all and doctor show every supervisor, and doctor leaves none of its
   expect(existsSync(socketFor(elsewhere))).toBe(false);
   expect((await shell(s.dir, "doctor")).code).toBe(0);
   expect(s.client.getInstructions()).toMatch(/outlive.*tail --all -f.*down/);
+});
+
+test("down --all ends the supervisors and checkers of every checkout", async () => {
+  const env = { OVERSEER_MCP_DIR: join(project(), "s") };
+  const dirs = [project(), project()].sort();
+  defer(() => cli(["down", "--all"], { env }));
+  for (const cwd of dirs) {
+    await cli(["run", "--host", "shared", "--", "sh", "-c", "echo $$ > pid; cat"], { cwd, env });
+    await cli(["check", "--timeout", "0"], { cwd, env });
+  }
+  const sockets = () => readdirSync(env.OVERSEER_MCP_DIR).filter((name) => /\.(?:sock|chk)$/.test(name));
+  expect(sockets()).toHaveLength(4);
+  const { code, stdout } = await cli(["down", "--all", "--json"], { env, cwd: "/" });
+  expect([code, JSON.parse(stdout).map(({ checkout }) => checkout).sort(), sockets()]).toEqual([0, dirs, []]);
+  expect(dirs.map((dir) => alive(Number(readFileSync(join(dir, "pid"), "utf8"))))).toEqual([false, false]);
 });
