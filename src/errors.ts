@@ -32,6 +32,13 @@ export class EditorUnfit extends UserError {
   }
 }
 
+/** A supervisor or an editor holds another version of this program. Only its user can end that. */
+export class OtherVersion extends UserError {
+  constructor(message: string) {
+    super(message, "NO_EDITOR");
+  }
+}
+
 /** A wait for a build that has failed. Its reply is JSON, with these details. */
 export class BuildError extends UserError {
   readonly details: Record<string, unknown>;

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Note, type Places, placesOf } from "../checker/event-log.ts";
 import type { Seat } from "../daemon/address.ts";
 import { checkedSeats, editorSeats, sharedSeats } from "../daemon/route.ts";
-import { EditorBusy } from "../errors.ts";
+import { EditorBusy, OtherVersion } from "../errors.ts";
 import { hostKinds } from "../hosts/choose.ts";
 import { editorOf } from "./hosts.ts";
 import type { ShellFlags } from "./options.ts";
@@ -12,8 +12,15 @@ import type { ShellFlags } from "./options.ts";
 // An editor that has not listed its tasks by then is busy.
 const CONTACT_MS = 800;
 
-/** Those of the first host that works, as for the shell commands. Checks need no host to be running. */
-export async function seatsFor({ kind, session, cwd, files }: Note, flags: ShellFlags): Promise<Seat[]> {
+/**
+ * Those of the first host that works, as for the shell commands. Checks need no host to be running.
+ * `onOtherVersion` hears of a host that is passed over until its user restarts it.
+ */
+export async function seatsFor(
+  { kind, session, cwd, files }: Note,
+  flags: ShellFlags,
+  onOtherVersion: (error: OtherVersion) => void = () => {},
+): Promise<Seat[]> {
   // A finish answers for every checkout that the session has worked in.
   const earlier = kind === "finish" ? placesOf(session) : { directories: [], files: [] };
   const places: Places = {
@@ -22,11 +29,17 @@ export async function seatsFor({ kind, session, cwd, files }: Note, flags: Shell
   };
   const editor = editorOf(flags);
   for (const host of hostKinds(flags.host ?? (editor ? "nvim" : "shared"))) {
-    if (host === "shared") return sharedSeats(places);
+    if (host === "shared")
+      return sharedSeats(places).catch((error: unknown) => {
+        if (!(error instanceof OtherVersion)) throw error;
+        onOtherVersion(error);
+        return checkedSeats(places);
+      });
     if (host !== "nvim" || editor === undefined) continue;
-    const seats = editorSeats(places, editor).catch((error: unknown) =>
-      error instanceof EditorBusy ? "busy" : undefined,
-    );
+    const seats = editorSeats(places, editor).catch((error: unknown) => {
+      if (error instanceof OtherVersion) onOtherVersion(error);
+      return error instanceof EditorBusy ? "busy" : undefined;
+    });
     const found = await Promise.race([seats, sleep(CONTACT_MS, "busy" as const)]);
     if (found) return found === "busy" ? checkedSeats(places, editor) : found;
   }

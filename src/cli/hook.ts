@@ -114,7 +114,11 @@ async function repliesTo(event: HookEvent, flags: ShellFlags, deadline: number):
       sleep(deadline + LATE_MS - Date.now(), failure(event, "the checker did not answer in time")),
     ]);
   const offered = kind === "start" ? await offer(cwd).catch(() => undefined) : undefined;
-  return [...(await Promise.all((await seatsFor(note, flags)).map(ask))), { line: offered }];
+  const notices: HookReply[] = [{ line: offered }];
+  const seats = await seatsFor(note, flags, ({ message }) => {
+    if (kind === "start" || kind === "finish") notices.push({ line: `overseer-mcp: ${message}` });
+  });
+  return [...(await Promise.all(seats.map(ask))), ...notices];
 }
 
 async function answer(event: HookEvent, flags: HookFlags): Promise<void> {

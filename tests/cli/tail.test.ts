@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { BINARY } from "../../scripts/toolbox.ts";
 import { startEditor } from "../support/editor.ts";
 import { eachNeovim } from "../support/hosts.ts";
-import { cli, fixture, freePort, gate, start, until, write } from "../support/system.ts";
+import { cli, fixture, freePort, gate, project, start, until, write } from "../support/system.ts";
 
 const seq = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => `${from + index}\n`).join("");
 

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { BINARY } from "../../scripts/toolbox.ts";
 import { NvimHost } from "../../src/hosts/nvim/host.ts";
+import { agent, line, SILENT } from "../support/agent.ts";
 import { connect } from "../support/client.ts";
 import { OVERSEER, startEditor } from "../support/editor.ts";
 import { eachNeovim } from "../support/hosts.ts";
@@ -107,6 +108,10 @@ eachNeovim("the editor", (open, { nvim }) => {
     await editor.lua(`package.loaded["overseer-mcp@0.1.0+1"] = {}`);
     const s = await connect(["overseer"], { env: { NVIM: editor.address } });
     expect(await s.fail("overseer_list_tasks")).toMatch(/Another version.*Restart Neovim/);
+    const { fire, finish, prompt } = agent({ dir: editor.dir, editor });
+    const restart = "overseer-mcp: Another version of overseer-mcp has been used in this Neovim. Restart Neovim.";
+    expect([line(await fire({ hook_event_name: "SessionStart" })), line(await finish())]).toEqual([restart, restart]);
+    expect(await prompt()).toEqual(SILENT);
   });
 
   test("a check that starts to fail gives one notice, and its errors name it and the test", async () => {

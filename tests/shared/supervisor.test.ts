@@ -5,7 +5,7 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
-  readdirSync, readFileSync,
+  readFileSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -17,6 +17,7 @@ import { BINARY } from "../../scripts/toolbox.ts";
 import { socketFor } from "../../src/hosts/shared/address.ts";
 import { SupervisorConnection } from "../../src/hosts/shared/connection.ts";
 import { Supervisor } from "../../src/hosts/shared/supervisor.ts";
+import { agent, line } from "../support/agent.ts";
 import { connect } from "../support/client.ts";
 import { openShared } from "../support/hosts.ts";
 import {
@@ -218,6 +219,9 @@ test("a supervisor of another protocol is refused, until down has ended it", asy
   const run = () => shell(dir, "run", "--host", "shared", "--", "true");
   const refusal = { code: 125, stderr: expect.stringMatching(/another version.*overseer-mcp down/) };
   expect([await run(), await shell(dir, "list")]).toMatchObject([refusal, refusal]);
+  expect(line(await agent({ dir }).finish())).toMatch(
+    /^overseer-mcp: The supervisor .* another version.*overseer-mcp down/,
+  );
   expect((await shell(dir, "down")).code).toBe(0);
   expect(await run()).toMatchObject({ code: 0, stdout: "1\n" });
 });
@@ -260,6 +264,12 @@ test("down --all ends the supervisors and checkers of every checkout", async () 
   const sockets = () => readdirSync(env.OVERSEER_MCP_DIR).filter((name) => /\.(?:sock|chk)$/.test(name));
   expect(sockets()).toHaveLength(4);
   const { code, stdout } = await cli(["down", "--all", "--json"], { env, cwd: "/" });
-  expect([code, JSON.parse(stdout).map(({ checkout }) => checkout).sort(), sockets()]).toEqual([0, dirs, []]);
+  expect([
+    code,
+    JSON.parse(stdout)
+      .map(({ checkout }) => checkout)
+      .sort(),
+    sockets(),
+  ]).toEqual([0, dirs, []]);
   expect(dirs.map((dir) => alive(Number(readFileSync(join(dir, "pid"), "utf8"))))).toEqual([false, false]);
 });

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { EditorUnfit, ERROR_CODES, UserError } from "../../errors.ts";
+import { EditorUnfit, ERROR_CODES, OtherVersion, UserError } from "../../errors.ts";
 import { clip } from "../../output/budget.ts";
 import { Scope } from "../../scope.ts";
 import { missingDirectory } from "../../tasks/directory.ts";
@@ -133,6 +133,8 @@ export class Bridge implements Connection {
     const attributes = { agent: this.#agent ?? "" };
     this.#rpc.notify("nvim_set_client_info", ["overseer-mcp", { major, minor, patch }, "remote", {}, attributes]);
     const problem = await this.#patience.request("nvim_exec_lua", LOAD_BRIDGE);
-    if (v.is(Unfit, problem)) throw new EditorUnfit(clip(problem.message, 1000), problem.part);
+    if (!v.is(Unfit, problem)) return;
+    const message = clip(problem.message, 1000);
+    throw problem.part === "bridge" ? new OtherVersion(message) : new EditorUnfit(message, problem.part);
   }
 }

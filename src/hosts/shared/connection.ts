@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
-import { hasCode, UserError } from "../../errors.ts";
+import { hasCode, OtherVersion, UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
 import { Scope } from "../../scope.ts";
 import { usersProcesses } from "../ps.ts";
@@ -121,11 +121,10 @@ export class SupervisorConnection implements Connection {
     return this.greeting.protocol === PROTOCOL;
   }
 
-  get mismatch(): UserError {
+  get mismatch(): OtherVersion {
     const { checkout, pid } = this.greeting;
-    return new UserError(
+    return new OtherVersion(
       `The supervisor of ${quote(checkout)} (pid ${pid}) was started by another version of overseer-mcp. Run \`overseer-mcp down\` there, which ends its tasks, and start them again.`,
-      "NO_EDITOR",
     );
   }
 
