@@ -24,6 +24,7 @@ export interface AgentEvent {
   isBackground?: boolean;
   mentions?: string[];
   runs?: OwnRun;
+  writes?: Call["writes"];
 }
 
 export interface Authors {
@@ -49,6 +50,12 @@ function newAgent({ session, at }: AgentEvent): Agent {
   };
 }
 
+/** Another call may be under way beside this one, or something that the agent has left running. */
+function writesIn({ open, hasBackground }: Agent, { writes }: AgentEvent): Call["writes"] {
+  if (!writes || (open && !open.writes)) return undefined;
+  return hasBackground || open?.writes === "rarely" ? "rarely" : writes;
+}
+
 /** The time before this event in which the agent may have written any file. */
 function callBefore(agent: Agent, event: AgentEvent): Call | undefined {
   const span = { agent: event.agent, to: event.at };
@@ -59,13 +66,13 @@ function callBefore(agent: Agent, event: AgentEvent): Call | undefined {
   if (isClosing) {
     // Of calls that run side by side, the first to end has closed them all.
     const earliest = agent.isResting ? event.at - UNTIMED_MS : agent.lastAt;
-    return { ...span, from: earliest, mentions: event.mentions };
+    return { ...span, from: earliest, mentions: event.mentions, writes: writesIn(agent, event) };
   }
   return agent.hasBackground && !agent.isResting ? { ...span, from: agent.lastAt, isBackground: true } : undefined;
 }
 
 export function takeEvent(ledger: Ledger, event: AgentEvent): void {
-  const { kind, at, session } = event;
+  const { kind, at, session, mentions, runs } = event;
   const agent = ledger.agents.get(event.agent) ?? newAgent(event);
   const call = callBefore(agent, event);
   if (call && ledger.calls.push(call) > MAX_CALLS) ledger.calls.shift();
@@ -75,7 +82,7 @@ export function takeEvent(ledger: Ledger, event: AgentEvent): void {
       if (other.session === session) [other.interrupted, other.open] = [other.open ?? other.interrupted, undefined];
     }
   } else {
-    agent.open = kind === "before" ? { from: at, mentions: event.mentions, runs: event.runs } : undefined;
+    agent.open = kind === "before" ? { from: at, mentions, runs, writes: writesIn(agent, event) } : undefined;
     agent.interrupted = undefined;
   }
   agent.hasBackground ||= event.isBackground;
@@ -98,7 +105,7 @@ export function authorship({ agents, calls }: Ledger): (edit: Edit) => Authors {
     if (open) return [{ agent, ...open, to: open.from + MAX_OPEN_MS }];
     return hasBackground && !isResting ? [{ agent, from: lastAt, to: lastAt + MAX_OPEN_MS, isBackground: true }] : [];
   });
-  const all = [...calls, ...running];
+  const all = [...calls, ...running].filter(({ writes }) => writes !== "never");
   const agentsOf = (some: Call[]): string[] => [...new Set(some.map(({ agent }) => agent))];
   // The files of one command mostly share their time.
   const byTime = new Map<number, Call[]>();
@@ -111,8 +118,9 @@ export function authorship({ agents, calls }: Ledger): (edit: Edit) => Authors {
     if (active.length === 0) return { agents: agentsOf(around), isSure: around.length === 0 };
     const naming =
       agentsOf(active).length > 1 ? active.filter(({ mentions }) => mentions?.includes(mentionOf(path))) : [];
-    const authors = agentsOf(naming.length > 0 ? naming : active);
-    return { agents: authors, isSure: authors.length === 1 };
+    const suspects = naming.length > 0 ? naming : active;
+    const authors = agentsOf(suspects);
+    return { agents: authors, isSure: authors.length === 1 && suspects.some(({ writes }) => !writes) };
   };
 }
 

@@ -15,7 +15,7 @@ export interface Agent {
   /** When it last had the result of a tool. */
   toolAt: number;
   /** A shell or MCP call that has had no closing event yet. */
-  open?: Pick<Call, "from" | "mentions" | "runs">;
+  open?: Pick<Call, "from" | "mentions" | "runs" | "writes">;
   /** One that a prompt has closed. It counts only if its closing event comes after all. */
   interrupted?: Agent["open"];
   /** It has started something that may write at any time. */
@@ -54,6 +54,8 @@ export interface Call {
   /** Digests of the file names in its command. */
   mentions?: string[];
   runs?: OwnRun;
+  /** Its command only reads, or runs tests. An edit that comes meanwhile is, or may be, the user's. */
+  writes?: "never" | "rarely";
   isBackground?: boolean;
 }
 

@@ -22,6 +22,7 @@ import { quote } from "../output/budget.ts";
 import { MIB } from "../output/capture.ts";
 import { screenLines } from "../output/clean.ts";
 import { endlessCommand, fileNamesIn, plainCommand, runsInBackground, runsTests } from "../shell/script.ts";
+import { writesOf } from "../shell/writes.ts";
 import { variablesOf } from "../tasks/environment.ts";
 import { seatsFor } from "./hook-seats.ts";
 import { LATE_SECONDS } from "./hook-settings.ts";
@@ -72,6 +73,7 @@ function noteOf({ kind, session, agentId, cwd: given, files, isCall, isBackgroun
     files: paths.map((path) => [path, changedAt(path, dirname(path))]),
     isCall,
     isBackground: isBackground || runsInBackground(command),
+    writes: writesOf(command),
     mentions: fileNamesIn(command).map(mentionOf),
     runs:
       kind === "before" && command

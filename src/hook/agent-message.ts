@@ -25,14 +25,14 @@ export type Told = Reported & { finding: Finding };
 const HEADINGS: Record<"edit" | "finish", Record<Blame, string>> = {
   edit: {
     new: "Your edits brought in these errors.",
-    unknown: "These errors may be yours, or possibly older than your edits.",
+    unknown: "These errors may be yours, or possibly older or someone else's.",
     "another's": "These errors are not yours: they came with someone else's edit.",
     old: "",
   },
   finish: {
     new: "Errors from your edits still stand. Fix them, or tell the user.",
     unknown:
-      "These errors stand, and nothing tells whether they are yours or older. Fix those that are, or tell the user.",
+      "These errors stand, and nothing tells whether they are yours or older or someone else's. Fix those that are yours, or tell the user.",
     "another's": "",
     old: "",
   },
