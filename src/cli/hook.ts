@@ -11,7 +11,7 @@ import { CheckerLink } from "../daemon/client.ts";
 import { digest } from "../digest.ts";
 import { changedAt, stat } from "../edits/files.ts";
 import { explain } from "../errors.ts";
-import { type HookEvent, readEvent } from "../hook/input.ts";
+import { type HookEvent, readEvent, readLargeEvent } from "../hook/input.ts";
 import { offer } from "../hook/on-start.ts";
 import { refusal, replyTo } from "../hook/output.ts";
 import { HookReply } from "../hook/request.ts";
@@ -41,6 +41,7 @@ const REPLY_MS = 1000;
 // The end of a shell command's output, which has its closing lines.
 const MAX_RESULT = 100_000;
 
+/** The part past the limit is left out. */
 async function readInput(): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -48,7 +49,7 @@ async function readInput(): Promise<string> {
     size += chunk.length;
     if (size <= MAX_INPUT) chunks.push(chunk);
   }
-  return size <= MAX_INPUT ? new TextDecoder().decode(Buffer.concat(chunks)) : "";
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
 /** Why the command may not run. The hook never answers "allow", which would skip the user's permission prompt. */
@@ -164,7 +165,7 @@ async function answerLate(event: HookEvent, flags: HookFlags): Promise<number> {
 
 async function act(flags: HookFlags): Promise<number> {
   const input = process.stdin.isTTY ? "" : await Promise.race([readInput(), sleep(WAIT_MS, "")]);
-  const event = readEvent(input);
+  const event = readEvent(input) ?? (await readLargeEvent(input));
   if (!event || (event.kind === "before" && !event.isCall)) return EXIT.ok;
   if (flags.late) return answerLate(event, flags);
   const objection = event.kind === "before" && !event.isMonitor ? objectionTo(event.command, flags) : undefined;

@@ -4,6 +4,8 @@ import * as v from "valibot";
 
 // Parsing takes about 50 bytes for each.
 const MAX_VALUES = 1_000_000;
+/** Of an input that is too large, this much is read. */
+const MAX_HEAD = 1_000_000;
 const MAX_COMMAND = 100_000;
 const MAX_FILES = 200;
 const MAX_CALLS = 1000;
@@ -261,4 +263,12 @@ export function readEvent(text: string): HookEvent | undefined {
     isMonitor: own.tool_name === "Monitor",
     isRepeat: isTrue(input.stop_hook_active) || Number(input.loop_count) > 0,
   };
+}
+
+/** Reads the start of an input that is too large. What has happened comes there, though the file's name may not. */
+export async function readLargeEvent(text: string): Promise<HookEvent | undefined> {
+  if (text.length <= MAX_HEAD) return undefined;
+  const { parse: parseLeniently } = await import("#jsonc");
+  const event = readEvent(JSON.stringify(parseLeniently(text.slice(0, MAX_HEAD)) ?? {}));
+  return event && { ...event, isCall: event.isCall || event.files.length === 0, result: undefined };
 }
