@@ -29,8 +29,10 @@ export interface Finding {
   lastLines?: string;
   /** Its latest pass has read the edits up to then. */
   passedAt?: number;
-  /** The files whose present content it has passed on, whenever they were edited. */
-  covers?(path: string): boolean;
+  /** It is a check that has passed on the present content, whenever that was edited, or is running on it. */
+  isOnContent?: boolean;
+  /** Whether it is a check that looks at this file, whatever its result. */
+  reads?(path: string): boolean;
   gap?: Gap;
   reused?: boolean;
   /** These are a check's. With `isPartial`, only some likely parts have a result. */
@@ -70,12 +72,16 @@ const latestPass = (findings: Finding[]): number => Math.max(0, ...findings.map(
 /** A pass has to cover everything that is known. `isBlind` is for when edits may have gone unseen. */
 export function overall(findings: Finding[], edits: Counted[], isBlind: boolean): Overall {
   // A check says nothing of a file outside its paths, however late it has passed.
-  const [ofAny, ofTasks] = [latestPass(findings), latestPass(findings.filter(({ covers }) => !covers))];
+  const [ofAny, ofTasks] = [latestPass(findings), latestPass(findings.filter(({ isOnContent }) => !isOnContent))];
   const later = edits.filter(({ time, isCommitted }) => time > (isCommitted ? ofAny : ofTasks));
-  const unchecked = [...new Set(later.map(({ path }) => path))].filter(
-    (path) => !findings.some(({ covers }) => covers?.(path)),
-  );
-  if (findings.some(({ ok }) => ok === false)) return { ok: false, unchecked: [] };
+  const edited = [...new Set(later.map(({ path }) => path))];
+  const failing = findings.filter(({ ok }) => ok === false);
+  if (failing.length > 0) {
+    // Nothing tells which files a failing watcher has read.
+    const isUnread = (path: string): boolean => !findings.some(({ reads }) => reads?.(path));
+    return { ok: false, unchecked: failing.every(({ reads }) => reads) ? edited.filter(isUnread) : [] };
+  }
+  const unchecked = edited.filter((path) => !findings.some(({ isOnContent, reads }) => isOnContent && reads?.(path)));
   const hasGap = isBlind || unchecked.length > 0 || findings.some(({ state, gap }) => state === "building" || gap);
   return { ok: findings.some(({ ok }) => ok) && !hasGap ? true : null, unchecked };
 }

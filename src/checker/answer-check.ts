@@ -7,6 +7,7 @@ import { type Counted, type Finding, overall } from "../blame/result.ts";
 import { editsIn } from "../blame/timeline.ts";
 import { entryOf, hasUnheld } from "../blame/unreported.ts";
 import { realPath } from "../checkout.ts";
+import { withCoverage } from "../checks/coverage.ts";
 import { enable } from "../checks/enable.ts";
 import type { Terms } from "../checks/query.ts";
 import { Query } from "../checks/query.ts";
@@ -134,7 +135,8 @@ export async function answerCheck(
     isEager === true && finding.isPartial === true && hasNew(checker, finding);
   const { findings, isCurrent, withdraw } = await evaluate(checker, { inquiry, terms, isDecisive, lookUntil }, signal);
   if (findings.some(isDecisive)) withdraw();
-  const report = reportOf(checker, request, [...earlier.findings, ...findings], edits(), named);
+  const all = [...earlier.findings, ...(await withCoverage(checks, findings))];
+  const report = reportOf(checker, request, all, edits(), named);
   return isCurrent || report.ok === false ? report : { ...late, rows: report.rows };
 }
 

@@ -2,7 +2,6 @@
 
 import type { Reported } from "../blame/reported.ts";
 import type { Finding } from "../blame/result.ts";
-import { matcherOf } from "../edits/pathspec.ts";
 import { checkTitle } from "../tasks/check-task.ts";
 import type { Environment } from "../tasks/environment.ts";
 import { enterErrors } from "./baseline.ts";
@@ -70,20 +69,19 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
       errors,
     };
   }
-  const covers = matcherOf(check.paths);
   if (whole?.end === "passed" && !goal?.isFirst) {
     // The task's row may be that of a later run, on other content.
     const isLatest = checks.store.historyOf(check).runs.findLast((run) => run.check === check.name) === whole;
     const id = isLatest ? whole.output?.taskId : undefined;
     const reused = whole.endedAt < askedAt || undefined;
     const diagnostics = whole.output?.warnings ?? [];
-    return { ...common, id, state: "fresh", ok: true, diagnostics, passedAt: whole.at, covers, reused };
+    return { ...common, id, state: "fresh", ok: true, diagnostics, passedAt: whole.at, isOnContent: true, reused };
   }
   const untold = { ...common, ok: null, gap: { kind: "unchecked" } } as const;
   if (goal || running || (checks.trials.includes(check) && !asker.goal)) {
     const note = running?.task ? "It is still running. Check again." : "It has yet to run. Check again.";
     const passed = labelsOf(parts.flatMap(({ end, output }) => (end === "passed" && output?.request.part) || []));
-    return { ...untold, state: "building", note, covers, isRunning: true, passedParts: passed };
+    return { ...untold, state: "building", note, isOnContent: true, isRunning: true, passedParts: passed };
   }
   const ending = asker.goal && scheduler.endingOf(asker.goal);
   if (ending) return { ...untold, state: "standing", note: ending.kind === "broken" ? ending.note : OVERTAKEN };

@@ -95,7 +95,11 @@ export function usersLine(
     lists.flaky.push(...(finding.flaky ?? []).map((test) => wording.brief(test, 60)));
   }
   const files = whole.unchecked.toReversed().map((path) => wording.brief(wording.path(path), 60));
-  if (files.length > 0) lists["not checked"].push(`${listSome(files, 3)} (no verdict since the edit)`);
+  const isUnread = (path: string): boolean => findings.every(({ reads }) => reads && !reads(path));
+  const cause = whole.unchecked.every(isUnread)
+    ? "no check covers that; see overseer-mcp checks"
+    : "no verdict since the edit";
+  if (files.length > 0) lists["not checked"].push(`${listSome(files, 3)} (${cause})`);
   const labelOf = (key: string): string =>
     key !== "old" ? key : lists["still fails"].length > 0 ? "and from before" : "still fails";
   const parts = Object.entries(lists).flatMap(([key, names]) =>
