@@ -13,27 +13,39 @@ export interface Anatomy {
   kin: TestRunner[];
   /** It also runs a known linter or compiler, whose errors no runner reports. */
   hasOtherTools: boolean;
+  /** The script throws away the exit code of such a tool. */
+  hasMutedTool: boolean;
+  /** It throws away every exit code that could say something. */
+  cannotFail: boolean;
+  compilesNothing: boolean;
   installation?: Installation;
 }
 
 /** It is read anew for each run, since an edit may change any script. */
 export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir: string }): Promise<Anatomy> {
   // Most runs of the program need none of the parsers.
-  const [{ stepsOf }, { isGlue, toolOf }, { Tree }, { installationOf }, { RUNNERS }] = await Promise.all([
-    import("../project/commands/steps.ts"),
-    import("../project/commands/tools.ts"),
-    import("../project/folder.ts"),
-    import("../project/installation.ts"),
-    import("./runners/index.ts"),
-  ]);
+  const [{ stepsOf }, { canFail, isGlue, toolOf }, { compilesNoFile }, { Tree }, { installationOf }, { RUNNERS }] =
+    await Promise.all([
+      import("../project/commands/steps.ts"),
+      import("../project/commands/tools.ts"),
+      import("../project/commands/compilers.ts"),
+      import("../project/folder.ts"),
+      import("../project/installation.ts"),
+      import("./runners/index.ts"),
+    ]);
   const folder = new Tree(home).top.at(dir);
-  const steps = (folder?.attempt(".", () => stepsOf(cmd, folder)) ?? []).filter((step) => !isGlue(step));
+  const all = folder?.attempt(".", () => stepsOf(cmd, folder)) ?? [];
+  const steps = all.filter((step) => !isGlue(step));
   const runners = RUNNERS.filter((runner) => steps.some((step) => runner.isStartedBy(step)));
+  const others = steps.filter((step) => ["lint", "types"].includes(toolOf(step)?.kind ?? ""));
   return {
     steps,
     installation: folder && installationOf(cmd, folder, steps),
     runners,
     kin: RUNNERS.filter((runner) => !runners.includes(runner) && steps.some((step) => runner.isKinOf?.(step))),
-    hasOtherTools: steps.some((step) => ["lint", "types"].includes(toolOf(step)?.kind ?? "")),
+    hasOtherTools: others.length > 0,
+    hasMutedTool: others.some(({ muted }) => muted),
+    cannotFail: steps.some(({ muted }) => muted) && !all.some(canFail),
+    compilesNothing: steps.length > 0 && steps.every(compilesNoFile),
   };
 }

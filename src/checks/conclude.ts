@@ -8,6 +8,7 @@ import { foundNoTests } from "../diagnostics/no-tests.ts";
 import { isFileOf } from "../edits/files.ts";
 import type { Anatomy } from "./anatomy.ts";
 import type { Exit } from "./execute.ts";
+import { doubtOn } from "./idleness.ts";
 import { cureFor, endsKilled, hasKilledCode, lacksProgram, saysKilled } from "./mishaps.ts";
 import type { RunError, RunOutput, RunRecord, RunRequest } from "./record.ts";
 import { countsIn } from "./reports.ts";
@@ -25,7 +26,7 @@ export interface Evidence {
 }
 
 export type Conclusion = Pick<RunRecord, "end" | "tests" | "hasGap"> &
-  Partial<Pick<RunOutput, "errors" | "warnings" | "lastLines" | "note" | "cure" | "isUnfit">>;
+  Partial<Pick<RunOutput, "errors" | "warnings" | "lastLines" | "note" | "cure" | "isUnfit" | "rest">>;
 
 function diagnosticOf(
   { place, message, detail }: Failure,
@@ -78,12 +79,26 @@ function failureIn({ home, request, anatomy, exit }: Evidence, diagnostics: Diag
   return { ...failure, ...loss, errors: errors.length > 0 ? errors : [{ fault: PLACELESS }] };
 }
 
+/** The failure that an exit code of 0 may hide. Beside tests, which may log any error, only a tool's own count. */
+function lostFailure(evidence: Evidence): Conclusion | undefined {
+  const { anatomy, exit } = evidence;
+  if (!anatomy.hasMutedTool && !anatomy.cannotFail) return undefined;
+  const isSure = ({ code }: Diagnostic): boolean => anatomy.runners.length === 0 || code !== undefined;
+  const errors = exit.logged().filter(isSure);
+  return errors.length > 0 ? failureIn(evidence, errors) : undefined;
+}
+
 function withoutReport(evidence: Evidence): Conclusion {
   const { exit, request, anatomy } = evidence;
   if (exit.code !== 0) return failureIn(evidence, exit.scrape());
+  const lost = lostFailure(evidence);
+  if (lost) return lost;
   if (foundNoTests(exit.lines)) return { end: "unfit", note: NO_TESTS };
   if (request.part?.only) return { end: "unfit" };
-  const due = anatomy.runners.filter((runner) => anatomy.steps.some((step) => step.counts && runner.isStartedBy(step)));
+  const sure = anatomy.steps.filter(({ counts, muted }) => counts || muted);
+  const due = anatomy.runners.filter((runner) => sure.some((step) => runner.isStartedBy(step)));
+  const doubt = doubtOn({ ...anatomy, cannotFail: anatomy.cannotFail && due.length === 0 }, exit.lines);
+  if (doubt) return { end: "unfit", ...doubt };
   // A container or a cleared environment keeps our reporter out. The runner's closing lines then have to do.
   if (due.length > 0 && !due.some((runner) => runner.showsPass(exit.lines, { tests: 1, files: [] }))) {
     const note = `It exited with 0, but nothing shows that ${due[0]?.name} has run a test.`;
@@ -122,7 +137,7 @@ function withReport(evidence: Evidence, report: TestReport): Conclusion {
     const cure = "See whether some code ends the process while the tests run.";
     return { end: "unfit", tests, note: `It exited with 0, but its tests have no whole report. ${gap}`, cure };
   }
-  return hasRun ? { end: "passed", tests } : { end: "unfit", tests, note: NO_TESTS };
+  return hasRun ? { end: "passed", ...lostFailure(evidence), tests } : { end: "unfit", tests, note: NO_TESTS };
 }
 
 export function conclude(evidence: Evidence): Conclusion {

@@ -42,6 +42,8 @@ export interface Exit {
   isLossy: boolean;
   /** The errors and warnings in it, with paths from the top of the checkout. */
   scrape(): Diagnostic[];
+  /** The errors that it has printed though it exited with 0, which `scrape` leaves out. */
+  logged(): Diagnostic[];
 }
 
 /** What a check gets of its caller's environment. */
@@ -92,6 +94,7 @@ export async function execute(
     lines: [],
     isLossy: false,
     scrape: () => [],
+    logged: () => [],
   });
   // Only its end is its verdict, so no watcher is looked for in its output.
   const tracker = new Tracker(host, { rules: GENERAL, wholeRuns: true, allErrors: true });
@@ -109,6 +112,7 @@ export async function execute(
       lines: tracker.linesOf(build),
       isLossy: build.output.dropped > 0 || tracker.missedBytes > 0,
       scrape: () => rebased(tracker.assess(build).diagnostics, cwd, place.home),
+      logged: () => rebased(tracker.assess(build).logged ?? [], cwd, place.home),
     };
   } catch (error) {
     if (!scope.signal.aborted) throw error;

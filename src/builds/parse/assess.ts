@@ -15,6 +15,8 @@ import { isUsual } from "./server-log.ts";
 export interface Assessment {
   ok: boolean | null;
   diagnostics: Diagnostic[];
+  /** The errors that a passing build has printed, which are not among its diagnostics. */
+  logged?: Diagnostic[];
   /** It is a run of tests that found none. */
   hasNoTests?: true;
 }
@@ -72,7 +74,10 @@ function read(build: Build, cwd: string, hints: Whereabouts): Assessment {
     return [...loose, ...diagnostics].map((diagnostic) => ({ ...diagnostic, source }));
   });
   // In a build that passed, a stack trace is only something that was logged.
-  return { ok, diagnostics: tidy(found.filter((one) => !(ok && isError(one)) && !isUsual(build, one.message))) };
+  const isLogged = (one: Diagnostic): boolean => ok === true && isError(one);
+  const unusual = found.filter((one) => !isUsual(build, one.message));
+  const logged = tidy(unusual.filter(isLogged));
+  return { ok, diagnostics: tidy(unusual.filter((one) => !isLogged(one))), ...(logged.length > 0 && { logged }) };
 }
 
 /** It reads a build again only once that has changed. */

@@ -55,6 +55,12 @@ const GLUE =
 
 export const isGlue = ({ words }: Step): boolean => GLUE.test(words[0] ?? "");
 
+const PASSES_ON_ANY_CODE =
+  /^(?:exit 0$|(?:echo|printf|true|:|cd|set|export|rm|rimraf|mkdir|cp|mv|touch|cat|tee|sleep|head|tail|sed|sort|uniq|cut|tr|wc)(?: |$))/;
+
+/** Whether a fault in the code could make this step fail its command. */
+export const canFail = ({ words, muted }: Step): boolean => !muted && !PASSES_ON_ANY_CODE.test(words.join(" "));
+
 /** The program, with its subcommand where that decides what it does. */
 export function toolName({ words: [program = "", ...args] }: Step): string {
   if (/^(?:node|tsx)$/.test(program) && args.includes("--test")) return "node --test";
