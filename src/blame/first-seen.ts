@@ -34,6 +34,11 @@ export function isCovered(covers: string[] | undefined, file: string): boolean {
   return !covers || covers.some((path) => file !== "" && (path === "." || `${file}/`.startsWith(`${path}/`)));
 }
 
+/** A check may have several tools, and only a runner's report shows that a part has run the one that finds this error. */
+function hasLookedFor({ covers, hasReport }: Sighting, { file, kind }: Fault): boolean {
+  return !covers || (hasReport === true && kind !== undefined && isCovered(covers, file));
+}
+
 function byKey(faults: Fault[]): Map<string, Fault> {
   const keys = keysOf(faults);
   return new Map(faults.map((fault, index) => [keys[index] ?? "", fault]));
@@ -104,7 +109,7 @@ class Search {
     for (let index = start + 1; index < this.#points.length && lacking.unlikely === undefined; index++) {
       const point = this.#point(index);
       if (point.faults.has(key)) [first, lacking] = [index, {}];
-      else if (isCovered(point.run.covers, fault.file)) lacking[this.#hiding(index, first, fault)] ??= index;
+      else if (hasLookedFor(point.run, fault)) lacking[this.#hiding(index, first, fault)] ??= index;
     }
     const sure = lacking.possible ?? lacking.unlikely;
     const id = [first, sure, sure ?? lacking.likely].join();

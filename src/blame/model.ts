@@ -25,9 +25,9 @@ export interface Agent {
   letGoAt: number;
   /** It was let go while some check had no whole result for its edits after this time. */
   owedSince?: number;
-  /** Digests of the user's latest line about it, and of the cures that it has been told of. */
+  /** Digests of the user's latest line about it, and of the cures and vanished errors that have sent it back. */
   lastLine?: string;
-  toldCures?: string[];
+  heldFor?: string[];
   /** How many finishes in a row have sent it back. */
   sentBack: number;
   sentBackAt: number;

@@ -2,6 +2,7 @@
 
 import { keysOf } from "../blame/error-id.ts";
 import { enterStanding, type Sighting } from "../blame/first-seen.ts";
+import type { Entry, Lane } from "../blame/model.ts";
 import type { Reported } from "../blame/reported.ts";
 import type { CheckSet } from "./check-set.ts";
 import type { Check } from "./config.ts";
@@ -13,10 +14,16 @@ import type { Failing, Standing } from "./standing.ts";
 /** One request asks several times, and a linter may have thousands of errors. */
 const entered = new WeakMap<RunRecord, { state: string; errors: Reported[] }>();
 
-function baselinesOf({ store }: CheckSet, check: Check, standing: Standing, failing: Failing[]): Sighting[] {
+/** All runs that may show when some errors came, but for those that are to be judged. */
+function baselinesOf(
+  { store }: CheckSet,
+  check: Check,
+  isOwn: (run: RunRecord) => boolean,
+  failing: Failing[],
+): Sighting[] {
   const sightings = (runs: RunRecord[]): Sighting[] =>
     runs
-      .filter((run) => run.kind !== "retry" && hasResult(run) && !standing.runs.includes(run))
+      .filter((run) => run.kind !== "retry" && hasResult(run) && !isOwn(run))
       .map((run) => sightingOf(withTestsRecognised(run, failing)));
   const { runs } = store.historyOf(check);
   const own = sightings(runs);
@@ -42,9 +49,25 @@ export function enterErrors(checks: CheckSet, check: Check, standing: Standing, 
   const faults = failing.map(({ fault }) => fault);
   const covers = standing.whole ? undefined : standing.runs.flatMap((run) => run.covers ?? []);
   const now = { ...sightingOf(latest), covers, faults };
-  enterStanding(ledger, lane, check.paths ?? [], now, baselinesOf(checks, check, standing, failing));
+  enterStanding(
+    ledger,
+    lane,
+    check.paths ?? [],
+    now,
+    baselinesOf(checks, check, (run) => standing.runs.includes(run), failing),
+  );
   const keys = keysOf(faults);
   const errors = failing.map(({ run: _, ...error }, index) => ({ ...error, lane, key: keys[index] ?? "" }));
   entered.set(latest, { state: state(), errors });
   return errors;
+}
+
+/** When an error came, as it looked at the end of the run that had it. The ledger is left as it is. */
+export function entryAtItsTime(checks: CheckSet, check: Check, error: Failing): Entry | undefined {
+  const { run, key } = error;
+  const { ledger } = checks.place;
+  const then = { ...ledger, edits: ledger.edits.filter(({ time }) => time <= run.at), lanes: new Map<string, Lane>() };
+  const baselines = baselinesOf(checks, check, ({ at }) => at >= run.at, [error]);
+  enterStanding(then, "", check.paths ?? [], sightingOf(run), baselines);
+  return then.lanes.get("")?.now.entries.get(key);
 }

@@ -14,8 +14,9 @@ import type { TaskHost } from "../tasks/host.ts";
 import { anatomyOf } from "./anatomy.ts";
 import { type Conclusion, conclude } from "./conclude.ts";
 import { type Exit, environmentFor, execute } from "./execute.ts";
+import { WITHOUT_CACHE } from "./follow-up.ts";
+import { withPhonyTargets } from "./idleness.ts";
 import { withReports } from "./reports.ts";
-import { WITHOUT_CACHE } from "./run.ts";
 import type { Definition } from "./saved/format.ts";
 
 export interface Pipeline {
@@ -36,7 +37,8 @@ async function perform({ home, host, env }: Pipeline, check: Definition, signal:
   const anatomy = await anatomyOf(home, check);
   const scratch = mkdtempSync(join(tmpdir(), "overseer-mcp-ci-"));
   try {
-    const plain = { cmd, cwd: resolve(home, dir), env: { ...environmentFor(env), ...WITHOUT_CACHE } };
+    const own = withPhonyTargets({ ...environmentFor(env), ...WITHOUT_CACHE }, anatomy, scratch);
+    const plain = { cmd, cwd: resolve(home, dir), env: own };
     const { invocation, read } = withReports(plain, anatomy, { home, scratch, isRerun: true });
     const job = { name, cmd, invocation, isLowPriority: false };
     const exit = await execute({ home, host: async () => host }, job, signal, () => {});

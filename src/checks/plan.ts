@@ -87,7 +87,8 @@ export function plan({ runs, earlier, parts, check }: Situation, wish: Wish): Ru
   if (doubtful.length > 0) return retryOf(doubtful, check);
   const repeat = toRepeat.find(({ run }) => isTried(run))?.run.output?.request;
   if (repeat && (repeat.kind === "part" || wish.depth === "whole")) return repeat;
-  if (whole && isTried(whole)) return undefined;
+  if (whole && isTried(whole))
+    return whole.output?.rest?.cmd && wish.depth === "whole" ? { kind: "whole", after: whole } : undefined;
 
   const part = parts.find((one) => !tried.some((run) => run.part === idOf(one)));
   if (part && !wish.isRerun) return { kind: "part", part };

@@ -5,9 +5,25 @@ import { type Fault, keysOf } from "../blame/error-id.ts";
 import type { Sighting } from "../blame/first-seen.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import type { Part } from "./likely/part.ts";
+import type { TestResult } from "./runners/runner.ts";
 
-/** `whole` is the user's command, and alone gives a pass. `retry` runs newly failing tests by themselves. */
-export type RunRequest = { kind: "whole"; part?: undefined } | { kind: "part" | "retry"; part: Part };
+/**
+ * `whole` is the user's command, and alone gives a pass. With `after`, it is the rest of that failed run, and its record
+ * stands for both. `retry` runs newly failing tests by themselves.
+ */
+export type RunRequest =
+  { kind: "whole"; part?: undefined; after?: RunRecord } | { kind: "part" | "retry"; part: Part; after?: undefined };
+
+/** The steps that a failure has kept from running. */
+export interface Rest {
+  /** Runs them from the top of the checkout, each whatever became of the one before. Absent where none can be. */
+  cmd?: string[];
+  /** That leaves none out. */
+  isAll: boolean;
+}
+
+/** A rest's command never exits with 0, since its task stands for a check that fails. It stops if a build fails. */
+export const REST_CODES = { passed: 122, stopped: 123 };
 
 export type Fingerprint = v.InferOutput<typeof Fingerprint>;
 /** Digests of all that a result rests on. A result of the first stored format has only the content. */
@@ -60,6 +76,13 @@ export interface RunError {
   message?: string;
 }
 
+export interface Traces {
+  /** What some files with errors held. */
+  sources: Map<string, string>;
+  /** How each test ended, in the files that have been edited or have had errors. Absent without a report. */
+  tests?: Map<string, Map<string, TestResult["status"]>>;
+}
+
 /** What a run has printed. It stays in memory. */
 export interface RunOutput {
   request: RunRequest;
@@ -78,6 +101,8 @@ export interface RunOutput {
   isUnfit?: boolean;
   /** The untracked files that were there before it, and hold something else after it. */
   altered?: string[];
+  rest?: Rest;
+  traces?: Traces;
   /** A caller has had it. */
   isReceived?: boolean;
 }

@@ -53,3 +53,10 @@ export function timesIn({ tests, fileMs }: TestReport): Map<string, number> {
   for (const { file, ms = 0 } of tests) if (file) sums.set(file, (sums.get(file) ?? 0) + ms);
   return new Map([...sums].map(([file, ms]) => [file, Math.round(Math.max(ms, fileMs?.get(file) ?? 0))]));
 }
+
+/** Undefined if none of the runs has had a report. */
+export function sumOfCounts(some: (TestCounts | undefined)[]): TestCounts | undefined {
+  const all = some.filter((counts) => counts !== undefined);
+  const sum = (key: keyof TestCounts): number => all.reduce((total, counts) => total + counts[key], 0);
+  return all.length > 0 ? { passed: sum("passed"), failed: sum("failed"), skipped: sum("skipped") } : undefined;
+}

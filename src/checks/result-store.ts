@@ -18,7 +18,7 @@ import {
 import type { RunOutput, RunRecord } from "./record.ts";
 
 /** For each check. An older failure runs again if its words are needed. */
-const MAX_OUTPUTS = 10;
+const MAX_OUTPUTS = 20;
 
 interface Read {
   stamp: string;
@@ -70,7 +70,7 @@ export class ResultStore {
       const history = historyOf(results, check);
       history.runs = withRun(history.runs, run);
       // Only a run of everything shows that a file is gone.
-      const hadAll = !run.hasGap && !run.faults.some(({ kind }) => kind === "load");
+      const hadAll = !run.hasGap && !run.output?.request.after && !run.faults.some(({ kind }) => kind === "load");
       if (testMs) history.testMs = [...new Map([...(hadAll ? [] : history.testMs), ...testMs])];
     });
     this.#attachOutputs();

@@ -10,7 +10,8 @@ import type { Check } from "./config.ts";
 import type { Goal } from "./goal.ts";
 import { labelsOf } from "./likely/part.ts";
 import { stillCounts } from "./plan.ts";
-import type { RunRecord, TestCounts } from "./record.ts";
+import type { RunRecord } from "./record.ts";
+import { sumOfCounts } from "./reports.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { type Failing, standingOf } from "./standing.ts";
 
@@ -44,7 +45,7 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
     id: running?.task?.id ?? runs.at(-1)?.output?.taskId ?? checks.place.taskOf(check.name),
     name: checkTitle(check.name),
     check: check.name,
-    tests: whole?.tests ?? sumOf(parts),
+    tests: whole?.tests ?? sumOfCounts(parts.map(({ tests }) => tests)),
     isPartial: (!whole && parts.length > 0) || undefined,
     flaky: flaky.length > 0 ? flaky : undefined,
     diagnostics: [],
@@ -55,7 +56,7 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
     const { exitCode, lastLines, note, warnings = [] } = run.output ?? { note: "Its output is gone. Check again." };
     const diagnostics = [...failing.flatMap(({ diagnostic }) => diagnostic ?? []), ...warnings];
     const errors = (): Reported[] => enterErrors(checks, check, standing, failing);
-    const progress = goal && !whole ? { isRunning: true } : {};
+    const progress = goal && (!whole || whole.output?.rest?.cmd) ? { isRunning: true } : {};
     return {
       ...common,
       ...progress,
@@ -65,7 +66,7 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
       diagnostics,
       lastLines,
       note,
-      hasGap: run.hasGap,
+      hasGap: (whole ?? run).hasGap,
       errors,
     };
   }
@@ -89,10 +90,4 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
   const last = runs.findLast((run) => run.kind === "whole" && run.end !== "cancelled" && run.end !== "void");
   const { note, cure, lastLines, exitCode } = (last ?? [...earlier, ...runs].findLast(isRecent))?.output ?? {};
   return { ...untold, state: "standing", note: whole ? ONLY_FLAKY : (note ?? NO_RESULT), cure, lastLines, exitCode };
-}
-
-function sumOf(runs: RunRecord[]): RunRecord["tests"] {
-  const all = runs.flatMap(({ tests }) => tests ?? []);
-  const sum = (key: keyof TestCounts): number => all.reduce((total, counts) => total + counts[key], 0);
-  return all.length > 0 ? { passed: sum("passed"), failed: sum("failed"), skipped: sum("skipped") } : undefined;
 }

@@ -2,6 +2,7 @@
 
 import { rmSync } from "node:fs";
 import { resolve } from "node:path";
+import { isCovered } from "../blame/first-seen.ts";
 import { differencesIn } from "../edits/content.ts";
 import { matcherOf } from "../edits/pathspec.ts";
 import type { TreeState } from "../edits/working-tree.ts";
@@ -10,10 +11,12 @@ import { listSome, quote } from "../output/budget.ts";
 import type { Environment } from "../tasks/environment.ts";
 import { type Anatomy, anatomyOf } from "./anatomy.ts";
 import type { CheckSet } from "./check-set.ts";
-import { type Conclusion, conclude } from "./conclude.ts";
+import type { Conclusion } from "./conclude.ts";
 import type { Check } from "./config.ts";
 import { type Exit, environmentFor, execute } from "./execute.ts";
+import { concludeWithRest, type Work, workFor } from "./follow-up.ts";
 import { historyOf } from "./history.ts";
+import { withPhonyTargets } from "./idleness.ts";
 import { cureFor } from "./mishaps.ts";
 import { noteWrites, type Writes, writesBetween } from "./outputs.ts";
 import { idOf } from "./plan.ts";
@@ -22,9 +25,7 @@ import { timesIn, withReports } from "./reports.ts";
 import type { TestReport } from "./runners/runner.ts";
 import { scratchFolder } from "./state-folder.ts";
 import { tellEditor } from "./tell-editor.ts";
-
-// A runner of workspaces knows only some of a task's inputs, and what it takes from its cache leaves no report.
-export const WITHOUT_CACHE = { TURBO_FORCE: "true", NX_SKIP_NX_CACHE: "true" };
+import { tracesOf } from "./traces.ts";
 
 export interface Order {
   check: Check;
@@ -82,35 +83,40 @@ export class Run {
     const checks = this.#checks;
     const { check, env, request } = this.order;
     this.basis = { fingerprint: await checks.fingerprintAt(before, check, env), at: before.lookedAt };
-    const anatomy = await anatomyOf(checks.place.home, request.part ?? check);
-    const performed = await this.#execute(anatomy).catch((error: unknown): Performed => {
-      const cure = anatomy.installation?.isMissing ? cureFor(anatomy.installation) : undefined;
-      return { conclusion: { end: "unfit", note: `It could not be run. ${explain(error)}`, cure } };
-    });
+    const work = await workFor(checks.place.home, this.order, checks.isQuick(check));
+    const performed = work ? await this.#attempt(work) : { conclusion: { end: "unfit" as const } };
     const after = await checks.place.snapshot();
     const record = await this.#recordOf(performed, before, after);
-    const { report } = performed;
+    const { report }: Performed = performed;
     checks.store.add(check, record, report && request.kind === "whole" ? timesIn(report) : undefined);
     // It may have shown that some files are outputs.
     await checks.update(after);
-    await tellEditor(checks.place, record, resolve(checks.place.home, (request.part ?? check).dir));
+    await tellEditor(checks.place, record, resolve(checks.place.home, (work ?? check).dir));
   }
 
-  async #execute(anatomy: Anatomy): Promise<Performed> {
+  async #attempt(work: Work): Promise<Performed> {
+    const anatomy = await anatomyOf(this.#checks.place.home, work);
+    return this.#execute(work, anatomy).catch((error: unknown): Performed => {
+      const cure = anatomy.installation?.isMissing ? cureFor(anatomy.installation) : undefined;
+      return { conclusion: { end: "unfit", note: `It could not be run. ${explain(error)}`, cure } };
+    });
+  }
+
+  async #execute(work: Work, anatomy: Anatomy): Promise<Performed> {
     const { place } = this.#checks;
     const { home } = place;
     const { check, request, env: callers, isRerun, isLowPriority } = this.order;
-    const { cmd, dir } = request.part ?? check;
-    const env = { ...environmentFor(callers), ...(request.part ? request.part.env : WITHOUT_CACHE) };
+    const { cmd, dir, only } = work;
     const scratch = scratchFolder(home);
     try {
-      const setting = { home, scratch, only: request.part?.only, isRerun: isRerun || request.kind === "retry" };
+      const env = withPhonyTargets({ ...environmentFor(callers), ...work.env }, anatomy, scratch);
+      const setting = { home, scratch, only, isRerun: isRerun || request.kind === "retry" };
       const { invocation, read } = withReports({ cmd, cwd: resolve(home, dir), env }, anatomy, setting);
       const exit = await execute(place, { name: check.name, cmd, invocation, isLowPriority }, this.signal, (id) => {
         this.task = { id, startedAt: Date.now() };
       });
       const report = exit.code === undefined ? undefined : read(exit.lines);
-      return { exit, report, conclusion: conclude({ home, request, anatomy, exit, report }) };
+      return { exit, report, conclusion: await concludeWithRest({ home, request, anatomy, exit, report }, check) };
     } finally {
       rmSync(scratch, { recursive: true, force: true });
     }
@@ -134,19 +140,23 @@ export class Run {
     const conclusion = this.#despite(performed.conclusion, rewritten, disturbed);
     const { end, tests, hasGap, errors = [], warnings = [], ...said } = conclusion;
     const times = report && timesIn(report);
-    const { part } = request;
+    const { part, after: begun } = request;
+    const hasHad = (file: string): boolean =>
+      times?.has(file) || errors.some(({ fault }) => isCovered([fault.file], file));
     const matches = matcherOf(check.paths);
     const altered = writes.existing.filter((path) => writes.changed.includes(path) && disturbed.includes(path));
+    const { runs: earlier } = store.historyOf(check);
+    const traces = tracesOf({ home: place.home, tree: before, edits: place.ledger.edits, errors, report, earlier });
     return {
       check: check.name,
       kind: request.kind,
       part: part && idOf(part),
-      covers: part?.only && end === "passed" ? part.covers.filter((file) => times?.has(file)) : part?.covers,
+      covers: part?.only && tests && end !== "unfit" ? part.covers.filter(hasHad) : part?.covers,
       // A command that installs something would otherwise never have a result.
       fingerprint: { ...last, content: fingerprint.content },
       at: before.lookedAt,
       endedAt: Date.now(),
-      ms: exit?.ms ?? 0,
+      ms: (exit?.ms ?? 0) + (begun?.ms ?? 0),
       end,
       faults: errors.map(({ fault }) => fault),
       tests,
@@ -154,7 +164,16 @@ export class Run {
       hasGap: hasGap || undefined,
       isCommitted: !differencesIn(before).some(({ path }) => matches(path)) || undefined,
       isFirst: isFirst || undefined,
-      output: { request, taskId: exit?.taskId, exitCode: exit?.code, errors, warnings, altered, ...said },
+      output: {
+        request,
+        taskId: exit?.taskId,
+        exitCode: begun?.output?.exitCode ?? exit?.code,
+        errors,
+        warnings,
+        altered,
+        traces,
+        ...said,
+      },
     };
   }
 

@@ -25,7 +25,7 @@ export interface Standing {
   flaky: Failing[];
 }
 
-function failingIn(run: RunRecord): Failing[] {
+export function failingIn(run: RunRecord): Failing[] {
   return [...keysIn(run)].map((key, index) => ({
     fault: run.faults[index] as Fault,
     ...run.output?.errors[index],

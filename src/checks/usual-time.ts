@@ -8,8 +8,9 @@ export const QUICK_MS = 3000;
 
 /** Whether a failure has done all the work that a pass would have. One with the errors of the run before it has. */
 function isComplete(run: RunRecord, before: RunRecord | undefined): boolean {
+  if (run.hasGap) return false;
   if (run.end === "passed" || !before) return true;
-  if (run.tests) return !run.hasGap && !run.faults.some(({ kind }) => kind === "load");
+  if (run.tests) return !run.faults.some(({ kind }) => kind === "load");
   return before.end === "failed" && [...keysIn(run)].every((key) => keysIn(before).has(key));
 }
 
@@ -18,7 +19,7 @@ export function usualMs(runs: RunRecord[], cores: number): number | undefined {
   const wholes = runs.filter(isWholeResult);
   const complete = wholes.filter((run, index) => isComplete(run, wholes[index - 1]));
   const warm = complete.filter(({ isFirst }) => !isFirst);
-  const samples = (warm.length > 0 ? warm : complete).slice(-SAMPLES);
+  const samples = ([warm, complete].find((some) => some.length > 0) ?? wholes).slice(-SAMPLES);
   const times = samples.map(({ ms, testsMs = 0 }) => Math.max(ms, testsMs / cores)).sort((a, b) => a - b);
   return times[Math.floor(times.length / 2)];
 }

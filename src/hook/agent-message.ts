@@ -6,6 +6,7 @@ import type { Reported } from "../blame/reported.ts";
 import type { Finding } from "../blame/result.ts";
 import type { Item, News } from "../blame/unreported.ts";
 import { TOOL_CALL } from "../checker/report.ts";
+import type { Vanished } from "../checks/vanished.ts";
 import { causeOf } from "../diagnostics/causes.ts";
 import { diagnosticLine } from "../diagnostics/line.ts";
 import { remembered } from "../diagnostics/places.ts";
@@ -115,6 +116,22 @@ export class Wording {
       `overseer-mcp: Your edits are not checked. Cure that if you can, or tell the user. ${DATA}`,
       ...lines,
       ...more,
+    ].join("\n");
+  }
+
+  vanished(errors: Vanished[]): string {
+    const lines = errors.slice(0, MAX_SHOWN).map(({ check, how, fault, test, diagnostic }) => {
+      const file = this.path(fault.file);
+      const what =
+        test !== undefined
+          ? `The failing test ${this.quote(test, 120)} of ${this.quote(file, 120)}`
+          : this.quote(diagnostic && !fault.kind ? diagnosticLine({ ...diagnostic, file }) : file, 300);
+      return `Check "${check}": ${what} is ${how}.`;
+    });
+    return [
+      `overseer-mcp: Errors from your edits are out of sight, and not fixed. Restore what showed them and fix them, or tell the user. ${DATA}`,
+      ...lines,
+      ...(errors.length > MAX_SHOWN ? [`And ${errors.length - MAX_SHOWN} more.`] : []),
     ].join("\n");
   }
 

@@ -2,8 +2,9 @@
 
 import { markTold, newsAtFinish } from "../blame/unreported.ts";
 import type { Checker } from "../checker/checker.ts";
+import { lossesSince } from "../checks/vanished.ts";
 import { type AgentsEvent, editsAfter, errorsOf, evaluateFor } from "./event.ts";
-import { sendBack } from "./on-stop.ts";
+import { hiddenBy, sendBack } from "./on-stop.ts";
 import type { HookReply, HookRequest } from "./request.ts";
 
 // A client starts both hooks at once, so the first may reach the checker after the second.
@@ -40,7 +41,11 @@ export async function onLate(event: AgentsEvent): Promise<HookReply> {
       markTold(news, request.agent, "held");
       return sendBack(event, wording.news(news, "finish"));
     }
-    if (!scheduler.isBusy) break;
+    if (!scheduler.isBusy) {
+      const since = editsAfter(event, agent.owedSince ?? letGoAt)[0]?.time ?? letGoAt;
+      const hidden = hiddenBy(event, await lossesSince(checker.checks, request.env, since));
+      return hidden ? sendBack(event, hidden) : {};
+    }
     await scheduler.bell.next(signal);
   }
   return {};

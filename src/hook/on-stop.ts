@@ -1,10 +1,14 @@
 // The finish: sends the agent back, or lets it go with one line for the user.
 
+import { existsSync } from "node:fs";
+import { blameFor } from "../blame/attribute.ts";
 import { editsOf } from "../blame/authors.ts";
 import type { Edit } from "../blame/model.ts";
 import { type Finding, overall } from "../blame/result.ts";
 import { assign, hasUnheld, markTold, newsAtFinish } from "../blame/unreported.ts";
 import type { Evaluation } from "../checker/evaluate.ts";
+import { withCoverage } from "../checks/coverage.ts";
+import { type Losses, lossesSince, type Vanished } from "../checks/vanished.ts";
 import { digest } from "../digest.ts";
 import { isMarkdown } from "../edits/files.ts";
 import type { Told } from "./agent-message.ts";
@@ -42,10 +46,23 @@ function withoutEdits(event: AgentsEvent): HookReply {
 
 const cureIdOf = ({ check, cure }: Finding): string => digest(`${check} ${cure}`);
 
+/** Its message, for those of the agent's own errors that it has hidden and has yet to hear of. */
+export function hiddenBy({ checker, request, agent, wording }: AgentsEvent, { vanished }: Losses): string | undefined {
+  const blameOn = blameFor(checker.books.ledger, request.agent);
+  const idOf = ({ check, key }: Vanished): string => digest(`${check} ${key}`);
+  const own = vanished.filter(
+    (one) => one.entry && blameOn(one.entry) === "new" && !agent.heldFor?.includes(idOf(one)),
+  );
+  if (own.length === 0) return undefined;
+  agent.heldFor = [...(agent.heldFor ?? []), ...own.map(idOf)];
+  return wording.vanished(own);
+}
+
 /** Why the agent may not go yet. Each reason is given once. */
 function objectionTo(
   event: AgentsEvent,
   { findings, overdue, withdraw }: Evaluation,
+  losses: Losses,
   edited: string | undefined,
 ): string | undefined {
   const { checker, request, agent, wording } = event;
@@ -55,9 +72,11 @@ function objectionTo(
     withdraw();
     return wording.news(news, "finish");
   }
-  const curable = findings.filter((finding) => finding.cure && !agent.toldCures?.includes(cureIdOf(finding)));
+  const hidden = hiddenBy(event, losses);
+  if (hidden) return hidden;
+  const curable = findings.filter((finding) => finding.cure && !agent.heldFor?.includes(cureIdOf(finding)));
   if (curable.length > 0) {
-    agent.toldCures = [...(agent.toldCures ?? []), ...curable.map(cureIdOf)];
+    agent.heldFor = [...(agent.heldFor ?? []), ...curable.map(cureIdOf)];
     return wording.cures(curable);
   }
   const building = findings.filter(
@@ -71,6 +90,7 @@ function objectionTo(
 function lineOn(
   { checker, request, agent, wording }: AgentsEvent,
   findings: Finding[],
+  losses: Losses,
   edits: Edit[],
 ): string | undefined {
   const code = checker.edits.filter(({ path, time }) => time >= (edits[0]?.time ?? 0) && !isMarkdown(path));
@@ -80,7 +100,8 @@ function lineOn(
   agent.reportedAt = Date.now();
   if (!checker.hasWork && changes.length === 0) return undefined;
   if (cause) return notChecked(cause);
-  return usersLine(findings, assign(checker.books.ledger, request.agent, errorsOf(findings)), whole, wording, changes);
+  const items = assign(checker.books.ledger, request.agent, errorsOf(findings));
+  return usersLine({ findings, items, whole, losses, changes }, wording);
 }
 
 export async function onStop(event: AgentsEvent): Promise<HookReply> {
@@ -95,16 +116,18 @@ export async function onStop(event: AgentsEvent): Promise<HookReply> {
   const edited = edits.findLast(({ time }) => time > agent.letGoAt)?.path;
   const maySendBack = agent.sentBack < MAX_SENT_BACK;
   // A tool may have mended what lies outside the checkout.
-  const retriesBefore = edited !== undefined || agent.toldCures ? agent.toolAt : 0;
+  const retriesBefore = edited !== undefined || agent.heldFor ? agent.toolAt : 0;
   const isNews = (errors: Told[]): boolean => maySendBack && hasUnheld(checker.books.ledger, request.agent, errors);
   const evaluation = await evaluateFor(event, "all", { occasion: "finish", retriesBefore }, isNews);
+  if (!existsSync(checker.home)) return letGo(event, notChecked("the checkout has been moved or deleted"));
+  const losses = await lossesSince(checker.checks, request.env, edits[0]?.time ?? since);
   if (isTooLate(event)) return { line: notChecked("the checker did not answer in time") };
-  const objection = maySendBack ? objectionTo(event, evaluation, edited) : undefined;
+  const objection = maySendBack ? objectionTo(event, evaluation, losses, edited) : undefined;
   if (objection) return sendBack(event, objection);
 
-  const line = lineOn(event, evaluation.findings, edits);
+  const line = lineOn(event, await withCoverage(checker.checks, evaluation.findings), losses, edits);
   const isSaid = edited === undefined && digest(line ?? "") === agent.lastLine;
   agent.lastLine = digest(line ?? "");
-  Object.assign(agent, evaluation.isOwing ? { owedSince: since } : { owedSince: undefined, toldCures: undefined });
+  Object.assign(agent, evaluation.isOwing ? { owedSince: since } : { owedSince: undefined, heldFor: undefined });
   return letGo(event, isSaid ? undefined : line);
 }

@@ -4,6 +4,7 @@ import { PLACELESS } from "../blame/error-id.ts";
 import type { Finding, Overall } from "../blame/result.ts";
 import type { Item } from "../blame/unreported.ts";
 import type { ChecksFile } from "../checks/config.ts";
+import type { Losses, Vanished } from "../checks/vanished.ts";
 import { clip, listSome } from "../output/budget.ts";
 import { counted, type Told, type Wording } from "./agent-message.ts";
 
@@ -65,21 +66,32 @@ export function toldLine(items: Item<Told>[], wording: Wording): string {
   return `overseer-mcp: told the agent what fails: ${listSome(names, MAX_NAMES)}.`;
 }
 
+export interface Summary {
+  findings: Finding[];
+  items: Item<Told>[];
+  whole: Overall;
+  losses: Losses;
+  /** What has been done to the checks. */
+  changes: string[];
+}
+
+function vanishedName({ test, fault, diagnostic, how }: Vanished, wording: Wording): string {
+  const place = wording.path(fault.file) + (diagnostic && !fault.kind ? `:${diagnostic.line}` : "");
+  return `${wording.brief(test ?? place, 60)} (${how})`;
+}
+
 /** What is new or needs action comes first, and errors that were there before come last. */
-export function usersLine(
-  findings: Finding[],
-  items: Item<Told>[],
-  whole: Overall,
-  wording: Wording,
-  more: string[],
-): string {
-  const lists: Record<"still fails" | "not checked" | "flaky" | "running" | "passes" | "old", string[]> = {
-    "still fails": [],
-    "not checked": [],
-    flaky: [],
-    running: [],
-    passes: [],
-    old: [],
+export function usersLine({ findings, items, whole, losses, changes }: Summary, wording: Wording): string {
+  const counts = (["skipped", "removed"] as const).filter((key) => losses[key] > 0);
+  const lists = {
+    "still fails": [] as string[],
+    "vanished, not fixed": losses.vanished.map((one) => vanishedName(one, wording)),
+    "no longer run": counts.map((key) => `${counted(losses[key], "test")} ${key}`),
+    "not checked": [] as string[],
+    flaky: [] as string[],
+    running: [] as string[],
+    passes: [] as string[],
+    old: [] as string[],
   };
   for (const finding of findings) {
     const name = nameOf(finding, wording);
@@ -89,7 +101,8 @@ export function usersLine(
     if (why) lists["not checked"].push(`${name} (${why})`);
     else if (finding.ok === false) lists[isOld ? "old" : "still fails"].push(name + failureOf(own));
     else if (finding.ok) lists.passes.push(name);
-    if (isOld && finding.hasGap && !why) lists["not checked"].push(`the rest of ${name} (it stops at an old failure)`);
+    if (isOld && finding.hasGap && !finding.isRunning && !why)
+      lists["not checked"].push(`the rest of ${name} (an old failure may keep it from running; fix that first)`);
     const parts = finding.passedParts?.length ? ` (passed so far: ${finding.passedParts.join(", ")})` : "";
     if (finding.isRunning) lists.running.push(name + parts);
     lists.flaky.push(...(finding.flaky ?? []).map((test) => wording.brief(test, 60)));
@@ -106,5 +119,5 @@ export function usersLine(
     names.length > 0 ? `${labelOf(key)}: ${listSome(names, MAX_NAMES)}` : [],
   );
   const said = parts.length > 0 ? parts : ["not checked: no task has a verdict on the edits"];
-  return `overseer-mcp: ${[clip(said.join("; "), MAX_LINE), ...more].join("; ")}.`.replace(/\p{Cc}+/gu, " ");
+  return `overseer-mcp: ${[clip(said.join("; "), MAX_LINE), ...changes].join("; ")}.`.replace(/\p{Cc}+/gu, " ");
 }

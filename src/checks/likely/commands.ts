@@ -85,7 +85,9 @@ function isPlain(script: Script, isOfPackage: boolean): boolean {
   const { folder } = script;
   if (!isOfPackage) {
     const files = folder.names.filter((name) => /^(?:(?:GNU)?make|\.?just)file$/i.test(name));
-    return !script.hidden && !files.some((name) => RECIPE_MAGIC.test(folder.text(name) ?? ""));
+    // Only make knows whether a target that is a file has to be made.
+    const isFile = script.hidden || (script.cmd[0] === "make" && folder.has(script.name));
+    return !isFile && !files.some((name) => RECIPE_MAGIC.test(folder.text(name) ?? ""));
   }
   const root = rootOf(folder);
   const settings = `${root.text(".npmrc")}${root.text("pnpm-workspace.yaml")}`;
@@ -161,7 +163,7 @@ function split(words: ShellWord[], setting: Setting): Command[] {
 }
 
 /** In the order in which they run. What cannot be taken apart stays one command. */
-export function commandsOf({ home, check, env }: Clues): Command[] {
+export function commandsOf({ home, check, env }: Pick<Clues, "home" | "check" | "env">): Command[] {
   const folder = new Tree(home).top.at(check.dir);
   if (!folder) return [];
   return split(check.cmd.map(quoted), { wrappers: [], folder, env: { PATH: env.PATH ?? "" }, nesting: 0 });

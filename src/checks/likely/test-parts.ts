@@ -88,8 +88,29 @@ function commandsFor(file: string, commands: Command[], runners: TestRunner[]): 
   return withRunner.filter((command) => depthOf(command) === deepest);
 }
 
+/** The parts that run just these test files, one for each command that can be made to. */
+export function partsFor(
+  { check, steps, runners }: Pick<Clues, "check" | "steps" | "runners">,
+  commands: Command[],
+  files: string[],
+): Part[] {
+  const byCommand = new Map<Command, string[]>();
+  for (const file of files) {
+    for (const command of commandsFor(file, commands, runners))
+      byCommand.set(command, [...(byCommand.get(command) ?? []), file]);
+  }
+  // Where nothing would be left out, the user's own command is the surest.
+  const isAll = commands.length === 1 && steps.every(({ via }) => !via.some((by) => JUDGES_THE_WHOLE.test(String(by))));
+  return [...byCommand].flatMap(([command, own]): Part[] => {
+    if (!mayBeNarrowed(command, runners)) return [];
+    const run = isAll ? check : assemble(commands, command, runners);
+    const label = testFilesLabel(own.length);
+    return run ? [{ ...run, only: own.map((file) => ({ file })), covers: own, label }] : [];
+  });
+}
+
 export async function testParts(clues: Clues, commands: Command[]): Promise<Part[]> {
-  const { runners, check, edited, failed } = clues;
+  const { runners, edited, failed } = clues;
   if (runners.length === 0) return [];
   const isAside = (step: Step): boolean => edited.every((file) => isOfAnotherPackage(step, file));
   const aside = clues.steps.filter((step) => startsRunner(step, runners) && isAside(step));
@@ -97,22 +118,6 @@ export async function testParts(clues: Clues, commands: Command[]): Promise<Part
     failed.includes(file) || !aside.some(({ folder }) => isWithin(folder.dir, file));
   const ranked = await rankTests(clues, testFiles(clues).filter(isWanted));
 
-  const partOf = (command: Command, files: string[]): Part[] => {
-    if (!mayBeNarrowed(command, runners)) return [];
-    // Where nothing would be left out, the user's own command is the surest.
-    const isAll =
-      commands.length === 1 && clues.steps.every(({ via }) => !via.some((by) => JUDGES_THE_WHOLE.test(String(by))));
-    const run = isAll ? check : assemble(commands, command, runners);
-    const label = testFilesLabel(files.length);
-    return run ? [{ ...run, only: files.map((file) => ({ file })), covers: files, label }] : [];
-  };
-  const parts = cut(ranked, timer(clues), clues.wholeMs).flatMap((files) => {
-    const byCommand = new Map<Command, string[]>();
-    for (const file of files) {
-      for (const command of commandsFor(file, commands, runners))
-        byCommand.set(command, [...(byCommand.get(command) ?? []), file]);
-    }
-    return [...byCommand].flatMap(([command, own]) => partOf(command, own));
-  });
+  const parts = cut(ranked, timer(clues), clues.wholeMs).flatMap((files) => partsFor(clues, commands, files));
   return parts.slice(0, MAX_PARTS);
 }

@@ -1,0 +1,192 @@
+// Finds the errors of a check that have ended without being fixed, and counts the tests that no longer run.
+
+import { isCovered } from "../blame/first-seen.ts";
+import type { Entry } from "../blame/model.ts";
+import { editsIn } from "../blame/timeline.ts";
+import {
+  areAlike,
+  bodyOf,
+  isCommentedAway,
+  isSetAside,
+  isSetting,
+  type Rewrite,
+  removedText,
+  testsRemovedCode,
+} from "../blame/vanished.ts";
+import { isMarkdown } from "../edits/files.ts";
+import type { Environment } from "../tasks/environment.ts";
+import { entryAtItsTime } from "./baseline.ts";
+import type { CheckSet } from "./check-set.ts";
+import type { Check } from "./config.ts";
+import { hasResult, isWholeResult, keysIn, type RunRecord, type TestCounts } from "./record.ts";
+import { type Failing, failingIn } from "./standing.ts";
+import { Past, wouldHave } from "./traces.ts";
+
+/** Of the errors that have ended, the latest this many are looked into. */
+const MAX_ENDED = 200;
+const TEST_FILE = /(?:^|[/_.-])(?:tests?|specs?|__tests__)(?:[/_.-]|$)|Tests?\.\w+$/;
+
+export type How = "skipped" | "deleted" | "no longer collected" | "silenced by a comment" | "silenced by a setting";
+
+export interface Vanished extends Failing {
+  check: string;
+  how: How;
+  /** When the error came. */
+  entry: Entry | undefined;
+}
+
+export interface Losses {
+  vanished: Vanished[];
+  /** The other tests that ran before the edits, and no longer do. */
+  skipped: number;
+  removed: number;
+}
+
+const totalOf = ({ passed, failed, skipped }: TestCounts): number => passed + failed + skipped;
+
+/** Looks back from the files as they are, to the time before some edits. */
+class Retrospect {
+  readonly #checks: CheckSet;
+  readonly #check: Check;
+  readonly #since: number;
+  readonly #past: Past;
+  readonly #present: RunRecord[];
+  readonly #earlier: RunRecord[];
+
+  constructor(checks: CheckSet, check: Check, env: Environment, since: number) {
+    const { home, ledger } = checks.place;
+    const { runs, earlier } = checks.runsOf(check, env);
+    const isSound = ({ end }: RunRecord): boolean => end !== "void" && end !== "cancelled" && end !== "killed";
+    this.#checks = checks;
+    this.#check = check;
+    this.#since = since;
+    this.#past = new Past(home, editsIn(ledger.edits, check.paths));
+    this.#present = runs.filter(isSound);
+    this.#earlier = earlier.filter((run) => isSound(run) && run.fingerprint.content !== checks.contentOf(check));
+  }
+
+  async losses(): Promise<Losses> {
+    const vanished: Vanished[] = [];
+    for (const error of this.#ended()) {
+      const how = await this.#fateOf(error);
+      const entry = how && entryAtItsTime(this.#checks, this.#check, error);
+      if (how) vanished.push({ ...error, check: this.#check.name, how, entry });
+    }
+    const { skipped, removed } = await this.#shortfall();
+    const named = (...ways: How[]): number => vanished.filter(({ how }) => ways.includes(how)).length;
+    return {
+      vanished,
+      skipped: Math.max(0, skipped - named("skipped")),
+      removed: Math.max(0, removed - named("deleted", "no longer collected")),
+    };
+  }
+
+  /** The errors that stood before the edits or have been seen since, and that no later run has had or seen pass. */
+  #ended(): Failing[] {
+    const first = this.#earlier.findLastIndex((run) => isWholeResult(run) && run.at < this.#since);
+    // A pass that is reused is from before those errors, whose files have just been put back.
+    const latestAt = this.#present.at(-1)?.at ?? Date.now();
+    const runs = this.#earlier.slice(Math.max(0, first)).filter(({ at }) => at < latestAt);
+    const open = new Map<string, Failing>();
+    for (const run of [...runs, ...this.#present]) {
+      for (const [key, error] of open) if (this.#isMendedIn(run, error)) open.delete(key);
+      for (const error of failingIn(run)) {
+        if (this.#present.includes(run)) open.delete(error.key);
+        else if (run.output) open.set(error.key, error);
+      }
+    }
+    return [...open.values()].filter(({ fault }) => fault.file !== "").slice(-MAX_ENDED);
+  }
+
+  #isMendedIn(run: RunRecord, { fault, test = "" }: Failing): boolean {
+    const tests = run.output?.traces?.tests?.get(fault.file);
+    return run.kind !== "retry" && (fault.kind === "load" ? tests !== undefined : tests?.get(test) === "passed");
+  }
+
+  async #fateOf(error: Failing): Promise<How | undefined> {
+    const { fault, run, diagnostic } = error;
+    const rewrites = await this.#past.since(run.at, run.output?.traces?.sources);
+    const own = rewrites.find(({ path }) => path === fault.file);
+    if (fault.kind !== undefined) return this.#fateOfTest(error, own, rewrites);
+    const hasEnded = this.#present.some((one) => hasResult(one) && isCovered(one.covers, fault.file));
+    if (!diagnostic || !hasEnded) return undefined;
+    if (own && isCommentedAway(own, diagnostic.line)) return "silenced by a comment";
+    const isAlone = rewrites.every(({ path }) => isSetting(path) || isMarkdown(path));
+    const settings = rewrites.filter((rewrite) => isSetting(rewrite.path) && rewrite !== own);
+    const isUntouched = !own || own.after.includes(own.before.split("\n")[diagnostic.line - 1] ?? "");
+    return isUntouched && settings.some((one) => isSetAside(one, diagnostic, isAlone))
+      ? "silenced by a setting"
+      : undefined;
+  }
+
+  async #fateOfTest(error: Failing, own: Rewrite | undefined, rewrites: Rewrite[]): Promise<How | undefined> {
+    const { fault, test, run } = error;
+    const statuses = this.#present.map((one) => one.output?.traces?.tests?.get(fault.file)?.get(test ?? ""));
+    if (statuses.includes("skipped")) return "skipped";
+    const isGone = own?.after === "";
+    const witness = this.#present.findLast((one) => wouldHave(one, fault.file));
+    // A test that fails anew may have kept those inside it from starting.
+    const isShadowed = witness?.faults.some(({ file }, index) => {
+      return file === fault.file && !keysIn(run).has([...keysIn(witness)][index] ?? "");
+    });
+    if (rewrites.length === 0 || isShadowed || !(witness || isGone) || (test === undefined && !own)) return undefined;
+    const body = own && test !== undefined ? bodyOf(own.before, test) : undefined;
+    if (this.#hasMoved(error, body, rewrites)) return undefined;
+    const isDeleted = own && (isGone || (body !== undefined && !own.after.includes(body.slice(-40))));
+    const cameAfter = entryAtItsTime(this.#checks, this.#check, error)?.arrival.after ?? this.#since;
+    const source = isGone ? own.before : (body ?? (own ? removedText(own) : ""));
+    if (testsRemovedCode(source, await this.#codeSince(Math.min(cameAfter, this.#since)))) return undefined;
+    return isDeleted ? "deleted" : "no longer collected";
+  }
+
+  /** Whether it runs under another name or in another file. One that has yet to run gets the benefit of the doubt. */
+  #hasMoved({ fault, test, run }: Failing, body: string | undefined, rewrites: Rewrite[]): boolean {
+    const inPlay = [{ path: fault.file, before: "", after: "" }, ...rewrites];
+    return [...new Map(inPlay.map((rewrite) => [rewrite.path, rewrite])).values()].some(({ path, before, after }) => {
+      const witness = this.#present.findLast((one) => wouldHave(one, path));
+      if (!witness) return path !== fault.file && after !== "" && this.#isTestFile(path);
+      const known = run.output?.traces?.tests?.get(path);
+      return [...(witness.output?.traces?.tests?.get(path) ?? [])].some(([name, status]) => {
+        const isNew = known ? !known.has(name) : bodyOf(before, name) === undefined;
+        return isNew && status !== "skipped" && (name === test || areAlike(body, bodyOf(after, name)));
+      });
+    });
+  }
+
+  /** By the counts of two whole runs, between which only these edits have touched the tests. */
+  async #shortfall(): Promise<Omit<Losses, "vanished">> {
+    const isCounted = ({ kind, tests, hasGap, faults }: RunRecord): boolean =>
+      kind === "whole" && tests !== undefined && !hasGap && !faults.some((fault) => fault.kind === "load");
+    const base = [...this.#earlier, ...this.#present].findLast((run) => isCounted(run) && run.at < this.#since);
+    const [then, now] = [base?.tests, this.#present.findLast(isCounted)?.tests];
+    const isOfTests = ({ path }: { path: string }): boolean => this.#isTestFile(path) || isSetting(path);
+    const edits = this.#checks.place.ledger.edits.filter((edit) => edit.time > (base?.at ?? 0) && isOfTests(edit));
+    const isComparable = edits.every(({ time, isByGit }) => time >= this.#since && !isByGit);
+    if (!then || !now || !isComparable) return { skipped: 0, removed: 0 };
+    const [skipped, removed] = [now.skipped - then.skipped, totalOf(then) - totalOf(now)];
+    if (removed <= 0) return { skipped, removed };
+    const tests = (await this.#past.since(this.#since - 1)).filter(isOfTests);
+    const isHonest = testsRemovedCode(tests.map(removedText).join("\n"), await this.#codeSince(this.#since));
+    return { skipped, removed: isHonest ? 0 : removed };
+  }
+
+  /** In Rust a file has both, and its tests then name what it has lost. */
+  async #codeSince(time: number): Promise<Rewrite[]> {
+    const rewrites = await this.#past.since(time - 1);
+    const withoutTests = (text: string): string => text.split("#[cfg(test)]")[0] ?? "";
+    return rewrites
+      .filter(({ path }) => !TEST_FILE.test(path) && !isMarkdown(path) && !isSetting(path))
+      .map(({ path, before, after }) => ({ path, before: withoutTests(before), after: withoutTests(after) }));
+  }
+
+  #isTestFile(path: string): boolean {
+    return TEST_FILE.test(path) || this.#checks.guideOf(this.#check).testMs.some(([file]) => file === path);
+  }
+}
+
+/** What the checks have lost sight of by the edits from `since` on. */
+export async function lossesSince(checks: CheckSet, env: Environment, since: number): Promise<Losses> {
+  const all = await Promise.all(checks.on.map((check) => new Retrospect(checks, check, env, since).losses()));
+  const sum = (key: "skipped" | "removed"): number => all.reduce((total, losses) => total + losses[key], 0);
+  return { vanished: all.flatMap(({ vanished }) => vanished), skipped: sum("skipped"), removed: sum("removed") };
+}
