@@ -23,6 +23,7 @@ const NOT_INSTALLED = anyOf(
   "",
   /^(?:\S*sh|\S+: (?:line )?\d+): (?:\d+: |exec: )?\S+: (?:command )?not found$|^zsh:(?:\d+:)? command not found: /,
   /^g?make\S*: \*\*\* .* Error 127$|^\S*python[\d.]*: No module named \w+$/,
+  /^go: -race requires cgo|^cgo: C compiler ".*" not found/,
   /^error: (?:no such (?:sub)?command|Failed to spawn|.* is not installed for the toolchain)/,
   /^npm (?:error|ERR!) (?:could not determine executable|npx canceled due to missing packages)|ERR_PNPM_\w+ +Command ".*" not found/,
 );

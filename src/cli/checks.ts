@@ -70,6 +70,16 @@ function rowJson({ name, cmd, dir, paths }: Pick<Check, "name" | "cmd" | "dir" |
   };
 }
 
+/** A check of the user's own may be the one that is missing. */
+async function tellUntested(
+  untested: string | undefined,
+  on: Check[],
+  suggestions: Pick<Check, "cmd" | "dir">[],
+): Promise<void> {
+  const isOwn = (check: Check): boolean => !suggestions.some((one) => commandOf(one) === commandOf(check));
+  if (untested && !on.some(isOwn)) await tell(oneLine(untested));
+}
+
 /** A saved check with all its terms, since any of them may be what has changed. */
 function termsOf(check: Definition): string {
   const { paths = [], when } = check;
@@ -87,7 +97,7 @@ const changeRows = (changed: Definition[], on: Check[]): string[] =>
 export async function listChecksCommand(flags: ShellFlags): Promise<number> {
   const top = checkoutFor(process.cwd());
   const { checks } = readChecks(top);
-  const [{ suggestions, problems, refused, isSaved }, states] = await Promise.all([
+  const [{ suggestions, problems, refused, untested, isSaved }, states] = await Promise.all([
     suggestChecks(top),
     checks.length > 0 ? linkFor(flags).then((link) => checkStates(link, true, signal)) : [],
   ]);
@@ -118,7 +128,10 @@ export async function listChecksCommand(flags: ShellFlags): Promise<number> {
     ),
   ]);
   if (checks.length + others.length === 0)
-    await tell("No check is on, and none is suggested. Add one with: overseer-mcp checks add NAME -- COMMAND");
+    await tell(
+      "No check is on, and none is suggested: no tests were found. Add one with: overseer-mcp checks add NAME -- COMMAND",
+    );
+  else await tellUntested(untested, checks, suggestions);
   return EXIT.ok;
 }
 
@@ -192,7 +205,7 @@ export async function checksOnCommand(names: string[], flags: ShellFlags & Allow
     allow && isAsked(one) ? { ...one, allow: [...new Set([...(one.allow ?? []), ...allow])] } : one;
   const { checks: stored } = readChecks(top);
   const on = stored.map(widened);
-  const { suggestions, problems, isSaved } = await suggestChecks(top);
+  const { suggestions, problems, untested, isSaved } = await suggestChecks(top);
   if (isSaved && problems.length > 0) throw new UserError(oneLine(problems.join(" ")));
   for (const problem of problems) await complain(oneLine(problem));
   const changed = isSaved ? changedIn(suggestions, on) : [];
@@ -210,7 +223,9 @@ export async function checksOnCommand(names: string[], flags: ShellFlags & Allow
       `No check ${quote(unknown)} is suggested. Those that are: ${fresh.map(({ name }) => name).join(", ") || "none"}.`,
     );
   if (!known.some(isAsked)) {
-    await complain("this checkout's files suggest no check. Add one with: overseer-mcp checks add NAME -- COMMAND");
+    await complain(
+      "this checkout's files suggest no check, and no tests were found. Add one with: overseer-mcp checks add NAME -- COMMAND",
+    );
     return EXIT.failed;
   }
   const results = await turnOnAndShow(
@@ -223,6 +238,7 @@ export async function checksOnCommand(names: string[], flags: ShellFlags & Allow
     const different = changed.map(({ name }) => name).join(", ");
     await complain(`${SAVED_FILE} has another form of ${different}. \`overseer-mcp checks\` shows how to take it.`);
   }
+  if (names.length === 0) await tellUntested(untested, on, suggestions);
   return (names.length > 0 ? results.every(isOn) : results.some(isOn)) ? EXIT.ok : EXIT.failed;
 }
 

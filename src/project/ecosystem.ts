@@ -9,7 +9,7 @@ export type Hazard =
   | "drives a browser"
   | "serves or watches"
   | "fails on any uncommitted edit"
-  | "needs a C compiler, and finds none";
+  | "needs cgo for -race, which is off or has no C compiler";
 
 /** A command that a project declares under a name: a package script, a make target, a just recipe. */
 export interface Script {
@@ -62,6 +62,8 @@ export interface Custom {
   label: string;
   /** It is one of several runs of its tool, so that no other makes it needless. */
   partial?: boolean;
+  /** Why it cannot be a check here. */
+  flaw?: string;
 }
 
 /** How a project gets its dependencies. */
@@ -92,6 +94,8 @@ export interface Ecosystem {
   /** Its file in a subfolder is usually a part of the one above, unless a manifest lies beside it. */
   recursive?: boolean;
   customs?(folder: Folder): Custom[];
+  /** The words that start one of its tools in this checkout. */
+  launcher?(folder: Folder, program: string): string[] | undefined;
   /** `project` has a manifest, and `cmd` is the check's command. */
   installer?(project: Folder, cmd: string[]): Installer | undefined;
   /** What a tool does by its configuration, which its words do not show. */
@@ -105,8 +109,8 @@ export function byName(scripts: Script[]): Map<string, Script> {
 
 /** The usual names of checks among make's targets and just's recipes. */
 export const TARGET_NAMES = {
-  types: ["typecheck", "type-check"],
+  types: ["typecheck", "type-check", "mypy"],
   lint: ["lint"],
-  test: ["test", "tests", "test-unit"],
+  test: ["test", "tests", "test-unit", "test_unit", "unit-test", "unit-tests", "unittest", "unit"],
   check: ["check"],
 };

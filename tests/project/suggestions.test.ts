@@ -51,12 +51,15 @@ const CASES: [string, Files, string[]][] = [
     ["lint: npm run lint"],
   ],
   [
-    "a tsconfig.json that only lists others",
+    "a tsconfig.json that only lists others, and a script that runs tsc on it",
     {
       "tsconfig.json": json({
         files: [],
         references: [{ path: "./tsconfig.app.json" }, { path: "./tsconfig.node.json" }],
       }),
+      "tsconfig.app.json": json({ include: ["src"] }),
+      "tsconfig.node.json": json({ include: ["vite.config.ts"] }),
+      "package.json": pkg({ typecheck: "tsc --noEmit" }),
     },
     ["types: tsc --noEmit -p tsconfig.app.json", "types-node: tsc --noEmit -p tsconfig.node.json"],
   ],
@@ -192,7 +195,7 @@ const CASES: [string, Files, string[]][] = [
   ],
   [
     "make's own way to run go",
-    { Makefile: "GO ?= go\ntest:\n\t$(GO) test -race ./...\n", "go.mod": "" },
+    { Makefile: "GO ?= go\ntest:\n\t$(GO) test -v ./...\n", "go.mod": "" },
     [...GO.slice(0, 2), "test: make test"],
   ],
   [

@@ -84,3 +84,8 @@ export function operands(step: Step): string[] {
     /^(?:run|check|lint|test|vet|build|\.\/?|\.\/\.\.\.|\d+)$|^-(?!-(?:config|project|features|filter|dir)=)/;
   return args.filter((arg, index) => !isIdle.test(arg) && !IDLE_VALUE.test(args[index - 1] ?? ""));
 }
+
+/** Whether a step checks how the source is laid out, as `biome check` does besides. */
+export function checksLayout(step: Step): boolean {
+  return Boolean(toolOf(step)?.formats) || /^biome (?:check|ci|format)\b/.test(step.words.join(" "));
+}

@@ -7,7 +7,7 @@ import { foldersMatching } from "../workspaces.ts";
 const Lints = v.optional(v.object({ clippy: Table }));
 const Manifest = v.object({
   lints: Lints,
-  workspace: v.optional(v.object({ members: Texts, exclude: Texts, "default-members": Texts, lints: Lints })),
+  workspace: v.optional(v.object({ exclude: Texts, lints: Lints })),
 });
 
 const manifestOf = perFolder((folder) =>
@@ -25,7 +25,8 @@ function customs(folder: Folder): Custom[] {
   const manifest = manifestOf(folder);
   if (!manifest || isMember(folder)) return [];
   const { workspace, lints } = manifest;
-  const scope = workspace?.members && !workspace["default-members"] ? ["--workspace"] : [];
+  // Otherwise cargo leaves out the members that are no default ones, and those that only a path names.
+  const scope = workspace ? ["--workspace"] : [];
   const usesClippy = lints?.clippy || workspace?.lints?.clippy || folder.has("clippy.toml", ".clippy.toml");
   const clippy: Custom = { kind: "lint", label: "clippy", cmd: ["cargo", "clippy", ...scope] };
   return [
@@ -40,6 +41,7 @@ export const cargo: Ecosystem = {
   name: "cargo",
   language: "rust",
   manifests: ["Cargo.toml"],
+  launcher: (_, program) => [program],
   installer: (folder) => ({
     folder,
     commands: [["cargo", "fetch"]],

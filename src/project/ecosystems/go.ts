@@ -1,3 +1,6 @@
+import { existsSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import process from "node:process";
 import type { Ecosystem } from "../ecosystem.ts";
 import type { Folder } from "../folder.ts";
 
@@ -6,10 +9,17 @@ const linterConfig = (folder: Folder): string | undefined =>
     above.names.filter((name) => name.startsWith(".golangci.")).map((name) => above.text(name)),
   )[0];
 
+function hasCgo(): boolean {
+  const { CGO_ENABLED, CC, PATH = "" } = process.env;
+  const compiler = CC?.split(" ")[0] || "gcc";
+  return CGO_ENABLED !== "0" && PATH.split(delimiter).some((folder) => existsSync(resolve(folder, compiler)));
+}
+
 export const go: Ecosystem = {
   name: "go",
   language: "go",
   manifests: ["go.mod"],
+  launcher: (_, program) => [program],
   installer: (folder) => ({
     folder,
     commands: [["go", "mod", "download"]],
@@ -25,6 +35,11 @@ export const go: Ecosystem = {
       { kind: "test", label: "go", cmd: ["go", "test", "./..."] },
     ];
   },
-  hazard: ([program], folder) =>
-    program === "golangci-lint" && /^\W*fix\W+true/m.test(linterConfig(folder) ?? "") ? "rewrites files" : undefined,
+  hazard([program, ...args], folder) {
+    if (program === "golangci-lint" && /^\W*fix\W+true/m.test(linterConfig(folder) ?? "")) return "rewrites files";
+    const isRace = /^(?:go|gotestsum)$/.test(program ?? "") && args.includes("-race");
+    return isRace && process.platform === "linux" && !hasCgo()
+      ? "needs cgo for -race, which is off or has no C compiler"
+      : undefined;
+  },
 };

@@ -1,8 +1,12 @@
+import { sortWords, valuesOf } from "../commands/words.ts";
 import { byName, type Ecosystem, type Script } from "../ecosystem.ts";
 import { type Folder, perFolder } from "../folder.ts";
 import { managerOf, membersOf, packageOf } from "../formats/package.ts";
-import { installer } from "./node-install.ts";
+import { matcher } from "../workspaces.ts";
+import { installer, launcher } from "./node-install.ts";
 import { calls, launches } from "./node-runners.ts";
+
+const PROJECT = /^--project$/;
 
 function script(folder: Folder, name: string, source: string): Script {
   const manager = managerOf(folder);
@@ -19,10 +23,16 @@ function script(folder: Folder, name: string, source: string): Script {
   };
 }
 
-function usesBrowser(folder: Folder): boolean {
+function usesBrowser(args: string[], folder: Folder): boolean {
   const configs = folder.names.filter((name) => /^(?:vite|vitest|jest)\.(?:config|workspace)\./.test(name));
   const setting = /\bbrowser:\s*\{[^}]{0,500}\benabled:\s*true|jest-(?:puppeteer|playwright)/;
-  return configs.some((name) => setting.test(folder.text(name) ?? ""));
+  const chosen = valuesOf(sortWords(args, PROJECT), PROJECT).map(matcher);
+  // A setting belongs to the project whose name stands before it.
+  const parts = configs.flatMap((name) => folder.text(name)?.split(/(?=\bname:\s*["'])/) ?? []);
+  return parts
+    .filter((part) => setting.test(part))
+    .map((part) => /^name:\s*["'](.*?)["']/.exec(part)?.[1])
+    .some((name) => name === undefined || chosen.length === 0 || chosen.some((fits) => fits(name)));
 }
 
 export const node: Ecosystem = {
@@ -30,6 +40,7 @@ export const node: Ecosystem = {
   language: "js",
   manifests: ["package.json"],
   installer,
+  launcher: (folder, program) => (/^(?:node|bun|deno)$/.test(program) ? [program] : launcher(folder, program)),
   scripts: perFolder((folder) => {
     // People keep comments among their scripts, under names such as "//".
     const entries = Object.entries(packageOf(folder)?.scripts ?? {}).filter(([name]) => !name.startsWith("//"));
@@ -46,9 +57,12 @@ export const node: Ecosystem = {
       ...["test:typecheck", "lint:types", "lint:tsc", "check:tsc", "ts:check", "types", "tsc"],
     ],
     lint: ["lint", "lint:check", "lint:ci", "check:lint", "test:lint", "lint:js", "lint:eslint", "eslint"],
-    test: ["test", "test:unit", "test:run", "test:ci", "test:node", "test-unit", "unit", "tests"],
+    test: [
+      ...["test", "test:unit", "test:run", "test:ci", "test:node", "test-unit", "unit", "tests", "unit-test"],
+      ...["test:vitest", "test:jest", "test:mocha", "vitest", "jest", "mocha"],
+    ],
     check: ["check"],
   },
-  hazard: ([program = ""], folder) =>
-    /^(?:vitest|jest)$/.test(program) && usesBrowser(folder) ? "drives a browser" : undefined,
+  hazard: ([program = "", ...args], folder) =>
+    /^(?:vitest|jest)$/.test(program) && usesBrowser(args, folder) ? "drives a browser" : undefined,
 };

@@ -49,6 +49,8 @@ export const python: Ecosystem = {
   language: "python",
   manifests: MANIFESTS,
   installer,
+  launcher: (folder, program) =>
+    /^(?:python|unittest|manage|django)/.test(program) ? undefined : runner(folder, program),
   customs,
   hazard([program, ...args], folder) {
     if (program === "pytest" && /\bpytest-(?:playwright|selenium|splinter)\b/.test(requirements(folder)))

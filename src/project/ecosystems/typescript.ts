@@ -1,37 +1,26 @@
-import { existsSync } from "node:fs";
-import { join, normalize, relative } from "node:path";
-import * as v from "valibot";
+import { join, relative } from "node:path";
 import type { Custom, Ecosystem } from "../ecosystem.ts";
 import { type Folder, perFolder } from "../folder.ts";
-import { Texts } from "../formats/manifest.ts";
-import { dependsOn, membersOf, rootOf } from "../formats/package.ts";
+import { dependsOn, membersOf } from "../formats/package.ts";
+import { hasSources, referencesOf, type Tsconfig, tsconfigAt } from "../formats/tsconfig.ts";
+import { isIgnored } from "../ignored.ts";
+import { launcher } from "./node-install.ts";
 
-const Config = v.object({
-  extends: v.optional(v.union([v.string(), v.array(v.string())])),
-  files: Texts,
-  include: Texts,
-  references: v.optional(v.array(v.object({ path: v.string() }))),
-});
+const FOR_TESTS = /^tsconfig\.(?:tests?|spec|vitest|jest)\.json$/;
+const MAX_REFERENCES = 500;
 
-/** Never through npx, which would fetch a program that is not installed. */
 function compiler(folder: Folder): string[] {
-  const root = rootOf(folder);
   const name = dependsOn(folder, "vue-tsc") ? "vue-tsc" : "tsc";
-  if (root.has(".pnp.cjs")) return ["yarn", name];
-  const program = join("node_modules/.bin", name);
-  const installed = folder.lineage.find((above) => existsSync(join(above.path, program)));
-  const isHoisted = [root, ...membersOf(root)].some((one) => dependsOn(one, "typescript"));
-  const home = installed ?? (dependsOn(folder, "typescript") ? folder : isHoisted && root);
-  return [home ? join(relative(folder.path, home.path), program) : name];
+  return launcher(folder, name) ?? [name];
 }
 
-const configOf = perFolder((folder) =>
-  folder.has("tsconfig.json") ? folder.manifest("tsconfig.json", "jsonc", Config) : undefined,
-);
+const pathOf = ({ folder, file }: Tsconfig): string => join(folder.path, file);
+
+const configOf = (folder: Folder): Tsconfig | undefined =>
+  folder.has("tsconfig.json") ? tsconfigAt(folder, ".") : undefined;
 
 /** At a workspace's root, the file often only holds the options that the members extend. */
-function isBase(root: Folder): boolean {
-  const { files, include } = configOf(root) ?? {};
+function isBase({ folder: root, files, include }: Tsconfig): boolean {
   const isExtended = (member: Folder): boolean =>
     [configOf(member)?.extends ?? []]
       .flat()
@@ -41,26 +30,102 @@ function isBase(root: Folder): boolean {
   );
 }
 
-function customs(folder: Folder): Custom[] {
-  if (!folder.has("tsconfig.json") || folder.has("deno.json", "deno.jsonc")) return [];
-  // Inside a package, a tsconfig.json only sets options for a part of it.
-  if (!folder.has("package.json") && folder.ancestors.some((above) => above.has("tsconfig.json"))) return [];
-  const config = configOf(folder);
-  if (!config) return [];
-  const { files, include, references = [] } = config;
-  const hasSources = !(files || include) || Boolean(files?.length || include?.length);
-  const cmd = [...compiler(folder), "--noEmit"];
-  if (hasSources && !isBase(folder)) return [{ kind: "types", label: "tsc", cmd }];
-  // On one that only lists others, as Vite's does, `tsc --noEmit` looks at nothing and passes.
-  const parts = references.map(({ path }) => normalize(path)).filter((path) => !folder.at(path)?.has("package.json"));
+/** A tsconfig, and all that it refers to at any depth. */
+function closureOf(config: Tsconfig): Tsconfig[] {
+  const found = new Map([[pathOf(config), config]]);
+  for (const one of found.values()) {
+    if (found.size > MAX_REFERENCES)
+      throw new Error(`${config.file} has over ${MAX_REFERENCES} references, which is the limit`);
+    for (const next of referencesOf(one)) if (!found.has(pathOf(next))) found.set(pathOf(next), next);
+  }
+  return [...found.values()];
+}
+
+/** Such a project reads the declarations that its references have written, and without them fails with TS6305. */
+const needsBuild = (config: Tsconfig): boolean =>
+  closureOf(config).some(
+    (one) => hasSources(one) && referencesOf(one).some(({ compilerOptions }) => !compilerOptions?.noEmit),
+  );
+
+const option = ({ compilerOptions }: Tsconfig, name: string): string | undefined =>
+  typeof compilerOptions?.[name] === "string" ? compilerOptions[name].replace(/^\$\{configDir\}/, ".") : undefined;
+
+function stateIsIgnored(config: Tsconfig): boolean {
+  const { folder, file } = config;
+  const [outDir, rootDir] = [option(config, "outDir"), option(config, "rootDir") ?? "."];
+  const place = outDir === undefined ? "." : join(outDir, relative(join(folder.path, rootDir), folder.path));
+  return isIgnored(folder, option(config, "tsBuildInfoFile") ?? join(place, file.replace(/json$/, "tsbuildinfo")));
+}
+
+function outputIsIgnored(config: Tsconfig): boolean {
+  const outDir = option(config, "outDir") ?? option(config, "declarationDir");
+  const isEmitIgnored = config.compilerOptions?.noEmit || (outDir && isIgnored(config.folder, join(outDir, "a.d.ts")));
+  return !hasSources(config) || (Boolean(isEmitIgnored) && stateIsIgnored(config));
+}
+
+function build(config: Tsconfig): Custom {
+  const untidy = closureOf(config).find((one) => !outputIsIgnored(one));
+  // Without --force it goes by the times of files, and passes over one that was moved into place.
+  const cmd = [...compiler(config.folder), "--build", "--force"];
+  const flaw = untidy && `writes files that git does not ignore, for ${join(untidy.folder.dir, untidy.file)}`;
+  return { kind: "types", label: "tsc", cmd, flaw };
+}
+
+/** The folders and files that a tsconfig takes in, with `/` at their ends. */
+const rootsOf = ({ folder, include, files }: Tsconfig): string[] =>
+  (include || files ? [...(include ?? []), ...(files ?? [])] : ["."]).map((glob) =>
+    join(folder.path, glob.replace(/[^/]*[*?].*/, ""), "/"),
+  );
+
+/** A build's tsconfig has the files of that for the tests, without the tests. */
+function contains(outer: Tsconfig, inner: Tsconfig): boolean {
+  const isWhole = !outer.exclude?.some((glob) => !/node_modules|dist|build/.test(glob));
+  const isNarrow = outer.include?.some((glob) => /\*\.\w+\.\w+$|__tests__/.test(glob));
+  const covers = (root: string): boolean => rootsOf(outer).some((own) => root.startsWith(own));
+  return isWhole && !isNarrow && rootsOf(inner).every(covers);
+}
+
+/** The tsconfigs that together have a package's source and its tests. */
+function partsOf(config: Tsconfig): Tsconfig[] {
+  const { folder } = config;
+  const listed = referencesOf(config).filter((one) => one.folder === folder || !one.folder.has("package.json"));
   // Beside those in this folder, the ones further down are for benchmarks and the like.
-  const near = parts.filter((path) => /^[^/]+\.json$/.test(path));
-  return (near.length > 0 ? near : parts).map((path) => ({
-    kind: "types",
-    label: path.replace(/tsconfig\.?|\.?json$/g, ""),
-    cmd: [...cmd, "-p", path],
-    partial: true,
-  }));
+  const near = listed.filter((one) => one.folder === folder);
+  // On one that only lists others, as Vite's does, `tsc --noEmit` looks at nothing and passes.
+  if (!hasSources(config) || isBase(config)) return withoutContained(near.length > 0 ? near : listed);
+  const forTests = folder.names.flatMap((name) => (FOR_TESTS.test(name) && tsconfigAt(folder, name)) || []);
+  return withoutContained([config, ...forTests.filter((one) => !contains(config, one))]);
+}
+
+/** Only that for the tests makes another needless. Others differ in their options, as for Node and the browser. */
+const withoutContained = (parts: Tsconfig[]): Tsconfig[] =>
+  parts.filter(
+    (part) => FOR_TESTS.test(part.file) || !parts.some((other) => FOR_TESTS.test(other.file) && contains(other, part)),
+  );
+
+/** What `tsc --build` takes in here, if nothing less will do. */
+const builtFrom = perFolder((folder): Tsconfig[] => {
+  const config = configOf(folder);
+  const parts = config ? partsOf(config) : [];
+  return config && (parts.length > 0 ? parts : [config]).some(needsBuild) ? closureOf(config) : [];
+});
+
+function customs(folder: Folder): Custom[] {
+  const config = folder.has("deno.json", "deno.jsonc") ? undefined : configOf(folder);
+  // Inside a package, a tsconfig.json only sets options for a part of it.
+  if (!config || (!folder.has("package.json") && folder.ancestors.some((above) => above.has("tsconfig.json"))))
+    return [];
+  if (folder.ancestors.some((above) => builtFrom(above).some((one) => one.folder === folder))) return [];
+  if (builtFrom(folder).length > 0) return [build(config)];
+  const parts = partsOf(config);
+  return parts.map((part) => {
+    const path = relative(folder.path, pathOf(part));
+    const { composite, incremental } = part.compilerOptions ?? {};
+    // Such a project writes its state even with --noEmit.
+    const state = (composite || incremental) && !stateIsIgnored(part) ? ["--tsBuildInfoFile", "/dev/null"] : [];
+    const cmd = [...compiler(folder), "--noEmit", ...(part === config ? [] : ["-p", path]), ...state];
+    return { kind: "types", label: path.replace(/tsconfig\.?|\.?json$/g, "") || "tsc", cmd, partial: parts.length > 1 };
+  });
 }
 
 export const typescript: Ecosystem = { name: "typescript", customs };

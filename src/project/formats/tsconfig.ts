@@ -4,6 +4,7 @@ import type { Folder } from "../folder.ts";
 import { Table, Texts } from "./manifest.ts";
 
 const MAX_EXTENDED = 10;
+const PATH_OPTION = /^(?:outDir|rootDir|declarationDir|tsBuildInfoFile)$/;
 
 const Fields = v.object({
   extends: v.optional(v.union([v.string(), v.array(v.string())])),
@@ -34,7 +35,11 @@ export function tsconfigAt(from: Folder, path: string, depth = 0): Tsconfig | un
     for (const key of ["files", "include", "exclude"] as const) {
       config[key] ??= base?.[key]?.map((one) => join(dirname(name), one));
     }
-    config.compilerOptions = { ...base?.compilerOptions, ...config.compilerOptions };
+    const inherited = Object.entries(base?.compilerOptions ?? {}).map(([key, value]) => {
+      const isRelative = PATH_OPTION.test(key) && typeof value === "string" && !value.startsWith("$");
+      return [key, isRelative ? join(dirname(name), value) : value];
+    });
+    config.compilerOptions = { ...Object.fromEntries(inherited), ...config.compilerOptions };
   }
   return config;
 }

@@ -1,12 +1,10 @@
-import { messageOf } from "../../errors.ts";
-import { clip } from "../../output/budget.ts";
-import { compilesNoFile } from "../commands/compilers.ts";
-import { hazardOf } from "../commands/hazards.ts";
-import { type Step, stepsOf } from "../commands/steps.ts";
-import { isGlue, toolOf } from "../commands/tools.ts";
-import type { Ecosystem, Kind } from "../ecosystem.ts";
+import type { Step } from "../commands/steps.ts";
+import { toolOf } from "../commands/tools.ts";
+import type { Ecosystem, Kind, Script } from "../ecosystem.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import type { Folder } from "../folder.ts";
+import { testScript } from "./test-script.ts";
+import { refusal, vet } from "./vet.ts";
 
 export const KINDS: Kind[] = ["types", "lint", "test"];
 const MANIFESTS = ECOSYSTEMS.flatMap(({ manifests = [] }) => manifests);
@@ -20,48 +18,8 @@ export interface Candidate {
   folder: Folder;
   /** Without those that only prepare or report. */
   steps: Step[];
-  /** `script` is the project's own; the others are customs. */
-  origin: "script" | "custom" | "partial";
-}
-
-const TEXT_FILTER = /^(?:grep|sed|awk|head|tail|sort|uniq|cut|tr|wc)$/;
-
-const shown = ({ words }: Step): string => clip(words.join(" ").replace(/\s+/g, " "), 100);
-
-/** Why a pass of these steps would say nothing, if it would. */
-function emptiness(steps: Step[]): string | undefined {
-  const idle = steps.filter(compilesNoFile);
-  if (idle[0] && idle.length === steps.length)
-    return `looks at no file, as its tsconfig lists none (${shown(idle[0])})`;
-  const counted = steps.filter(({ counts }) => counts);
-  const isAllLost = counted.every(({ words }) => TEXT_FILTER.test(words[0] ?? ""));
-  const lost = steps.find((step) => step.muted && (isAllLost || toolOf(step)));
-  if (lost) return `throws an exit code away (${shown(lost)})`;
-  return counted.length > 0 ? undefined : "is not sure to check anything";
-}
-
-/** A command's steps. There are none if it must not be a check, and `refused` then says why. */
-function vet(cmd: string[], folder: Folder, refused: string[]): Step[] {
-  const subject = `${cmd.join(" ")}${folder.dir === "." ? "" : ` in ${folder.dir}`}`;
-  const refuse = (reason: string): Step[] => {
-    refused.push(clip(`${subject} ${reason}.`, 300));
-    return [];
-  };
-  let all: Step[];
-  try {
-    all = stepsOf(cmd, folder);
-  } catch (error) {
-    return refuse(`cannot be looked through: ${messageOf(error)}`);
-  }
-  // What is only printed does no harm.
-  for (const step of all.filter(({ words }) => !/^(?:echo|printf)$/.test(words[0] ?? ""))) {
-    const hazard = hazardOf(step);
-    if (hazard) return refuse(`${hazard} (${shown(step)})`);
-  }
-  const steps = all.filter((step) => !isGlue(step));
-  const reason = emptiness(steps);
-  // A compiler with no files must not make a working one look needless.
-  return reason ? refuse(reason) : steps.filter((step) => !compilesNoFile(step));
+  /** `script` is the project's own, `ci` is what its CI runs besides, and the others are customs. */
+  origin: "script" | "ci" | "custom" | "partial";
 }
 
 /** A script such as `check` is as slow as the slowest thing that it runs. */
@@ -75,6 +33,14 @@ function generates(name: string, steps: Step[]): boolean {
   return /^(?:types|tsc)$/.test(name) && !steps.some(({ words }) => words.includes("--noEmit"));
 }
 
+function firstFit(scripts: Script[], refused: string[]): { script: Script; steps: Step[] } | undefined {
+  for (const script of scripts) {
+    const steps = vet(script.cmd, script.folder, refused);
+    if (steps.length > 0 && !generates(script.name, steps)) return { script, steps };
+  }
+  return undefined;
+}
+
 function fromScripts(ecosystem: Ecosystem, folder: Folder, refused: string[]): Candidate[] {
   const scripts = ecosystem.usualNames && ecosystem.scripts?.(folder);
   if (!scripts?.size) return [];
@@ -83,14 +49,12 @@ function fromScripts(ecosystem: Ecosystem, folder: Folder, refused: string[]): C
     !folder.has(...MANIFESTS) &&
     folder.ancestors.some((above) => ecosystem.scripts?.(above).size);
   if (isPart) return [];
-  return Object.entries(ecosystem.usualNames ?? {}).flatMap(([name, usual]) => {
-    for (const script of usual.flatMap((one) => scripts.get(one) ?? []).filter(({ asks }) => !asks)) {
-      const { cmd } = script;
-      const steps = vet(cmd, folder, refused);
-      if (steps.length === 0 || generates(script.name, steps)) continue;
-      return { name, label: ecosystem.name, kind: kindOf(name, steps), cmd, folder, steps, origin: "script" as const };
-    }
-    return [];
+  return Object.entries(ecosystem.usualNames ?? {}).flatMap(([name, usual]): Candidate | [] => {
+    const named = usual.flatMap((one) => scripts.get(one) ?? []).filter(({ asks }) => !asks);
+    const found = name === "test" ? testScript(named, [...scripts.values()], refused) : firstFit(named, refused);
+    if (!found) return [];
+    const { script, steps } = found;
+    return { name, label: ecosystem.name, kind: kindOf(name, steps), cmd: script.cmd, folder, steps, origin: "script" };
   });
 }
 
@@ -103,7 +67,11 @@ export function scriptCandidates(folder: Folder, refused: string[]): Candidate[]
 
 export function customCandidates(folder: Folder, refused: string[]): Candidate[] {
   const customs = ECOSYSTEMS.flatMap(({ customs }) => customs?.(folder) ?? []);
-  return customs.flatMap(({ kind, name = kind, label, cmd, partial }) => {
+  return customs.flatMap(({ kind, name = kind, label, cmd, partial, flaw }) => {
+    if (flaw) {
+      refused.push(refusal(cmd, folder, flaw));
+      return [];
+    }
     const steps = vet(cmd, folder, refused);
     return steps.length > 0 ? { name, label, kind, cmd, folder, steps, origin: partial ? "partial" : "custom" } : [];
   });

@@ -1,10 +1,11 @@
 import type { Step } from "../commands/steps.ts";
-import { operands, toolName, toolOf } from "../commands/tools.ts";
+import { checksLayout, operands, toolName, toolOf } from "../commands/tools.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import type { Folder } from "../folder.ts";
 import type { Candidate } from "./candidates.ts";
 
-const signature = (step: Step): string => JSON.stringify([step.folder.dir, toolName(step), operands(step)]);
+const signature = (step: Step): string =>
+  JSON.stringify([step.folder.dir, toolName(step), operands(step), checksLayout(step)]);
 
 const isMember = (folder: Folder, root: Folder): boolean =>
   folder.ancestors.includes(root) && ECOSYSTEMS.some(({ members }) => members?.(root).includes(folder));
@@ -24,6 +25,7 @@ function reachesDown(root: Step, step: Step): boolean {
 /** The project's own way to run a tool makes the customary one needless, whatever its arguments. */
 function replacesCustom(own: Step, custom: Step): boolean {
   const checksTypeScript = (step: Step): boolean => toolOf(step)?.kind === "types" && toolOf(step)?.language === "js";
+  if (checksLayout(custom) && !checksLayout(own)) return false;
   if (!checksTypeScript(own) || !checksTypeScript(custom))
     return own.folder === custom.folder && toolName(own) === toolName(custom);
   return own.folder === custom.folder || isMember(custom.folder, own.folder);
@@ -37,21 +39,26 @@ function onlyBuilds({ name }: Candidate, step: Step): boolean {
 /** Leaves out each candidate that runs nothing but what earlier ones do. */
 export function distinct(candidates: Candidate[]): Candidate[] {
   const signatures = new Set<string>();
+  const builds = new Set<string>();
   const ownSteps = new Map<Folder, Step[]>();
   const kept: Candidate[] = [];
   for (const candidate of candidates) {
     const isScript = candidate.origin === "script";
+    // A justfile and a Makefile side by side are two ways to the same check.
+    const twins = kept.filter(({ name, folder }) => isScript && name === candidate.name && folder === candidate.folder);
     const isCovered = (step: Step): boolean =>
       signatures.has(signature(step)) ||
+      twins.some(({ steps }) => steps.some((own) => toolOf(own) && replacesCustom(own, step))) ||
       step.folder.lineage
         .flatMap((folder) => ownSteps.get(folder) ?? [])
         .some((own) => reachesDown(own, step) || (!isScript && replacesCustom(own, step)));
-    const steps = candidate.steps.filter(({ counts }) => counts);
-    if (steps.every(isCovered)) continue;
+    const steps = candidate.steps.filter((step) => step.counts);
+    if (steps.every((step) => isCovered(step) || (isScript && builds.has(signature(step))))) continue;
     kept.push(candidate);
     for (const step of steps) {
-      signatures.add(signature(step));
-      if (!isScript || !toolOf(step) || onlyBuilds(candidate, step)) continue;
+      (onlyBuilds(candidate, step) ? builds : signatures).add(signature(step));
+      if (onlyBuilds(candidate, step)) continue;
+      if (!(isScript || candidate.origin === "ci") || !toolOf(step)) continue;
       ownSteps.set(step.folder, [...(ownSteps.get(step.folder) ?? []), step]);
     }
   }

@@ -4,9 +4,11 @@ import { listSome } from "../../output/budget.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { type Folder, Tree } from "../folder.ts";
 import { type Candidate, customCandidates, KINDS, scriptCandidates } from "./candidates.ts";
+import { ciCandidates, ciTests } from "./from-ci.ts";
 import { distinct } from "./overlap.ts";
 import { languagesOf, pathsOf } from "./paths.ts";
 import { searchedFolders } from "./search.ts";
+import { hasTests, untestedIn } from "./untested.ts";
 
 export const MAX_SUGGESTIONS = 32;
 const MAX_NOTES = 10;
@@ -27,6 +29,8 @@ export interface Suggestions {
   problems: string[];
   /** Commands with a check's name that are not suggested, each with the reason. */
   refused: string[];
+  /** Says so if the checkout, or a project in it, gets no test check. */
+  untested?: string;
 }
 
 const slug = (text: string): string =>
@@ -62,10 +66,12 @@ export function suggest(checkout: string): Suggestions {
   const refused: string[] = [];
   const folders = searchedFolders(tree, (folder) => ECOSYSTEMS.flatMap(({ members }) => members?.(folder) ?? []));
   // A script in any folder may make a custom needless, so all scripts go first.
-  const candidates = [scriptCandidates, customCandidates].flatMap((find) =>
-    folders.flatMap((folder) => folder.attempt(".", () => find(folder, refused)) ?? []),
+  const inAll = (find: (folder: Folder, refused: string[]) => Candidate[]): Candidate[] =>
+    folders.flatMap((folder) => folder.attempt(".", () => find(folder, refused)) ?? []);
+  const usual = distinct([scriptCandidates, ciCandidates, customCandidates].flatMap(inAll));
+  const kept = [...usual, ...inAll(ciTests).filter((candidate) => !hasTests(candidate, usual))].sort(
+    (a, b) => folders.indexOf(a.folder) - folders.indexOf(b.folder),
   );
-  const kept = distinct(candidates).sort((a, b) => folders.indexOf(a.folder) - folders.indexOf(b.folder));
   const all = named(kept);
   const languages = languagesOf(kept);
   const left = all.slice(MAX_SUGGESTIONS).map(([name]) => name);
@@ -78,5 +84,10 @@ export function suggest(checkout: string): Suggestions {
     });
   const overflow =
     left.length > 0 ? [`At most ${MAX_SUGGESTIONS} checks are suggested. Left out: ${listSome(left)}.`] : [];
-  return { suggestions, problems: [...overflow, ...some([...tree.problems])], refused: some(refused) };
+  return {
+    suggestions,
+    problems: [...overflow, ...some([...tree.problems])],
+    refused: some(refused),
+    untested: untestedIn(kept),
+  };
 }
