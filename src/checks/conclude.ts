@@ -29,19 +29,19 @@ export type Conclusion = Pick<RunRecord, "end" | "tests" | "hasGap"> &
   Partial<Pick<RunOutput, "errors" | "warnings" | "lastLines" | "note" | "cure" | "isUnfit" | "rest">>;
 
 function diagnosticOf(
-  { place, message, detail }: Failure,
+  { place, message, detail, code }: Failure & { code?: string },
   file: string | undefined,
   test?: string,
 ): Diagnostic | undefined {
   const at = place ?? (file === undefined ? undefined : { file, line: 1 });
-  return at && { file: at.file, line: at.line, column: place?.column, severity: "error", message, test, detail };
+  return at && { file: at.file, line: at.line, column: place?.column, severity: "error", code, message, test, detail };
 }
 
 function reportedErrors({ tests, loadFailures }: TestReport, home: string): RunError[] {
   const unloaded = loadFailures.map((failure): RunError => {
-    const { file, message, isBuildError } = failure;
+    const { file, message, isBuildError, code } = failure;
     const diagnostic = diagnosticOf(failure, isFileOf(home, resolve(home, file)) ? file : undefined);
-    const fault = isBuildError ? faultOf(file, { message }) : { file, what: digestOf("load", "") };
+    const fault = isBuildError ? faultOf(file, { code, message }) : { file, what: digestOf("load", "") };
     return { fault: { ...fault, kind: "load" }, diagnostic, message: `${file}: ${message}` };
   });
   const failed = tests.flatMap(({ file, name, status, failure = { message: "The test failed" } }): RunError[] => {

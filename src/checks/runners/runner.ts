@@ -28,6 +28,7 @@ export interface LoadFailure extends Failure {
   file: string;
   /** It is one of a compiler's errors, which are told apart by their messages. `file` is then the file that has it. */
   isBuildError?: boolean;
+  code?: string;
 }
 
 export interface TestReport {

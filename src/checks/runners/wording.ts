@@ -5,6 +5,9 @@ import type { Places } from "../../diagnostics/places.ts";
 import type { Report } from "../../diagnostics/report.ts";
 import type { Failure } from "./runner.ts";
 
+/** The name of the one test that stands for a file whose own tests are not known. */
+export const WHOLE_FILE = "(the whole file)";
+
 const NOWHERE = { file: "", line: 0 };
 const CLOSING_LINES = 20;
 /** How shells, make, package managers, go and cargo say it. */

@@ -12,8 +12,8 @@ const keyOf = ({ place, message }: Failure): string => [place?.file, place?.line
 export function addBuildErrors(lines: string[], cwd: string, home: string, { loadFailures }: TestReport): boolean {
   const errors = diagnose(lines, SHAPES, new Places(cwd)).diagnostics.filter(isError);
   const known = new Set(loadFailures.map(keyOf));
-  for (const { file, line, column, message, detail } of rebased(errors, cwd, home)) {
-    const failure = { file, place: { file, line, column }, message, detail, isBuildError: true };
+  for (const { file, line, column, code, message, detail } of rebased(errors, cwd, home)) {
+    const failure = { file, place: { file, line, column }, code, message, detail, isBuildError: true };
     if (!known.has(keyOf(failure))) loadFailures.push(failure);
   }
   return errors.length > 0;

@@ -1,4 +1,5 @@
 import type { TestRunner } from "../runner.ts";
+import { cargo } from "./cargo.ts";
 import { go } from "./go.ts";
 
-export const COMPILED_RUNNERS: TestRunner[] = [go];
+export const COMPILED_RUNNERS: TestRunner[] = [go, cargo];
