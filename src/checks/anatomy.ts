@@ -24,15 +24,21 @@ export interface Anatomy {
 /** It is read anew for each run, since an edit may change any script. */
 export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir: string }): Promise<Anatomy> {
   // Most runs of the program need none of the parsers.
-  const [{ stepsOf }, { canFail, isGlue, toolOf }, { compilesNoFile }, { Tree }, { installationOf }, { RUNNERS }] =
-    await Promise.all([
-      import("../project/commands/steps.ts"),
-      import("../project/commands/tools.ts"),
-      import("../project/commands/compilers.ts"),
-      import("../project/folder.ts"),
-      import("../project/installation.ts"),
-      import("./runners/index.ts"),
-    ]);
+  const [
+    { stepsOf },
+    { canFail, isGlue, isUtility, toolOf },
+    { compilesNoFile },
+    { Tree },
+    { installationOf },
+    { RUNNERS },
+  ] = await Promise.all([
+    import("../project/commands/steps.ts"),
+    import("../project/commands/tools.ts"),
+    import("../project/commands/compilers.ts"),
+    import("../project/folder.ts"),
+    import("../project/installation.ts"),
+    import("./runners/index.ts"),
+  ]);
   const folder = new Tree(home).top.at(dir);
   const all = folder?.attempt(".", () => stepsOf(cmd, folder)) ?? [];
   const steps = all.filter((step) => !isGlue(step));
@@ -45,7 +51,7 @@ export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir
     kin: RUNNERS.filter((runner) => !runners.includes(runner) && steps.some((step) => runner.isKinOf?.(step))),
     hasOtherTools: others.length > 0,
     hasMutedTool: others.some(({ muted }) => muted),
-    cannotFail: steps.some(({ muted }) => muted) && !all.some(canFail),
+    cannotFail: steps.some((step) => step.muted && !isUtility(step)) && !all.some(canFail),
     compilesNothing: steps.length > 0 && steps.every(compilesNoFile),
   };
 }

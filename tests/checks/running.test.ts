@@ -74,7 +74,7 @@ test("a pass is reused across commits and restarts, but a failure runs again", a
   git(s.dir, "commit", "-m", "b");
   await s.shell("down");
   expect([await s.check(), runs(s)]).toEqual([{ ok: true, tasks: [reused] }, 4]);
-  expect((await s.shell("list")).stderr).toContain("no supervisor");
+  expect((await s.shell("list")).stderr).toContain("has no tasks");
   expect([(await s.check("--rerun")).tasks[0].reused, runs(s)]).toEqual([undefined, 5]);
 });
 

@@ -55,11 +55,15 @@ const GLUE =
 
 export const isGlue = ({ words }: Step): boolean => GLUE.test(words[0] ?? "");
 
-const PASSES_ON_ANY_CODE =
-  /^(?:exit 0$|(?:echo|printf|true|:|cd|set|export|rm|rimraf|mkdir|cp|mv|touch|cat|tee|sleep|head|tail|sed|sort|uniq|cut|tr|wc)(?: |$))/;
+const ONLY_PRINTS =
+  /^(?:exit 0$|(?:echo|printf|true|:|cd|set|export|rm|cat|tee|head|tail|sed|sort|uniq|cut|tr|wc)(?: |$))/;
 
 /** Whether a fault in the code could make this step fail its command. */
-export const canFail = ({ words, muted }: Step): boolean => !muted && !PASSES_ON_ANY_CODE.test(words.join(" "));
+export const canFail = ({ words, muted }: Step): boolean => !muted && !ONLY_PRINTS.test(words.join(" "));
+
+/** Scripts use these for their output. The exit code of any other program may be a verdict. */
+export const isUtility = ({ words }: Step): boolean =>
+  /^(?:git|find|ls|grep|sed|awk|head|tail|sort|uniq|cut|tr|wc)$/.test(words[0] ?? "");
 
 /** The program, with its subcommand where that decides what it does. */
 export function toolName({ words: [program = "", ...args] }: Step): string {
