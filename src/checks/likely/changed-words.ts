@@ -5,6 +5,7 @@ import { CODE, nameOf, PROSE, sourceOf } from "./sources.ts";
 
 const MAX_WORDS = 300;
 const MAX_LINE = 400;
+const CONTEXT_LINES = 4;
 const WORD = /[A-Za-z_]\w{2,60}/g;
 const DEFINITIONS = [
   /\b(?:def|class|function\*?|fn|struct|enum|trait|interface|type|func(?: \([^)]*\))?|impl(?:<.*>)?(?: \w+ for)?) (\w+)/,
@@ -12,7 +13,7 @@ const DEFINITIONS = [
   /^\s*(?:const|let) (\w+).*=>/,
   /^\s*(?:[\w<>[\],.?@]+ )*#?(?!(?:if|for|while|switch|catch|return|synchronized)\b)(\w+)(?:<.*>)?\((?:.*\).*\{|)$/,
 ];
-const WEIGHTS = { changed: 1, enclosing: 3, outer: 1.5, fileName: 2, defined: 0.5 };
+const WEIGHTS = { changed: 1, near: 0.4, enclosing: 3, outer: 1.5, fileName: 2, defined: 0.5 };
 
 /** A changed stretch of a file: its first line as the file is now, from 1, and its old and new text. */
 interface Hunk {
@@ -81,6 +82,8 @@ export async function changedWords(home: string, edited: string[]): Promise<Map<
     if (!hunks.has(file)) for (const name of lines.flatMap((line) => definedIn(line) ?? [])) add(name, WEIGHTS.defined);
     for (const hunk of hunks.get(file)?.slice(0, MAX_WORDS) ?? []) {
       const code = hunk.lines.filter((line) => !/^\s*(?:\/\/|\/?\*|# )/.test(line));
+      const around = lines.slice(Math.max(0, hunk.line - 1 - CONTEXT_LINES), hunk.line + CONTEXT_LINES);
+      for (const word of [...around, ...hunk.lines].join(" ").match(WORD) ?? []) add(word, WEIGHTS.near);
       for (const word of code.join(" ").match(WORD) ?? []) add(word, WEIGHTS.changed);
       for (const name of code.flatMap((line) => definedIn(line) ?? [])) add(name, WEIGHTS.enclosing);
       for (const [depth, name] of enclosing(lines, hunk).entries())

@@ -34,13 +34,18 @@ export class Imports {
   readonly #byName = new Map<string, string[]>();
   /** The folder of each package, crate and Go module, by its name. */
   readonly #packages = new Map<string, string>();
+  /** The module that a package.json names for its folder. */
+  readonly #mains = new Map<string, string>();
   readonly #endings = new Map<string, string[]>();
 
   constructor(home: string, files: string[]) {
     for (const file of files) {
       if (CODE.test(file) && !file.endsWith("_test.go")) append(this.#files, moduleOf(file), file);
       else if (/(?:^|\/)(?:package\.json|go\.mod|Cargo\.toml)$/.test(file)) {
-        const name = /^\s*(?:\{?\s*"name"\s*:\s*"|module |name = ")([^"\s]+)/m.exec(sourceOf(home, file))?.[1];
+        const text = sourceOf(home, file);
+        const name = /^\s*(?:\{?\s*"name"\s*:\s*"|module |name = ")([^"\s]+)/m.exec(text)?.[1];
+        const main = /"main"\s*:\s*"([^"]+)"/.exec(text)?.[1];
+        if (main) this.#mains.set(folderOf(file), moduleOf(posix.join(folderOf(file), main)));
         if (name) this.#packages.set(file.endsWith(".toml") ? name.replaceAll("-", "_") : name, folderOf(file));
       }
     }
@@ -75,7 +80,8 @@ export class Imports {
   }
 
   #exact(module: string): string | undefined {
-    return this.#files.has(module) ? module : undefined;
+    const meant = this.#files.has(module) ? module : this.#mains.get(module);
+    return meant !== undefined && this.#files.has(meant) ? meant : undefined;
   }
 
   /** Of the modules whose paths end so, the nearest to a file. That stands in for aliases and search paths. */
