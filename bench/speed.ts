@@ -6,6 +6,7 @@ import { parseArgs } from "node:util";
 import { BINARY } from "../scripts/toolbox.ts";
 import { errors, finish, idleChecker, reuse } from "./checks.ts";
 import { hookAlone, hookUnchanged } from "./hook.ts";
+import { choosing } from "./likely.ts";
 import { figure } from "./measure.ts";
 import { runParts } from "./run.ts";
 import { supervisor } from "./supervisor.ts";
@@ -28,6 +29,7 @@ const parts = {
   finish,
   reuse: () => reuse(values),
   errors,
+  likely: choosing,
   checker: idleChecker,
   start,
   latency,
