@@ -41,7 +41,7 @@ module.exports = class Reporter {
       const error = status === "failed" ? run.bounded(failureMessages[0] ?? "") : undefined;
       run.record({ kind: "test", file, name, status: STATUS[status] ?? "skipped", ms: duration ?? undefined, error });
     }
-    if (result.testExecError) run.record({ kind: "fault", file, error: loadError(result) });
+    if (result.testExecError) run.record({ kind: "fault", file, error: loadError(result), isOutput: true });
     const { start, end, loadTestEnvironmentStart } = result.perfStats;
     run.record({ kind: "file", file, ms: end - (loadTestEnvironmentStart || start) });
   }
