@@ -8,6 +8,7 @@ import { errors, finish, idleChecker, reuse } from "./checks.ts";
 import { hookAlone, hookUnchanged } from "./hook.ts";
 import { choosing } from "./likely.ts";
 import { figure } from "./measure.ts";
+import { manyTests } from "./reports.ts";
 import { runParts } from "./run.ts";
 import { supervisor } from "./supervisor.ts";
 import { check, hook, verdict } from "./verdicts.ts";
@@ -30,6 +31,7 @@ const parts = {
   reuse: () => reuse(values),
   errors,
   likely: choosing,
+  tests: manyTests,
   checker: idleChecker,
   start,
   latency,
