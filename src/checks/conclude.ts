@@ -13,6 +13,7 @@ import { cureFor, endsKilled, hasKilledCode, lacksProgram, saysKilled } from "./
 import type { RunError, RunOutput, RunRecord, RunRequest } from "./record.ts";
 import { countsIn } from "./reports.ts";
 import type { Failure, TestReport } from "./runners/runner.ts";
+import { WAS_KILLED } from "./runners/wording.ts";
 
 const NO_TESTS = "It found no tests.";
 const KILLED = "Something else killed it, as the system does when it runs out of memory. Check again.";
@@ -115,7 +116,10 @@ function withoutReport(evidence: Evidence): Conclusion {
 function withReport(evidence: Evidence, report: TestReport): Conclusion {
   const { home, request, anatomy, exit } = evidence;
   if (report.unfit) return { end: "unfit", ...report.unfit };
-  if (report.loadFailures.some(({ message }) => saysKilled(message))) return { end: "killed", note: KILLED };
+  const wasKilled =
+    report.loadFailures.some(({ message, isBuildError }) => !isBuildError && saysKilled(message)) ||
+    report.tests.some(({ failure }) => failure?.message.startsWith(WAS_KILLED));
+  if (wasKilled) return { end: "killed", note: KILLED };
   const [errors, tests, { gap }] = [reportedErrors(report, home), countsIn(report), report];
   if (errors.length > 0) {
     const isOthers = (one: Diagnostic): boolean =>

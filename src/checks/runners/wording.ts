@@ -8,6 +8,9 @@ import type { Failure } from "./runner.ts";
 /** The name of the one test that stands for a file whose own tests are not known. */
 export const WHOLE_FILE = "(the whole file)";
 
+/** How the message of a test begins during which something else has killed the runner. */
+export const WAS_KILLED = "The process was killed by SIGKILL";
+
 const NOWHERE = { file: "", line: 0 };
 const CLOSING_LINES = 20;
 /** How shells, make, package managers, go and cargo say it. */
@@ -22,5 +25,5 @@ export function failureOf({ place, message = "The test failed", notes }: Report,
 /** What to say of a test or a file during which the runner's process ended. `lines` end with what it printed last. */
 export function endedMessage(during: "this test" | "loading" | "the tests", lines: string[]): string {
   const wasKilled = lines.slice(-CLOSING_LINES).some((line) => KILLED.test(line));
-  return `The process ${wasKilled ? "was killed by SIGKILL" : "ended"} during ${during}`;
+  return `${wasKilled ? WAS_KILLED : "The process ended"} during ${during}`;
 }
