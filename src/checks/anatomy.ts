@@ -2,6 +2,7 @@
 
 import type { Step } from "../project/commands/steps.ts";
 import type { Installation } from "../project/installation.ts";
+import { foreignPackageFrom } from "./foreign-packages.ts";
 import type { TestRunner } from "./runners/runner.ts";
 
 export interface Anatomy {
@@ -19,6 +20,8 @@ export interface Anatomy {
   cannotFail: boolean;
   compilesNothing: boolean;
   installation?: Installation;
+  /** The folder of a package in another worktree, to which its imports would lead. */
+  foreignPackage?: string;
 }
 
 /** It is read anew for each run, since an edit may change any script. */
@@ -44,8 +47,17 @@ export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir
   const steps = all.filter((step) => !isGlue(step));
   const runners = RUNNERS.filter((runner) => steps.some((step) => runner.isStartedBy(step)));
   const others = steps.filter((step) => ["lint", "types"].includes(toolOf(step)?.kind ?? ""));
+  const importing = steps.filter((step) => {
+    const tool = toolOf(step);
+    return tool ? tool.language === "js" && tool.kind !== "lint" : /^(?:node|tsx|bun)$/.test(step.words[0] ?? "");
+  });
+  const foreignPackage = foreignPackageFrom(
+    home,
+    importing.map((step) => step.folder.path),
+  );
   return {
     steps,
+    foreignPackage,
     installation: folder && installationOf(cmd, folder, steps),
     runners,
     kin: RUNNERS.filter((runner) => !runners.includes(runner) && steps.some((step) => runner.isKinOf?.(step))),

@@ -23,6 +23,7 @@ import { idOf } from "./plan.ts";
 import type { Fingerprint, RunRecord, RunRequest } from "./record.ts";
 import { timesIn, withReports } from "./reports.ts";
 import type { TestReport } from "./runners/runner.ts";
+import { foreignNote } from "./runners/worktrees.ts";
 import { scratchFolder } from "./state-folder.ts";
 import { tellEditor } from "./tell-editor.ts";
 import { tracesOf } from "./traces.ts";
@@ -96,6 +97,11 @@ export class Run {
 
   async #attempt(work: Work): Promise<Performed> {
     const anatomy = await anatomyOf(this.#checks.place.home, work);
+    if (anatomy.foreignPackage) {
+      const install = anatomy.installation ? `\`${anatomy.installation.line}\`` : "its package manager";
+      const cure = `Give this worktree a node_modules of its own, which is no link, with ${install}.`;
+      return { conclusion: { end: "unfit", note: foreignNote(anatomy.foreignPackage), cure } };
+    }
     return this.#execute(work, anatomy).catch((error: unknown): Performed => {
       const cure = anatomy.installation?.isMissing ? cureFor(anatomy.installation) : undefined;
       return { conclusion: { end: "unfit", note: `It could not be run. ${explain(error)}`, cure } };

@@ -1,16 +1,15 @@
 import { describe, expect, test } from "bun:test";
-import { appendFileSync, readFileSync, statSync, utimesSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
-import { fromConda } from "../../scripts/toolbox.ts";
+import { readFileSync, statSync, utimesSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { pytest } from "../../src/checks/runners/python/pytest.ts";
 import { unittest } from "../../src/checks/runners/python/unittest.ts";
 import { filesIn } from "../../src/checks/runners/report-files.ts";
-import { project, write } from "../support/system.ts";
-import { outcomes, runWith } from "./support.ts";
+import { git, project, worktree, write } from "../support/system.ts";
+import { gapsAfterDamage, NO_PASS, outcomes, pathWith, pythonWithPytest, runWith } from "./support.ts";
 
-const python = fromConda("python", "pytest pytest-xdist pytest-cov django");
+const python = pythonWithPytest();
 const bin = dirname(python ?? "");
-const env = { PATH: [bin, process.env.PATH].join(delimiter), PYTHONDONTWRITEBYTECODE: "" };
+const env = { ...pathWith(python), PYTHONDONTWRITEBYTECODE: "" };
 
 const CART = "def total(prices):\n    return sum(prices) / len(prices)\n";
 
@@ -79,7 +78,7 @@ def test_later(): pass
       "test_a.py": "import missing\n",
       "test_b.py": "import os\ndef test_ok(): pass\ndef test_exit(): os._exit(0)\ndef test_never(): pass\n",
     });
-    const { report } = await runWith(pytest, home, "pytest --continue-on-collection-errors", { env });
+    const { report } = await runWith(pytest, home, "pytest", { env });
     expect(report?.loadFailures).toMatchObject([
       { file: "test_a.py", place: { file: "test_a.py", line: 1 }, message: expect.stringContaining("'missing'") },
     ]);
@@ -96,10 +95,9 @@ def test_later(): pass
     const home = project(SHOP);
     expect((await runWith(pytest, home, "pytest -x", { env })).report?.gap).toContain("-x");
     expect((await runWith(pytest, home, "false && pytest", { env })).report).toBeUndefined();
-    const { setting, lines } = await runWith(pytest, home, "pytest -k other", { env });
-    expect([1, 2].map((tests) => pytest.showsPass(lines, { tests, files: [] }))).toEqual([true, false]);
-    appendFileSync(filesIn(setting.scratch, ".jsonl")[0] ?? "", "null\n");
-    expect(pytest.read(setting, lines)?.gap).toContain("damaged");
+    const ran = await runWith(pytest, home, "pytest -k other", { env });
+    expect([1, 2].map((tests) => pytest.showsPass(ran.lines, { tests, files: [] }))).toEqual([true, false]);
+    expect(gapsAfterDamage(pytest, ran, filesIn(ran.setting.scratch, ".jsonl")[0] ?? "")).toEqual(NO_PASS);
   });
 
   test("a pytest that a test starts is neither reported nor narrowed", async () => {
@@ -128,6 +126,13 @@ def test_outer():
     expect(await run(1)).toEqual(["passed", "passed"]);
     expect(filesIn(join(home, "__pycache__"), ".pyc")).toHaveLength(2);
     expect(await run(2)).toEqual(["failed", "failed"]);
+  });
+
+  test("a worktree inside the checkout is not collected", async () => {
+    const home = project({ "conftest.py": "", "test_one.py": "def test_one(): pass\n" });
+    write(worktree(home), { "conftest.py": "raise ValueError()\n" });
+    const { report, code } = await runWith(pytest, home, "pytest -n 1", { env });
+    expect([outcomes(report), report?.unfit, code]).toEqual([["passed test_one.py: test_one"], undefined, 0]);
   });
 
   test("two failing doctests are two errors, each at its example", async () => {
@@ -192,6 +197,19 @@ class Empty(unittest.TestCase):
     expect([report?.tests.length, report?.loadFailures]).toEqual([2, []]);
     expect([1, 2].map((tests) => unittest.showsPass(lines, { tests, files: [] }))).toEqual([true, false]);
     expect(await run("other/test_none.py")).toMatchObject({ code: 0, output: "", report: { tests: [] } });
+  });
+
+  test("a test that exits with 0 fails, and a worktree that is a package is not collected", async () => {
+    const source = "import os, unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n";
+    const home = project({ "__init__.py": "", "test_a.py": source });
+    git(home, "init");
+    git(home, "add", ".");
+    git(home, "commit", "-m", "first");
+    git(home, "worktree", "add", "feature");
+    write(home, { "test_a.py": `${source}    def test_b(self): os._exit(0)\n` });
+    const { report, code } = await runWith(unittest, home, "python -m unittest", { env });
+    expect([code, outcomes(report)]).toEqual([0, ["failed test_a.py: A.test_b", "passed test_a.py: A.test_a"]]);
+    expect(report?.gap).toContain("ended before");
   });
 
   test("under Django's runner, a template's error is placed in the template", async () => {

@@ -2,6 +2,7 @@ import { expect } from "bun:test";
 import { readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { fromConda } from "../../scripts/toolbox.ts";
 import { MAX_REPORT_MB } from "../../src/checks/runners/report-files.ts";
 import type { RunSetting, Selection, TestReport, TestRunner } from "../../src/checks/runners/runner.ts";
 import { stepsOf } from "../../src/project/commands/steps.ts";
@@ -64,3 +65,5 @@ export const pathWith = (program = "") => ({ PATH: [dirname(program), process.en
 /** A test file of Go's, whose code begins on line 3. */
 export const goFile = (name: string, code: string, ...imports: string[]): string =>
   `package ${name}\nimport (${["testing", ...imports].map((one) => `"${one}"`).join("; ")})\n${code}\n`;
+
+export const pythonWithPytest = () => fromConda("python", "pytest pytest-xdist pytest-cov django");

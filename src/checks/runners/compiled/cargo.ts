@@ -2,11 +2,12 @@
 
 import { writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { realPath, worktreesOf } from "../../../checkout.ts";
+import { realPath } from "../../../checkout.ts";
 import type { Step } from "../../../project/commands/steps.ts";
 import { filesIn, mergedReport, withoutNumber } from "../report-files.ts";
 import type { Selection, TestRunner } from "../runner.ts";
 import { withShim } from "../shim.ts";
+import { otherWorktreesOf } from "../worktrees.ts";
 import shim from "./cargo.sh" with { type: "text" };
 import { addCargoStart } from "./cargo-report.ts";
 import { DOCTEST } from "./cargo-sources.ts";
@@ -48,7 +49,7 @@ export const cargo: TestRunner = {
       "run-tests": starter,
       rustdoc: starter,
       home: realPath(home),
-      worktrees: worktreesOf(home).length > 1 ? "several" : "",
+      worktrees: otherWorktreesOf(home).length > 0 ? "several" : "",
     };
     for (const [name, text] of Object.entries(files)) writeFileSync(join(scratch, name), text, { mode: 0o700 });
     const filters = only?.flatMap((one) => filtersOf(one, home)).map((fields) => `${fields.join("\t")}\n`);

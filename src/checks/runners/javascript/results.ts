@@ -4,16 +4,19 @@ import { relative, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { isWithin, realPath } from "../../../checkout.ts";
 import { worded } from "../../../diagnostics/diagnostics.ts";
+import { ownFrame } from "../../../diagnostics/frames.ts";
 import { MAX_LINE } from "../../../diagnostics/patterns.ts";
+import type { Place } from "../../../diagnostics/place.ts";
 import { Places, remembered } from "../../../diagnostics/places.ts";
 import { readReport, readThrown } from "../../../diagnostics/report.ts";
 import { shellLine } from "../../../output/shell.ts";
 import { withoutNumber } from "../report-files.ts";
 import type { Failure, RunSetting, TestReport, TestResult } from "../runner.ts";
-import { otherWorktreesIn } from "./settings.ts";
+import { otherWorktreesIn } from "../worktrees.ts";
 
 /** Of later failures only the first line is read, since nobody is shown that many. */
 const MAX_EXPLAINED = 2000;
+const BABEL_SYNTAX_ERROR = /^\s*SyntaxError: (\/[^:]+): .* \((\d+):(\d+)\)$/;
 const UNWRITTEN_SNAPSHOT = /^\s*New snapshot was not written|Snapshot creation is disabled in CI/m;
 
 /** A failure as a runner gives it. */
@@ -89,12 +92,19 @@ export class Results {
     const all = text.split("\n", ++this.#explained > MAX_EXPLAINED ? 1 : undefined);
     const lines = all.map((one) => one.slice(0, MAX_LINE).trimEnd());
     const read = (isOutput ? readThrown : readReport)(lines, this.#places);
-    const isOwn = read.place && this.#places.isInProject(read.place.file);
-    const place = isOwn ? read.place : line ? { file, line } : undefined;
+    const found = this.#syntaxPlace(read.message) ?? read.place ?? ownFrame(lines, this.#places);
+    const definition = line ? { file, line } : undefined;
+    const place = found && this.#places.isInProject(found.file) ? found : definition;
     const fault = { place: place ?? { file, line: 1 }, message: read.message ?? "It failed.", notes: read.notes };
     if (UNWRITTEN_SNAPSHOT.test(text)) return { place, message: this.#snapshotAdvice(file) };
     const { message, detail } = worded(fault, this.#places);
     return { place, message, detail };
+  }
+
+  #syntaxPlace(message = ""): Place | undefined {
+    const [, path, line, column] = BABEL_SYNTAX_ERROR.exec(message) ?? [];
+    const file = path && this.#places.own(path);
+    return file ? { file, line: Number(line), column: Number(column) + 1 } : undefined;
   }
 
   #snapshotAdvice(file: string): string {

@@ -2,16 +2,11 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isWithin, realPath, worktreesOf } from "../../../checkout.ts";
+import { isWithin, realPath } from "../../../checkout.ts";
 import { withoutNumber } from "../report-files.ts";
 import type { RunSetting, Selection } from "../runner.ts";
 import { SHIMS } from "../shim.ts";
-
-/** The worktrees that lie inside the checkout. Runners take their tests for the checkout's own. */
-export function otherWorktreesIn(home: string): string[] {
-  const top = realPath(home);
-  return worktreesOf(top).filter((other) => other !== top && isWithin(top, other));
-}
+import { otherWorktreesIn } from "../worktrees.ts";
 
 /** Runners take one pattern for all files, and join titles in different ways. */
 function namePatternOf(only: Selection): string | undefined {

@@ -7,6 +7,7 @@ import type { Environment } from "../../../tasks/environment.ts";
 import { withoutNumber } from "../report-files.ts";
 import type { RunSetting } from "../runner.ts";
 import { withShim } from "../shim.ts";
+import { otherWorktreesOf } from "../worktrees.ts";
 import pytest from "./scripts/pytest.py" with { type: "text" };
 import report from "./scripts/report.py" with { type: "text" };
 import sitecustomize from "./scripts/sitecustomize.py" with { type: "text" };
@@ -23,8 +24,8 @@ const MODULES = {
 
 /** A script may overwrite PYTHONPATH. Where it then starts one of these by its name, our folder is put back. */
 const LAUNCHERS = ["python", "python3", "pytest", "coverage", "django-admin", "uv", "poetry", "pdm", "pipenv"];
-const restorePath = (variable: string): string => `
-case \${${variable}:+:$PYTHONPATH:} in
+const RESTORE_PATH = `
+case \${OVERSEER_MCP_PYTHON_HOME:+:$PYTHONPATH:} in
   "" | *":$scratch:"*) ;;
   *) export PYTHONPATH="$scratch\${PYTHONPATH:+:$PYTHONPATH}" ;;
 esac
@@ -39,9 +40,11 @@ export function withReporting(variable: string, setting: RunSetting, env: Enviro
   for (const [name, source] of Object.entries(MODULES)) writeFileSync(join(scratch, `${name}.py`), source);
   const only = setting.only?.map(({ file, names }) => ({ file, names: names?.map(withoutNumber) }));
   writeFileSync(join(scratch, "settings.json"), JSON.stringify({ only, isRerun }));
+  writeFileSync(join(scratch, "worktrees"), otherWorktreesOf(home).join("\0"));
   const reporting: Environment = {
     ...env,
-    [variable]: scratch,
+    // Any other Python is only kept from stale bytecode, and watched for the code of another worktree.
+    ...(setting.steps.length > 0 ? { [variable]: scratch } : {}),
     OVERSEER_MCP_PYTHON_HOME: realPath(home),
     PYTHONPATH: [scratch, env.PYTHONPATH].filter(Boolean).join(delimiter),
     // tox passes on only the variables that it is told to.
@@ -49,5 +52,5 @@ export function withReporting(variable: string, setting: RunSetting, env: Enviro
   };
   // A shim for a program that is not installed would mislead `command -v`.
   const installed = LAUNCHERS.filter((program) => isOnPath(program, env));
-  return installed.reduce((shimmed, program) => withShim(shimmed, scratch, program, restorePath(variable)), reporting);
+  return installed.reduce((shimmed, program) => withShim(shimmed, scratch, program, RESTORE_PATH), reporting);
 }

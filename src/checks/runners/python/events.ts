@@ -1,10 +1,13 @@
 // Reads the events that our scripts have written, in one file for each start of a runner.
 
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Places } from "../../../diagnostics/places.ts";
 import { readPython } from "../../../diagnostics/report.ts";
 import { filesIn, linesOf, mergedReport, ReportGap } from "../report-files.ts";
 import type { Failure, RunSetting, TestReport, TestResult } from "../runner.ts";
 import { endedMessage, failureOf } from "../wording.ts";
+import { foreignNote } from "../worktrees.ts";
 
 /** A test, or without a name a file. */
 interface Subject {
@@ -61,6 +64,12 @@ function addStart(path: string, report: TestReport, places: Places, lines: strin
 }
 
 export function readEvents({ scratch, home }: RunSetting, lines: string[]): TestReport | undefined {
+  const foreign = join(scratch, "foreign");
+  if (existsSync(foreign)) {
+    const cure =
+      "Give this worktree a virtual environment of its own, install the project in it, and run the check with that.";
+    return { tests: [], loadFailures: [], unfit: { note: foreignNote(readFileSync(foreign, "utf8")), cure } };
+  }
   const places = new Places(home);
   return mergedReport(filesIn(scratch, ".jsonl"), (path, report) => addStart(path, report, places, lines));
 }

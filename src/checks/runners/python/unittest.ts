@@ -17,6 +17,7 @@ function isStartedBy({ words }: Step): boolean {
 export const unittest: TestRunner = {
   name: "unittest",
   isStartedBy,
+  isKinOf: ({ words: [program = ""] }) => /^(?:python[\d.]*|doctest|nose2|behave)$|\.py$/.test(program),
   isTestFile: (path) => /(?:^|\/)test[^/]*\.py$/.test(path),
   prepare: (setting, env) => withReporting("OVERSEER_MCP_UNITTEST", setting, env),
   read: readEvents,

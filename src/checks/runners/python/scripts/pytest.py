@@ -5,7 +5,7 @@ import traceback
 
 import pytest
 from _pytest.reports import CollectReport
-from overseer_mcp_start import load
+from overseer_mcp_start import HOME, OTHERS, is_within, load
 
 reports = load("overseer_mcp_report")
 MAJOR = int(pytest.__version__.split(".")[0])
@@ -60,6 +60,10 @@ class Reporter:
         self.finished = 0
         self.gap = "pytest ended before it ran the tests."
 
+    def pytest_configure(self, config):
+        # An old file that does not load would hide every new failure.
+        config.option.continue_on_collection_errors = True
+
     def facts_of(self, report):
         path, _, name = report.nodeid.partition("::")
         facts = getattr(report, "overseer_mcp", None)
@@ -112,23 +116,18 @@ class Reporter:
         is_short = self.finished < session.testscollected
         if session.shouldfail and is_short:
             self.gap = "pytest stopped early, as -x or --maxfail tells it to."
-        elif exitstatus == INTERRUPTED and session.testsfailed and not self.finished:
-            self.gap = "pytest ran no test, since a file did not load. Add --continue-on-collection-errors."
         elif is_short or exitstatus in (INTERRUPTED, INTERNAL_ERROR, USAGE_ERROR):
             self.gap = "pytest stopped before it had run every test."
         else:
             self.gap = None
 
 
-class Narrower:
-    def __init__(self, report):
-        self.report = report
+class Ignorer:
+    """Leaves out the worktrees that lie inside the checkout."""
 
     def ignores(self, path):
-        file = reports.from_home(str(path))
-        if file is None or os.path.basename(file) == "__init__.py":
-            return None
-        return None if any((one + "/").startswith(file + "/") for one in self.report.only) else True
+        full = os.path.realpath(path)
+        return (full in OTHERS and is_within(HOME, full)) or None
 
     if MAJOR >= 7:
 
@@ -139,6 +138,17 @@ class Narrower:
 
         def pytest_ignore_collect(self, path):
             return self.ignores(path)
+
+
+class Narrower(Ignorer):
+    def __init__(self, report):
+        self.report = report
+
+    def ignores(self, path):
+        file = reports.from_home(str(path))
+        if file is None or os.path.basename(file) == "__init__.py":
+            return None
+        return None if any((one + "/").startswith(file + "/") for one in self.report.only) else True
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector):
@@ -176,6 +186,7 @@ def pytest_load_initial_conftests(early_config):
     register = early_config.pluginmanager.register
     if report or "PYTEST_XDIST_WORKER" in os.environ:
         register(Annotator())
+        register(Ignorer())
     if not report:
         yield
         return

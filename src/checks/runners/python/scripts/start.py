@@ -6,10 +6,44 @@ from importlib.machinery import PathFinder, SourceFileLoader, SourcelessFileLoad
 
 HERE = os.path.dirname(__file__)
 HOME = os.environ.get("OVERSEER_MCP_PYTHON_HOME", "")
+PREFIXES = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)]
+
+try:
+    with open(os.path.join(HERE, "worktrees"), "rb") as listed:
+        OTHERS = [os.fsdecode(top) for top in listed.read().split(b"\0") if top]
+except OSError:
+    # A process may outlive its check.
+    OTHERS = []
+
+
+def is_within(folder, path):
+    return bool(folder) and (path + os.sep).startswith(folder + os.sep)
+
+
+def worktree_of(path):
+    return max((top for top in OTHERS + [HOME] if is_within(top, path)), key=len, default=None)
 
 
 def is_own(path):
-    return bool(HOME) and path.startswith(HOME + os.sep) and "-packages" + os.sep not in path
+    return worktree_of(path) == HOME and "-packages" + os.sep not in path
+
+
+def is_others(path):
+    """An environment in another worktree may be shared: only the source that is installed there as editable matters."""
+    top = worktree_of(path)
+    if top in (None, HOME) or "-packages" + os.sep in path:
+        return False
+    return not any(is_within(top, prefix) and is_within(prefix, path) for prefix in PREFIXES)
+
+
+def note_foreign(path, open=os.open, write=os.write, close=os.close):
+    """The first of them is enough."""
+    try:
+        note = open(os.path.join(HERE, "foreign"), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    except OSError:
+        return
+    write(note, os.fsencode(path))
+    close(note)
 
 
 def may_be_stale(source, pyc):
@@ -21,6 +55,8 @@ def may_be_stale(source, pyc):
 
 
 def get_data(loader, path, read=SourceFileLoader.get_data):
+    if OTHERS and is_others(os.path.realpath(loader.path)):
+        note_foreign(os.path.realpath(loader.path))
     if path != loader.path and str(path).endswith(".pyc") and may_be_stale(loader.path, path):
         raise OSError("the bytecode may be stale")
     return read(loader, path)

@@ -5,7 +5,7 @@ import re
 import sys
 from fnmatch import fnmatch
 
-from overseer_mcp_start import load
+from overseer_mcp_start import HOME, OTHERS, is_within, load
 
 reports = load("overseer_mcp_report")
 report = None
@@ -181,6 +181,12 @@ def match_path(match, loader, name, path, pattern):
     return True
 
 
+def find_test_path(find, loader, path, *args, **named):
+    """A worktree inside the checkout is a package if the checkout is one."""
+    full = os.path.realpath(path)
+    return (None, False) if full in OTHERS and is_within(HOME, full) else find(loader, path, *args, **named)
+
+
 def load_tests(load_them, loader, *args, **named):
     loading_report()
     tests = load_them(loader, *args, **named)
@@ -198,5 +204,6 @@ def install(loader):
     wrap(loader.suite.BaseTestSuite, "__call__", run_suite)
     wrap(loader.suite.BaseTestSuite, "addTest", add_test)
     wrap(loader.TestLoader, "_match_path", match_path)
+    wrap(loader.TestLoader, "_find_test_path", find_test_path)
     for name in ("discover", "loadTestsFromName", "loadTestsFromModule"):
         wrap(loader.TestLoader, name, load_tests)
