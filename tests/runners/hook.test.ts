@@ -1,0 +1,124 @@
+// What an agent hears of the runners' reports, through the real hook.
+
+import { expect, setDefaultTimeout, test } from "bun:test";
+import { mkdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { tool } from "../../scripts/toolbox.ts";
+import { agent, line, reason } from "../support/agent.ts";
+import { openShared } from "../support/hosts.ts";
+import { openRepository } from "../support/repository.ts";
+import { cli, defer, git, write } from "../support/system.ts";
+import { goFile, pathWith, pythonWithPytest } from "./support.ts";
+
+// With an empty cache, Go compiles its standard library.
+setDefaultTimeout(300_000);
+
+const [go, python] = [tool("go"), pythonWithPytest()];
+
+async function openChecked(files: Record<string, string>, cmd: string[], env = {}) {
+  const s = await openRepository({ ".gitignore": "__pycache__\nnode_modules\ntrees\n", ...files }, openShared, env);
+  await s.shell("checks", "add", "test", "--when", "finish", "--", ...cmd);
+  return { ...s, ...agent(s, "one", { flags: ["--wait", "240"], env }) };
+}
+
+/** A worktree inside the checkout, and the row of its check. */
+function worktreeIn({ dir }: { dir: string }, env = {}) {
+  git(dir, "worktree", "add", "trees/feature");
+  const cwd = join(dir, "trees/feature");
+  defer(() => cli(["down"], { cwd }));
+  return { dir: cwd, row: async () => JSON.parse((await cli(["check", "--json"], { cwd, env })).stdout).tasks[0] };
+}
+
+test.skipIf(!go)("log.Fatal in one package of Go's is told beside an old failure in another", async () => {
+  const open = (body: string) => `package b\nimport "log"\nfunc Open() { ${body}("no database") }\n`;
+  const files = {
+    "go.mod": "module example.com/shop\n\ngo 1.21\n",
+    "a/a_test.go": goFile("a", 'func TestOld(t *testing.T) { t.Fatal("failed at", time.Now()) }', "time"),
+    "b/b.go": open("log.Print"),
+    "b/b_test.go": goFile("b", "func TestOpen(t *testing.T) { Open() }"),
+  };
+  const { edit, finish } = await openChecked(files, ["go", "test", "./..."], { ...pathWith(go), CGO_ENABLED: "0" });
+  await edit("b/b.go", open("log.Fatal"));
+  const told = reason(await finish());
+  expect(told).toMatch(/Errors from your edits.*b\/b_test\.go:3.*TestOpen.*no database.*1 error from before/s);
+  expect(told).not.toContain("TestOld");
+
+  await edit("b/b.go", open("logger.Print"));
+  expect(reason(await finish())).toMatch(/b\/b\.go:3.*undefined: logger/);
+});
+
+const PRICES = {
+  "price.py": "PRICE = 1\n",
+  "test_price.py": "import price\ndef test_old(): assert False\ndef test_price(): assert price.PRICE == 1\n",
+};
+
+test.skipIf(!python)("a new failure of pytest's is told beside an old one, though it prints neither", async () => {
+  const { edit, finish } = await openChecked(PRICES, ["pytest", "--tb=no", "-rN"], pathWith(python));
+  await edit("price.py", "PRICE = 2\n");
+  const told = reason(await finish());
+  expect(told).toMatch(/Errors from your edits.*test_price\.py:3.*assert 2 == 1.*1 error from before/s);
+  expect(told).not.toContain("test_old");
+});
+
+test.skipIf(!python)("a test during which the system kills the runner is nobody's error", async () => {
+  const files = { ...PRICES, Makefile: "check:\n\tpytest\n" };
+  const { edit, finish } = await openChecked(files, ["make", "check"], pathWith(python));
+  await edit("test_price.py", "import os\ndef test_price(): os.kill(os.getpid(), 9)\n");
+  expect(line(await finish())).toContain("killed it");
+});
+
+test.skipIf(!python)("a plain script is not misled by a .pyc either", async () => {
+  const env = { ...pathWith(python), PYTHONDONTWRITEBYTECODE: "" };
+  const s = await openChecked({ "verify.py": "import price\nassert price.PRICE == 1\n" }, ["python", "verify.py"], env);
+  const okWith = async (price: number) => {
+    write(s.dir, { "price.py": `PRICE = ${price}\n` });
+    utimesSync(join(s.dir, "price.py"), 1e9, 1e9);
+    return (await s.check()).ok;
+  };
+  expect([await okWith(1), await okWith(2)]).toEqual([true, false]);
+});
+
+test.skipIf(!python)("a worktree that imports the main checkout's editable install has no pass", async () => {
+  const s = await openRepository({
+    ".gitignore": "__pycache__\n.venv\ntrees\n",
+    "src/price.py": "PRICE = 1\n",
+    "test_price.py": "import unittest, price\nclass A(unittest.TestCase):\n  def test(self): assert price.PRICE == 1\n",
+  });
+  const venv = join(s.dir, ".venv");
+  Bun.spawnSync([python ?? "", "-m", "venv", "--without-pip", venv]);
+  const [packages = ""] = new Bun.Glob("lib/python*/site-packages").scanSync({ cwd: venv, onlyFiles: false });
+  write(join(venv, packages), { "editable.pth": `${s.dir}/src\n` });
+  const env = pathWith(join(venv, "bin/python"));
+  const added = await cli(["checks", "add", "test", "--", "python", "-m", "unittest"], { cwd: s.dir, env });
+  expect(added.code).toBe(0);
+  const { dir, row } = worktreeIn(s, env);
+  write(dir, { "src/price.py": "PRICE = 2\n" });
+  expect(await row()).toMatchObject({
+    ok: null,
+    note: expect.stringMatching(/src\/price\.py.*another worktree.*of its own/),
+  });
+});
+
+test("a worktree that imports the main checkout's packages through node_modules has no pass", async () => {
+  const link = (dir: string): void => {
+    mkdirSync(join(dir, "node_modules/@shop"), { recursive: true });
+    symlinkSync("../../price", join(dir, "node_modules/@shop/price"));
+  };
+  const s = await openRepository({
+    ".gitignore": "node_modules\ntrees\n",
+    "price/index.js": "exports.price = 1;\n",
+    "a.test.js":
+      'require("node:test")("price", () => require("node:assert").equal(require("@shop/price").price, 1));\n',
+  });
+  link(s.dir);
+  expect((await s.shell("checks", "add", "test", "--", "node", "--test")).code).toBe(0);
+  const { dir, row } = worktreeIn(s);
+  write(dir, { "price/index.js": "exports.price = 2;\n" });
+  const foreign = { ok: null, note: expect.stringMatching(/price.*another worktree.*node_modules of its own/) };
+  expect(await row()).toMatchObject(foreign);
+  symlinkSync(join(s.dir, "node_modules"), join(dir, "node_modules"));
+  expect(await row()).toMatchObject(foreign);
+  rmSync(join(dir, "node_modules"));
+  link(dir);
+  expect(await row()).toMatchObject({ ok: false, tests: { failed: 1 } });
+});
