@@ -4,6 +4,7 @@ import { mix } from "../digest.ts";
 import { shiftOf } from "../edits/content.ts";
 import { isMarkdown } from "../edits/files.ts";
 import { type FileChange, UNKNOWN } from "../edits/working-tree.ts";
+import { authorship } from "./authors.ts";
 import type { Edit, Ledger } from "./model.ts";
 
 const MAX_EDITS = 5000;
@@ -11,11 +12,19 @@ const MAX_EDITS = 5000;
 const MAX_BY_GIT = 200;
 const FIRST_CONTENT = "0";
 
+/** What comes back from a stash is git's doing, unless an agent wrote it: a break is not undone by putting it away. */
+function isOthersWork(ledger: Ledger, { path, stashed }: FileChange): boolean {
+  if (!stashed) return false;
+  const written = ledger.edits.findLast((edit) => edit.path === path && edit.after === stashed.content);
+  const unseen = { path, time: stashed.time, before: UNKNOWN, after: stashed.content, content: "" };
+  return authorship(ledger)(written ?? unseen).agents.length === 0;
+}
+
 export function addChanges(ledger: Ledger, changes: FileChange[]): void {
   let content = ledger.edits.at(-1)?.content ?? FIRST_CONTENT;
   const edits = changes.map((change): Edit => {
     if (!isMarkdown(change.path)) content = mix(content, shiftOf(change));
-    return { ...change, content };
+    return { ...change, content, ...(isOthersWork(ledger, change) && { isByGit: true }) };
   });
   const surplus = new Set(edits.filter(({ isByGit }) => isByGit).slice(0, -MAX_BY_GIT));
   const all = [...ledger.edits, ...edits.filter((edit) => !surplus.has(edit))];

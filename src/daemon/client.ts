@@ -3,6 +3,7 @@
 import process from "node:process";
 import * as v from "valibot";
 import { Checker } from "../checker/checker.ts";
+import { gitVariables } from "../edits/git.ts";
 import { hasCode } from "../errors.ts";
 import { Rpc } from "../hosts/remote/rpc.ts";
 import { Unreachable } from "../hosts/remote/unreachable.ts";
@@ -86,6 +87,7 @@ export class CheckerLink {
     if (running) return running;
     const env = {
       ...variables(KEPT),
+      ...gitVariables(),
       PATH: `${process.env.PATH ?? ""}:/usr/bin:/bin`,
       OVERSEER_MCP_DIR: privateDirectory(),
     };

@@ -6,6 +6,7 @@ import { setImmediate as breathe } from "node:timers/promises";
 import { digest, mix } from "../digest.ts";
 import { ABSENT, changedAt, stat } from "./files.ts";
 import { gitAt } from "./git.ts";
+import { within } from "./index-file.ts";
 import { matcherOf } from "./pathspec.ts";
 import { filesIn } from "./status.ts";
 import { type FileChange, type TreeState, UNKNOWN } from "./working-tree.ts";
@@ -48,15 +49,18 @@ export class Contents {
   async sums(tree: TreeState, sets: (string[] | undefined)[], isLeftOut: (path: string) => boolean): Promise<string[]> {
     if (this.#sums.size > MAX_SUMS) this.#sums.clear();
     const sums = sets.map(() => "0");
-    for (const [prefix, { head }] of tree.repositories) {
+    for (const [prefix, { head, hidden }] of tree.repositories) {
       let files: Map<string, string> | undefined;
+      const [isAbsent, shape] = [within(hidden.leftOut), digest(hidden.leftOut.join("\0"))];
       for (const [index, specs] of sets.entries()) {
-        const key = JSON.stringify([prefix, head, specs]);
+        const key = JSON.stringify([prefix, head, shape, specs]);
         let sum = this.#sums.get(key);
         if (sum === undefined) {
           files ??= await filesIn(await gitAt(resolve(this.#top, prefix)), head);
           sum = sumOf(
-            [...files].map(([path, after]) => ({ path: prefix + path, before: ABSENT, after })),
+            [...files].flatMap(([path, after]) =>
+              isAbsent(path) ? [] : { path: prefix + path, before: ABSENT, after },
+            ),
             specs,
           );
           this.#sums.set(key, sum);

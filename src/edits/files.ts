@@ -1,10 +1,11 @@
 // What a file holds, and when that last changed.
 
 import { createHash } from "node:crypto";
-import { lstatSync, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
+import { lstatSync, type PathLike, readFileSync, readlinkSync, type Stats, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { isPartOf } from "../checkout.ts";
 import { MIB } from "../output/capture.ts";
+import { rawPath } from "./raw-paths.ts";
 
 /** The content of a file that does not exist. Any other is its mode and its object id, as git would have them. */
 export const ABSENT = "";
@@ -23,9 +24,9 @@ export interface FileState {
 
 export const isMarkdown = (path: string): boolean => /\.(?:md|markdown)$/i.test(path);
 
-export function stat(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
+export function stat(path: string, read: (path: PathLike) => Stats = statSync): Stats | undefined {
   try {
-    const stats = read(path);
+    const stats = read(rawPath(path));
     // Deno gives the change time in whole seconds. After a write, the modification time has the rest.
     if (stats.mtimeMs > stats.ctimeMs && stats.mtimeMs < stats.ctimeMs + 1000) stats.ctimeMs = stats.mtimeMs;
     return stats;
@@ -43,7 +44,7 @@ export function stampOf(stats: Stats | undefined): string {
 function objectId(path: string, stats: Stats, algorithm: string): string | undefined {
   if (stats.size > MAX_HASHED || !(stats.isFile() || stats.isSymbolicLink())) return undefined;
   try {
-    const bytes = stats.isFile() ? readFileSync(path) : readlinkSync(path, "buffer");
+    const bytes = stats.isFile() ? readFileSync(rawPath(path)) : readlinkSync(rawPath(path), "buffer");
     return createHash(algorithm).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
   } catch {
     return undefined;

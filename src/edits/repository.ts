@@ -1,84 +1,100 @@
-// One look at one repository, and what has changed in it since the look before.
+// What has changed in one repository since the look before, and which of that is git's own doing.
 
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { setImmediate as breathe } from "node:timers/promises";
-import { ABSENT, type FileState, readState, stampOf, stat } from "./files.ts";
-import { type Git, GitError, gitAt } from "./git.ts";
-import { isMerging, logSize, type Move, movesFrom } from "./reflog.ts";
-import { filesBetween, type Hidden, type Listed, NO_COMMIT, readHidden, readStatus } from "./status.ts";
+import { ABSENT, stampOf, stat } from "./files.ts";
+import { type Git, gitAt } from "./git.ts";
+import { within } from "./index-file.ts";
+import { type Move, movesOf, readLog } from "./moves.ts";
+import { type Snapshot, takeSnapshot } from "./snapshot.ts";
+import { type Stashed, stashedAs } from "./stashes.ts";
+import { filesBetween, filesIn } from "./status.ts";
 
-const MAX_LISTED = 50_000;
-const MAX_COMMITS = 50;
-
-export interface Snapshot {
-  head: string;
-  logSize: number;
-  isMerging: boolean;
-  /** Those that may differ from HEAD. */
-  files: Map<string, Listed & FileState>;
-  unseen: string[];
-  hidden: Hidden;
-}
+const MAX_MOVES = 50;
 
 export interface Change {
   path: string;
   before: string;
   after: string;
-  /** A switch, pull, reset, merge, rebase or cherry-pick made it. */
+  /** A switch, pull, reset, merge, rebase, cherry-pick or sparse checkout made it. */
   isByGit?: boolean;
+  /** It brings back what was put away, and is by whoever wrote that. */
+  stashed?: Stashed;
   isUntracked?: boolean;
+  /** It had happened by then, though the file may have changed again. */
+  notAfter?: number;
 }
 
-async function takeSnapshot(git: Git, top: string, last: Snapshot | undefined): Promise<Snapshot> {
-  // Read first, so that a move during the look is in the next one's part of the log too.
-  const own = { logSize: logSize(top), isMerging: isMerging(top) };
-  const [{ head, listed, unseen }, hidden] = await Promise.all([readStatus(git), readHidden(git, top, last?.hidden)]);
-  if (listed.size > MAX_LISTED)
-    throw new GitError(`${listed.size} files are changed or untracked, and the limit is ${MAX_LISTED}`);
-  const files: Snapshot["files"] = new Map();
-  for (const [path, file] of [...hidden.listed, ...listed]) {
-    files.set(path, {
-      ...file,
-      ...readState(join(top, path), last?.files.get(path), head.length === 64 ? "sha256" : "sha1"),
-    });
-    if (files.size % 200 === 0) await breathe();
+/** One content that a file has had. */
+type Stage = Pick<Change, "after" | "isByGit" | "stashed" | "notAfter">;
+type Basis = Pick<Snapshot, "head" | "files" | "isMerging" | "hidden" | "stashes">;
+
+// An old HEAD may have been pruned, or the repository made anew.
+const between = (git: Git, from: string, to: string): ReturnType<typeof filesBetween> =>
+  filesBetween(git, from, to).catch(() => new Map());
+
+/** What HEAD has held of each file on its way. Of git's moves in a row, as in a rebase, only the end counts. */
+async function stagesIn(git: Git, moves: Move[]): Promise<Map<string, Stage[]>> {
+  const joined: Move[] = [];
+  for (const move of moves) {
+    const last = joined.at(-1);
+    if (last && !last.isCommit && !move.isCommit) joined.splice(-1, 1, { ...move, from: last.from });
+    else joined.push(move);
   }
-  return { ...own, head, files, unseen, hidden };
-}
-
-/** The files of the commits among some moves. */
-async function committedIn(git: Git, moves: Move[]): Promise<Set<string>> {
-  const paths = new Set<string>();
-  for (const { from, to } of moves.filter(({ isCommit }) => isCommit).slice(-MAX_COMMITS)) {
-    for (const path of (await filesBetween(git, from, to)).keys()) paths.add(path);
+  const stages = new Map<string, Stage[]>();
+  for (const { from, to, time, isCommit } of joined.slice(-MAX_MOVES)) {
+    for (const [path, [, after]] of await between(git, from, to))
+      stages.set(path, [...(stages.get(path) ?? []), { after, isByGit: !isCommit || undefined, notAfter: time }]);
   }
-  return paths;
+  return stages;
 }
 
-async function changesBetween(
-  git: Git,
-  top: string,
-  last: Pick<Snapshot, "head" | "files" | "isMerging">,
-  now: Snapshot,
-  moves: Move[],
-): Promise<Change[]> {
-  // The old HEAD may have been pruned, or the repository made anew.
-  const moved = await filesBetween(git, last.head, now.head).catch(() => new Map<string, [string, string]>());
+function changesOf(path: string, first: string, stages: Stage[]): Change[] {
+  const changes = stages
+    .map((stage, index): Change => ({ path, before: stages[index - 1]?.after ?? first, ...stage }))
+    .filter(({ before, after }) => before !== after);
+  const last = changes.at(-1);
+  // The file's own time says best when git wrote it last.
+  if (last?.isByGit) last.notAfter = undefined;
+  return changes;
+}
+
+async function changesBetween(git: Git, top: string, last: Basis, now: Snapshot, moves: Move[]): Promise<Change[]> {
+  const [moved, passed] = [await between(git, last.head, now.head), await stagesIn(git, moves)];
+  const [wasLeftOut, isLeftOut] = [within(last.hidden.leftOut), within(now.hidden.leftOut)];
+  const isReshaped = last.hidden.leftOut.join("\0") !== now.hidden.leftOut.join("\0");
+  const inHead = isReshaped ? await filesIn(git, now.head) : new Map<string, string>();
+  const reshaped = [...inHead.keys()].filter((path) => wasLeftOut(path) !== isLeftOut(path));
   const hasMoved = moves.some(({ isCommit }) => !isCommit);
   const hasBegunMerging = now.isMerging && !last.isMerging;
-  const committed = hasMoved ? await committedIn(git, moves) : undefined;
-  return [...new Set([...last.files.keys(), ...now.files.keys(), ...moved.keys()])].flatMap((path): Change[] => {
+  const wasHidden = new Set(last.hidden.listed.map(([path]) => path));
+  const isHidden = new Set(now.hidden.listed.map(([path]) => path));
+  const paths = new Set([...last.files.keys(), ...now.files.keys(), ...moved.keys(), ...reshaped]);
+  return [...paths].flatMap((path): Change[] => {
     const [was, is] = [last.files.get(path), now.files.get(path)];
-    const before = was?.content ?? moved.get(path)?.[0] ?? is?.base ?? ABSENT;
-    const after = is?.content ?? moved.get(path)?.[1] ?? was?.base ?? ABSENT;
+    const base = moved.get(path)?.[1] ?? is?.base ?? was?.base ?? inHead.get(path) ?? ABSENT;
+    const before = wasLeftOut(path) ? ABSENT : (was?.content ?? moved.get(path)?.[0] ?? base);
+    const after = isLeftOut(path) ? ABSENT : (is?.content ?? base);
     // A file can leave the list untouched: git now ignores it, or has committed it through a filter.
     if (before === after || (was && !is && was.stamp === stampOf(stat(join(top, path), lstatSync)))) return [];
+    if (was?.isInConflict && after !== was.base) return [{ path, before, after }];
+    // A sparse checkout takes a file away as it hides it, and shows it as it brings it back.
+    const [hid, hides] = [wasLeftOut(path) || wasHidden.has(path), isLeftOut(path) || isHidden.has(path)];
+    const isSparse = hides ? !hid && after === ABSENT : hid && before === ABSENT && after === base;
+    if (isSparse) return [{ path, before, after, isByGit: true }];
+    const stages = hid && before === ABSENT ? [] : (passed.get(path) ?? []);
     // A move leaves a file as the new HEAD has it, and a merge that has stopped leaves it staged.
-    const isAsGitLeftIt = is ? hasBegunMerging && is.isStaged : hasMoved && !committed?.has(path);
-    const isResolved = was?.isInConflict && after !== was.base;
-    const isByGit = isAsGitLeftIt && !isResolved;
-    return [{ path, before, after, isByGit: isByGit || undefined, isUntracked: is?.isUntracked }];
+    const isAsGitLeftIt = is ? hasBegunMerging && is.isStaged : hasMoved;
+    // git moves a changed file and keeps the change only by way of a stash.
+    const isCarried = was && was.content !== was.base && stages.length > 0 && stages.every(({ isByGit }) => isByGit);
+    const isBack = is && (!was || was.content === was.base);
+    const stashed = isBack
+      ? stashedAs(last.stashes, now.stashes, path, is)
+      : is && isCarried
+        ? { content: before, time: Date.now() }
+        : undefined;
+    const changes = changesOf(path, before, [...stages, { after, isByGit: isAsGitLeftIt || undefined, stashed }]);
+    return changes.map((change) => ({ ...change, isUntracked: is?.isUntracked }));
   });
 }
 
@@ -89,14 +105,16 @@ export async function lookAt(
   since: number,
 ): Promise<{ snapshot: Snapshot; changes: Change[] }> {
   const git = await gitAt(top);
-  const snapshot = await takeSnapshot(git, top, last);
-  const moves = last ? movesFrom(top, last.logSize) : movesFrom(top, 0).filter(({ time }) => time + 1000 > since);
+  // Read first, so that a move during the look is in the next one's part of the log too.
+  const { mark, entries, from } = await readLog(git, top, last?.log, since);
+  const snapshot = await takeSnapshot(git, top, mark, last);
+  const moves = await movesOf(git, top, { entries, from: last?.head ?? from }, snapshot.head, since);
   if (last) return { snapshot, changes: await changesBetween(git, top, last, snapshot, moves) };
-  const clean = (head: string) => ({ head, files: new Map(), isMerging: false });
-  // A worktree or a clone begins with the files of its commit, whose results other worktrees may have.
-  const [first] = moves;
-  const began = first && !first.isCommit && first.from === NO_COMMIT ? first.to : first?.from;
-  const sinceThen = await changesBetween(git, top, clean(began ?? snapshot.head), snapshot, moves);
+  // What a sparse checkout has left out is no change.
+  const hidden = new Set(snapshot.hidden.listed.map(([path]) => path));
+  const absent = new Map([...snapshot.files].filter(([path, { content }]) => content === ABSENT && hidden.has(path)));
+  const clean = (head: string): Basis => ({ ...snapshot, head, files: absent, isMerging: false });
+  const sinceThen = await changesBetween(git, top, clean(moves[0]?.from ?? snapshot.head), snapshot, moves);
   // An edit may have undone one of those moves, and then shows only against the HEAD of now.
   const found = new Set(sinceThen.map(({ path }) => path));
   const sinceHead = await changesBetween(git, top, clean(snapshot.head), snapshot, []);

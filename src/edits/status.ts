@@ -1,13 +1,11 @@
 // Reads how one repository's files differ from its HEAD.
 
-import { lstatSync } from "node:fs";
-import { basename, join } from "node:path";
-import { gitDirectoryOf } from "../checkout.ts";
-import { ABSENT, contentOf, stampOf, stat } from "./files.ts";
+import { basename } from "node:path";
+import { ABSENT, contentOf } from "./files.ts";
 import type { Git } from "./git.ts";
 
 export const NO_COMMIT = "(initial)";
-const GITLINK = "160000";
+export const GITLINK = "160000";
 
 /** A file that may differ from HEAD. */
 export interface Listed {
@@ -64,23 +62,6 @@ export async function readStatus(git: Git): Promise<Status> {
     }
   }
   return status;
-}
-
-/** The files that git has been told not to look at, as of one state of the index. */
-export interface Hidden {
-  indexStamp: string;
-  listed: [string, Listed][];
-}
-
-export async function readHidden(git: Git, top: string, known: Hidden | undefined): Promise<Hidden> {
-  const indexStamp = stampOf(stat(join(gitDirectoryOf(top), "index")));
-  if (known?.indexStamp === indexStamp) return known;
-  const listed = (await git("ls-files", "-z", "-v", "-s")).flatMap((record): [string, Listed][] => {
-    const [, mode = "", id = "", path] = /^[a-zS] (\d+) (\w+) \d\t(.*)/s.exec(record) ?? [];
-    // A sparse checkout leaves files out in the same way.
-    return path && stat(join(top, path), lstatSync) ? [[path, { base: contentOf(mode, id) }]] : [];
-  });
-  return { indexStamp, listed };
 }
 
 /** Each file of a commit, with its content. */

@@ -5,7 +5,8 @@ import { basename, join, resolve } from "node:path";
 import { checkoutOf, submodulesOf } from "../checkout.ts";
 import { ABSENT, changedAt, type FileState, readState } from "./files.ts";
 import { GitError } from "./git.ts";
-import { type Change, lookAt, type Snapshot } from "./repository.ts";
+import { type Change, lookAt } from "./repository.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 /** The content of a file before it was first named, where git does not show it. */
 export const UNKNOWN = "unknown";
@@ -106,10 +107,14 @@ export async function findChanges(
     state.named.set(path, file);
     if (file.content !== known?.content) found.push({ path, before: known?.content ?? UNKNOWN, after: file.content });
   }
-  const changes = found.map((change): FileChange => {
+  // The changes of one file keep their order.
+  const latest = new Map<string, number>();
+  const changes = found.map(({ notAfter = Number.POSITIVE_INFINITY, ...change }): FileChange => {
     // What the last look did not see has come since, whatever its time says.
     const seenAt = change.before === UNKNOWN ? undefined : last?.lookedAt;
-    const time = Math.max((seenAt ?? 0) - LAG_MS, changedAt(join(top, change.path), top));
+    const earliest = Math.max((seenAt ?? 0) - LAG_MS, latest.get(change.path) ?? 0);
+    const time = Math.max(earliest, Math.min(notAfter, changedAt(join(top, change.path), top)));
+    latest.set(change.path, time);
     const since = seenAt === undefined ? time - UNSEEN_SAVE_MS : Math.min(time, Math.max(seenAt, time - SAVE_MS));
     return { ...change, time, since };
   });

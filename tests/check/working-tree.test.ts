@@ -59,6 +59,17 @@ test.each([
     { before: `${BRANCH}; echo ours > c.ts; git commit -qam ours; git merge other` },
   ],
   ["git merge --abort", ["git:c.ts"], { before: `${BRANCH}; echo ours > c.ts; git commit -qam ours; git merge other` }],
+  ["git switch -q other; echo x > c.ts", ["c.ts", "git:c.ts"], { before: BRANCH }],
+  [
+    "git switch -q other; git gc -q; git reflog expire --expire=all --all",
+    ["git:c.ts"],
+    { before: `${BRANCH}; sleep 1` },
+  ],
+  ["git sparse-checkout set lib", ["git:sub/d.ts"]],
+  ["git sparse-checkout disable", ["git:sub/d.ts"], { before: "git sparse-checkout set lib" }],
+  ["git sparse-checkout set --no-cone /sub", ["git:.gitignore", "git:a b.ts", "git:c.ts"]],
+  ["mkdir sub; echo x > sub/d.ts", ["sub/d.ts"], { before: "git sparse-checkout set --sparse-index lib" }],
+  ["rm -r sub", ["sub/d.ts"], { before: "git update-index --assume-unchanged sub/d.ts" }],
   ["git reset -q --hard", ["git:c.ts"], { before: "echo x > c.ts" }],
 ])("%s", async (...[script, wanted, options]) => {
   expect((await changesOf(script, options)).found).toEqual(wanted);
