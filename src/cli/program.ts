@@ -12,12 +12,12 @@ import { checksAddCommand, checksOffCommand, checksOnCommand, listChecksCommand 
 import { checksAllowCommand } from "./checks-allow.ts";
 import { checksSaveCommand } from "./checks-save.ts";
 import { checksSetCommand } from "./checks-set.ts";
+import { CLIENT_NAMES, setupCommand } from "./clients/setup.ts";
 import { doctorCommand } from "./doctor.ts";
 import { hookCommand } from "./hook.ts";
 import { monitorCommand } from "./monitor.ts";
 import { assignment, graceMs, hostList, port, seconds, socketOption, wholeNumber } from "./options.ts";
 import { overseerCommand, watchCommand } from "./servers.ts";
-import { CLIENT_NAMES, setupCommand } from "./setup.ts";
 import { checkerCommand, downCommand, superviseCommand } from "./supervisors.ts";
 import { tailCommand } from "./tail.ts";
 import { listCommand, restartCommand, runCommand, sendCommand, stopCommand } from "./tasks.ts";

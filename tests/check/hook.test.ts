@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import manifest from "../../package.json";
 import { BINARY, ROOT } from "../../scripts/toolbox.ts";
-import { HOOK_SETTINGS } from "../../src/cli/hook-settings.ts";
+import { HOOK_SETTINGS } from "../../src/cli/clients/hook-settings.ts";
 import { readEvent } from "../../src/hook/input.ts";
 import { replyTo } from "../../src/hook/output.ts";
 import { agent, context, line, SILENT } from "../support/agent.ts";

@@ -1,6 +1,6 @@
 // The hook's entry in each client's settings.
 
-import { shellLine } from "../output/shell.ts";
+import { shellLine } from "../../output/shell.ts";
 import opencodePlugin from "./opencode-plugin.mjs" with { type: "text" };
 
 export interface HookSettings {

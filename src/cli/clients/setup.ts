@@ -1,11 +1,11 @@
-import codexPlugin from "../../plugin/.codex-plugin/plugin.json" with { type: "json" };
-import { UserError } from "../errors.ts";
-import { CODEX_DAEMON } from "../hosts/nvim/address.ts";
-import { quote } from "../output/budget.ts";
-import { shellLine } from "../output/shell.ts";
+import codexPlugin from "../../../plugin/.codex-plugin/plugin.json" with { type: "json" };
+import { UserError } from "../../errors.ts";
+import { CODEX_DAEMON } from "../../hosts/nvim/address.ts";
+import { quote } from "../../output/budget.ts";
+import { shellLine } from "../../output/shell.ts";
+import { EXIT, print } from "../terminal.ts";
 import { HOOK_SETTINGS } from "./hook-settings.ts";
-import { ownCommand } from "./installation.ts";
-import { EXIT, print } from "./terminal.ts";
+import { ownCommand } from "./own-command.ts";
 
 interface Server {
   command: string;
