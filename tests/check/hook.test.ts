@@ -206,3 +206,16 @@ describe.each([
     });
   });
 });
+
+test.each(["claude", "codex", "gemini", "copilot", "cursor"])(
+  "without the program, setup's hooks for %s are silent",
+  async (client) => {
+    const commands = new Set();
+    JSON.stringify(HOOK_SETTINGS[client].config(["/it's gone/overseer-mcp", "hook"]), (key, value) => {
+      if (key === "command" || key === "bash") commands.add(value);
+      return value;
+    });
+    expect(commands.size).toBeGreaterThan(1);
+    for (const command of commands) expect(await start(["sh", "-c", command], { input: "{}" }).done).toEqual(SILENT);
+  },
+);

@@ -19,11 +19,20 @@ const WAIT_BEFORE_LATE_SECONDS = 30;
 export const LATE_SECONDS = 4 * 3600;
 const FINISH = /stop$|^AfterAgent$/i;
 
+/** Does nothing where the program is missing. To Copilot and Gemini, a hook that fails refuses the agent's call. */
+export function guarded(words: string[]): string {
+  return shellLine([
+    "sh",
+    "-c",
+    `command -v ${shellLine(words.slice(0, 1))} >/dev/null || exit 0; exec ${shellLine(words)}`,
+  ]);
+}
+
 /** An event's command, and a timeout in seconds that the hook stays under. */
 function handlerOf(event: string, words: string[], wait = WAIT_SECONDS): { command: string; timeout: number } {
   return FINISH.test(event)
-    ? { command: shellLine([...words, "--wait", String(wait)]), timeout: wait + 10 }
-    : { command: shellLine(words), timeout: 20 };
+    ? { command: guarded([...words, "--wait", String(wait)]), timeout: wait + 10 }
+    : { command: guarded(words), timeout: 20 };
 }
 
 function byEvent(events: Events, entry: (event: string, matcher: string | undefined) => object): object {
@@ -46,7 +55,7 @@ const waking = (events: Events) => (words: string[]) => ({
     const statusMessage = FINISH.test(event) ? "Checking the edits" : undefined;
     const own = { type: "command", ...handlerOf(event, words, WAIT_BEFORE_LATE_SECONDS), statusMessage };
     const late = {
-      ...{ type: "command", command: shellLine([...words, "--late"]), timeout: LATE_SECONDS, asyncRewake: true },
+      ...{ type: "command", command: guarded([...words, "--late"]), timeout: LATE_SECONDS, asyncRewake: true },
       rewakeMessage: "A check that was still running at your finish has failed.",
       rewakeSummary: "overseer-mcp: a check has failed after the finish",
     };
