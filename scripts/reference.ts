@@ -1,9 +1,10 @@
-// Writes the generated parts of docs/, from the definitions that the program itself uses.
+// Writes the plugins and the generated parts of docs/, from the definitions that the program itself uses.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toJsonSchema } from "@valibot/to-json-schema";
 import { SAVED_FILE, SavedChecks } from "../src/checks/saved/format.ts";
+import { geminiFiles, pluginFiles } from "../src/cli/clients/plugin-files.ts";
 import { createProgram } from "../src/cli/program.ts";
 import { inputSchema } from "../src/mcp/arguments.ts";
 import type { Tool } from "../src/mcp/definitions.ts";
@@ -69,7 +70,16 @@ export function savedChecksSchema(): string {
   return `${JSON.stringify({ title: SAVED_FILE, ...schema }, null, 2)}\n`;
 }
 
+/** The plugins that a client can take straight from a clone, by the path of each file. */
+export const PLUGINS: [string, string][] = Object.entries({
+  plugin: pluginFiles,
+  "plugin-gemini": geminiFiles,
+}).flatMap(([folder, files]) =>
+  Object.entries(files("overseer-mcp")).map(([path, text]): [string, string] => [join(ROOT, folder, path), text]),
+);
+
 if (import.meta.main) {
+  for (const [path, text] of PLUGINS) await Bun.write(path, text);
   for (const page of PAGES) writeFileSync(page, regenerate(page));
   writeFileSync(SCHEMA_FILE, savedChecksSchema());
 }

@@ -5,7 +5,7 @@ import { PRESET_NAMES } from "../builds/parse/presets/index.ts";
 import { WHEN } from "../checks/config.ts";
 import { explain } from "../errors.ts";
 import { GRACE_MS } from "../tasks/host.ts";
-import { VERSION } from "../version.ts";
+import { DESCRIPTION, VERSION } from "../version.ts";
 import { checkCommand, WAIT_SECONDS } from "./check.ts";
 import { checkCiCommand } from "./check-ci.ts";
 import { checksAddCommand, checksOffCommand, checksOnCommand, listChecksCommand } from "./checks.ts";
@@ -273,7 +273,9 @@ function addInstallCommands(program: Command): void {
     .addOption(socketOption())
     .addHelpText(
       "after",
-      examples(`echo '{"tool_name":"Bash","tool_input":{"command":"npm run dev"}}' | overseer-mcp hook`),
+      examples(
+        `echo '{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"npm run dev"}}' | overseer-mcp hook`,
+      ),
     )
     .action(exiting(hookCommand));
 
@@ -288,7 +290,7 @@ function addInstallCommands(program: Command): void {
 
 export function createProgram(): Command {
   const program = new Command("overseer-mcp")
-    .description("Run, read and wait on dev servers and watchers, in Neovim's overseer.nvim or without it.")
+    .description(`${DESCRIPTION}.`)
     .version(VERSION)
     .enablePositionalOptions()
     .exitOverride()

@@ -143,13 +143,17 @@ const kindOf = (hook_event_name) => readEvent(JSON.stringify({ hook_event_name }
 const HANDLERS = ["start quick 20", "prompt quick 20", "before quick 20", "after quick 20"];
 
 test.each([
-  ["claude", "plugin", ["Bash", "mcp__a__b"], "Edit"],
-  ["codex", "plugin", ["Bash", "mcp__a__b"], "apply_patch"],
-  ["gemini", "plugin-gemini", ["run_shell_command", "mcp_a_b"], "replace"],
-  ["copilot", undefined, ["bash", "a-b"], "edit"],
-])("setup %s and its plugin see shell, MCP and edit tools, and no others", (client, folder, calls, edit) => {
-  const plugins = folder ? [JSON.parse(readFileSync(join(ROOT, folder, "hooks/hooks.json"), "utf8"))] : [];
-  for (const { hooks } of [HOOK_SETTINGS[client].config(["hook"]), ...plugins]) {
+  ["claude", "plugin/hooks/hooks.json", ["Bash", "mcp__a__b"], "Edit"],
+  ["codex", "plugin/hooks/codex.json", ["Bash", "mcp__a__b"], "apply_patch"],
+  ["gemini", "plugin-gemini/hooks/hooks.json", ["run_shell_command", "mcp_a_b"], "replace"],
+  ["copilot", "plugin/hooks/copilot.json", ["bash", "a-b"], "edit"],
+])("setup %s and its plugin see shell, MCP and edit tools, and no others", (client, file, calls, edit) => {
+  const plugin = readFileSync(join(ROOT, file), "utf8");
+  // Only Claude Code can wake an idle agent.
+  expect([...new Set(plugin.match(/--wait \d+|--late/g))]).toEqual(
+    client === "claude" ? ["--wait 30", "--late"] : ["--wait 120"],
+  );
+  for (const { hooks } of [HOOK_SETTINGS[client].config(["hook"]), JSON.parse(plugin)]) {
     const seen = (kind) =>
       [...calls, edit, "Read"].filter((tool) =>
         Object.entries(hooks).some(([event, [{ matcher }]]) => kindOf(event) === kind && RegExp(matcher).test(tool)),
@@ -166,7 +170,8 @@ describe.each([
 ])("%s", (folder, serverFile, manifestFile) => {
   const read = (name) => JSON.parse(readFileSync(join(ROOT, folder, name), "utf8"));
   const { command, args } = read(serverFile).mcpServers.overseer;
-  const hooks = Object.values(read("hooks/hooks.json").hooks).map(([{ hooks }]) => hooks[0].command);
+  const hooksFile = read(manifestFile).hooks ?? "hooks/hooks.json";
+  const hooks = Object.values(read(hooksFile).hooks).map(([{ hooks }]) => hooks[0].command);
 
   test("has the package's version, and its server and hooks work from PATH", async () => {
     const cwd = project(FILES);
@@ -185,7 +190,7 @@ describe.each([
   });
 
   test("registers every kind of event, and gives a finish more time than it waits", () => {
-    const { hooks } = read("hooks/hooks.json");
+    const { hooks } = read(hooksFile);
     const unit = folder === "plugin" ? 1 : 1000;
     const handlers = Object.entries(hooks).map(([event, [group]]) => {
       const [{ command, timeout }] = group.hooks;
@@ -193,7 +198,7 @@ describe.each([
     });
     expect([...new Set(handlers)]).toEqual([
       ...HANDLERS,
-      folder === "plugin" ? "finish --wait 30 40" : "finish --wait 120 130",
+      manifestFile.startsWith(".claude") ? "finish --wait 30 40" : "finish --wait 120 130",
     ]);
   });
 

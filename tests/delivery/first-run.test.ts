@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import { PAGES, regenerate } from "../../scripts/reference.ts";
+import { PAGES, PLUGINS, regenerate } from "../../scripts/reference.ts";
 import { BINARY, ROOT } from "../../scripts/toolbox.ts";
 import { PRESET_NAMES } from "../../src/builds/parse/presets/index.ts";
 import { startEditor } from "../support/editor.ts";
@@ -52,4 +52,8 @@ test("the reference pages match the definitions; `npm run docs` writes them", ()
 test("the watchers page lists every preset", () => {
   const page = readFileSync(join(ROOT, "docs/watchers.md"), "utf8");
   expect(PRESET_NAMES.filter((name) => !new RegExp(`^\\|[^|]*\`${name}\``, "m").test(page))).toEqual([]);
+});
+
+test("the plugins in the repository are those that the program writes; `npm run docs` writes them", () => {
+  expect(PLUGINS.map(([path]) => [path, readFileSync(path, "utf8")])).toEqual(PLUGINS);
 });

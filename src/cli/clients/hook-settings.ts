@@ -69,7 +69,9 @@ const GEMINI_CALLS = "run_shell_command|mcp_.+";
 const COPILOT_CALLS = "bash|powershell|.+-.+";
 const CURSOR_CALLS = "Shell|MCP:.+";
 
-export const HOOK_SETTINGS: Record<string, HookSettings | undefined> = {
+export type HookedClient = "claude" | "codex" | "gemini" | "copilot" | "cursor" | "opencode";
+
+export const HOOK_SETTINGS: Record<HookedClient, HookSettings> & Record<string, HookSettings | undefined> = {
   claude: {
     file: ".claude/settings.json",
     config: waking({

@@ -1,9 +1,9 @@
-import codexPlugin from "../../../plugin/.codex-plugin/plugin.json" with { type: "json" };
 import { UserError } from "../../errors.ts";
 import { CODEX_DAEMON } from "../../hosts/nvim/address.ts";
 import { quote } from "../../output/budget.ts";
 import { shellLine } from "../../output/shell.ts";
 import { EXIT, print } from "../terminal.ts";
+import { CODEX_VARIABLES } from "./codex-variables.ts";
 import { HOOK_SETTINGS } from "./hook-settings.ts";
 import { ownCommand } from "./own-command.ts";
 
@@ -42,7 +42,7 @@ const CLIENTS: Record<string, Client> = {
         "[mcp_servers.overseer]",
         `command = ${JSON.stringify(command)}`,
         `args = ${JSON.stringify(args)}`,
-        `env_vars = ${JSON.stringify(codexPlugin.mcpServers.overseer.env_vars)}`,
+        `env_vars = ${JSON.stringify(CODEX_VARIABLES)}`,
         "tool_timeout_sec = 130",
       ].join("\n"),
     rulesFile: "AGENTS.md",
