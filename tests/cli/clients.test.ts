@@ -56,8 +56,8 @@ test("opencode's plugin greets, refuses, tells, and sends the agent back", async
   const folder = project({ "overseer.js": (await setup("opencode")).hook });
   const sent = [];
   const keep = async ({ body }) => sent.push(body);
-  const { OverseerPlugin } = await import(join(folder, "overseer.js"));
-  const on = await OverseerPlugin({
+  const plugin = (await import(join(folder, "overseer.js"))).default;
+  const on = await plugin.server({
     client: { session: { promptAsync: keep }, tui: { showToast: keep } },
     directory: s.dir,
   });
