@@ -11,6 +11,7 @@ import { providerLine } from "../overseer/prompts.ts";
 import type { Provider } from "../tasks/host.ts";
 import { label } from "../tasks/select.ts";
 import { VERSION } from "../version.ts";
+import { observeClients } from "./clients/doctor-clients.ts";
 import { type Observation, observeChecks } from "./doctor-checks.ts";
 import { forChecks } from "./hosts.ts";
 import type { ShellFlags } from "./options.ts";
@@ -111,6 +112,7 @@ async function* checks(flags: ShellFlags & { host: string }): AsyncGenerator<Obs
   }
   yield* observeChecks();
   yield* supervisorChecks();
+  yield* observeClients();
 }
 
 export async function doctorCommand(given: ShellFlags): Promise<number> {

@@ -12,6 +12,7 @@ import { checksAddCommand, checksOffCommand, checksOnCommand, listChecksCommand 
 import { checksAllowCommand } from "./checks-allow.ts";
 import { checksSaveCommand } from "./checks-save.ts";
 import { checksSetCommand } from "./checks-set.ts";
+import { INSTALLER_NAMES, installCommand, uninstallCommand } from "./clients/install.ts";
 import { CLIENT_NAMES, setupCommand } from "./clients/setup.ts";
 import { doctorCommand } from "./doctor.ts";
 import { hookCommand } from "./hook.ts";
@@ -247,12 +248,29 @@ function addCheckCommands(program: Command): void {
 }
 
 function addInstallCommands(program: Command): void {
+  const clients = `${INSTALLER_NAMES} (default: all that are on PATH)`;
+  program
+    .command("install")
+    .description("install or upgrade this program in ~/.local/bin, and its plugin in your clients")
+    .argument("[client...]", clients)
+    .addHelpText("after", examples("overseer-mcp install", "overseer-mcp install claude"))
+    .action(exiting(installCommand));
+
+  program
+    .command("uninstall")
+    .description("remove the plugin from clients; with none named, also end all shared tasks and remove the program")
+    .argument("[client...]", clients)
+    .addHelpText("after", examples("overseer-mcp uninstall", "overseer-mcp uninstall codex"))
+    .action(exiting(uninstallCommand));
+
   shellOptions(
     program
       .command("doctor")
-      .description("check the connection to Neovim and overseer.nvim, or to a supervisor, and the checks"),
+      .description(
+        "test the set-up: Neovim or the supervisor, the checks, and whether each client has loaded the hook",
+      ),
   )
-    .addHelpText("after", examples("overseer-mcp doctor    # in a terminal buffer of Neovim"))
+    .addHelpText("after", examples("overseer-mcp doctor    # in the terminal that your agent runs in"))
     .action(exiting(doctorCommand));
 
   program
@@ -297,7 +315,7 @@ export function createProgram(): Command {
     .showHelpAfterError("Run it with --help for the usage.")
     .addHelpText(
       "after",
-      `\nWith no command it is the overseer server, unless stdin is a terminal.\n${examples("overseer-mcp checks on", "overseer-mcp setup claude", "overseer-mcp doctor", "overseer-mcp tail vite -f")}`,
+      `\nWith no command it is the overseer server, unless stdin is a terminal.\n${examples("overseer-mcp install", "overseer-mcp checks on", "overseer-mcp doctor", "overseer-mcp tail vite -f")}`,
     );
   addServers(program);
   addCheckCommands(program);

@@ -6,11 +6,22 @@ import * as v from "valibot";
 const NAME = "overseer-mcp";
 const Manifest = v.pipe(v.string(), v.parseJson(), v.object({ dependencies: v.object({ [NAME]: v.string() }) }));
 
-/** Whether the bare name leads to this file for a client too, which has no package runner's folders on its PATH. */
-function isOnPath(file: string): boolean {
+/** Where a name leads for a client too, which has no package runner's folders on its PATH. */
+export function onPath(name = NAME): string | undefined {
   const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => !folder.endsWith("node_modules/.bin"));
-  const found = folders.map((folder) => join(folder, NAME)).find(existsSync);
-  return found !== undefined && realpathSync(found) === file;
+  return folders.map((folder) => resolve(folder, name)).find(existsSync);
+}
+
+export function isOnPath(file: string): boolean {
+  const found = onPath();
+  return found !== undefined && realpathSync(found) === realpathSync(file);
+}
+
+/** The binary or the script that is running. */
+export function ownFile(): { file: string; standalone: boolean } {
+  const entry = process.argv[1] ?? "";
+  const standalone = entry.startsWith("/$bunfs/");
+  return { file: realpathSync(standalone ? process.execPath : entry), standalone };
 }
 
 /** What npx or bunx was asked to run, from the manifest of the folder that it made for that. */
@@ -22,9 +33,7 @@ function runnerArguments(folder: string): string[] {
 
 /** The command that starts this program again, installed the way it is now. */
 export function ownCommand(): string[] {
-  const entry = process.argv[1] ?? "";
-  const standalone = entry.startsWith("/$bunfs/");
-  const file = realpathSync(standalone ? process.execPath : entry);
+  const { file, standalone } = ownFile();
   if (process.versions.deno) return ["deno", "run", "-A", file.includes("/npm/") ? `npm:${NAME}` : file];
   const [, folder, npx] = /^(.*\/(?:(_npx)\/[^/]+|\.?bunx-.+?))\/node_modules\//.exec(file) ?? [];
   if (folder) return [...(npx ? ["npx", "-y"] : ["bunx"]), ...runnerArguments(folder)];
