@@ -1,7 +1,6 @@
 // One verdict on all tasks and checks of a checkout.
 
 import { join, relative } from "node:path";
-import type { Ledger } from "../blame/model.ts";
 import type { Reported } from "../blame/reported.ts";
 import { type Counted, type Finding, overall } from "../blame/result.ts";
 import { editsIn } from "../blame/timeline.ts";
@@ -9,6 +8,7 @@ import { entryOf, hasUnheld } from "../blame/unreported.ts";
 import { realPath } from "../checkout.ts";
 import { withCoverage } from "../checks/coverage.ts";
 import { enable } from "../checks/enable.ts";
+import { oldWarnings } from "../checks/old-warnings.ts";
 import type { Terms } from "../checks/query.ts";
 import { Query } from "../checks/query.ts";
 import { causeOf, onePerCause } from "../diagnostics/causes.ts";
@@ -33,13 +33,14 @@ const LOOK_MS = 10_000;
 const rank = ({ ok, state, gap }: Finding): number =>
   ok === false ? 0 : state === "building" || gap ? 1 : state === "exited" ? 4 : ok ? 2 : 3;
 
-function rowOf(finding: Finding, ledger: Ledger, home: string, cwd: string): Row {
+function rowOf(finding: Finding, { books: { ledger }, checks, home }: Checker, cwd: string): Row {
   const { id, name, check, state, ok, exitCode, note, gap, reused, isRefused, tests, isPartial, flaky } = finding;
   const errors = finding.errors();
   const seen = new Map(
     errors.map((error) => [error.diagnostic && causeOf(error.diagnostic), entryOf(ledger, error)?.arrival.endedAt]),
   );
-  const diagnostics = onePerCause(finding.diagnostics);
+  const old = oldWarnings(checks, check, finding.diagnostics);
+  const diagnostics = onePerCause(finding.diagnostics.filter((one) => !old.has(one)));
   // An error that the ledger does not have yet is the newest of all.
   const times = diagnostics.map((one) => (isError(one) ? (seen.get(causeOf(one)) ?? Date.now()) : 0));
   const dated = rebased(diagnostics, home, cwd).map((one, index): [number, Diagnostic] => [times[index] ?? 0, one]);
@@ -52,6 +53,7 @@ function rowOf(finding: Finding, ledger: Ledger, home: string, cwd: string): Row
     lastLines: placeless.length > 0 ? failureExcerpt(placeless) : finding.lastLines,
     gap: gap?.kind === "missed" ? { ...gap, file: relative(cwd, join(home, gap.file)) } : gap,
     diagnostics: dated.sort(([a], [b]) => b - a),
+    oldWarnings: old.size > 0 ? rebased([...old], home, cwd) : undefined,
   };
 }
 
@@ -82,7 +84,7 @@ function reportOf(
   const rows = findings
     .filter(({ ok, state, gap, note }) => ok !== null || state !== "standing" || gap || note)
     .sort((a, b) => rank(a) - rank(b))
-    .map((finding) => rowOf(finding, books.ledger, home, cwd));
+    .map((finding) => rowOf(finding, checker, cwd));
   // With no pass at all, every file that differs from HEAD would be listed.
   const hasPass = findings.some(({ passedAt }) => passedAt !== undefined);
   const listed = unchecked.filter((path) => hasPass || named.includes(path)).reverse();

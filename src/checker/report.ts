@@ -15,6 +15,7 @@ const OFFER =
 
 const maybeText = v.optional(v.string());
 const maybeNumber = v.optional(v.number());
+const AnyDiagnostic = v.custom<Diagnostic>((value) => typeof value === "object");
 
 export type Row = v.InferOutput<typeof Row>;
 /** A finding, with its paths from the caller's directory. */
@@ -26,7 +27,9 @@ const Row = v.object({
   ok: v.nullable(v.boolean()),
   exitCode: maybeNumber,
   /** Errors first, and of those the newest, each with the time at which it was first seen. */
-  diagnostics: v.array(v.tuple([v.number(), v.custom<Diagnostic>((value) => typeof value === "object")])),
+  diagnostics: v.array(v.tuple([v.number(), AnyDiagnostic])),
+  /** A shell lists them, and a model gets their count. */
+  oldWarnings: v.optional(v.array(AnyDiagnostic)),
   note: maybeText,
   lastLines: maybeText,
   gap: v.optional(v.object({ kind: v.picklist(["died", "failed", "missed", "unchecked"]), file: maybeText })),
@@ -101,6 +104,7 @@ export function checkJson(report: Report): Record<string, unknown> {
       partial: row.isPartial,
       flaky: row.flaky?.slice(0, MAX_FLAKY).map((name) => clip(name, 300)),
       more_flaky: Math.max(0, (row.flaky?.length ?? 0) - MAX_FLAKY) || undefined,
+      old_warnings: row.oldWarnings?.length,
     };
   });
   const isCut = newestFirst.length > MAX_DIAGNOSTICS || rows.length > MAX_TASKS;

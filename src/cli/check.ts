@@ -48,7 +48,7 @@ async function show(report: Report, rows: string[]): Promise<void> {
   for (const row of report.rows) {
     const sentence = oneLine([verdictOn(row), noteOn(row, SHELL_CALL)].filter(Boolean).join(" "));
     if (!(rows.length > 0 && row.check && row.ok)) await tell(sentence, ...indented(row.lastLines));
-    await print(row.diagnostics.flatMap(([, diagnostic]) => linesOf(diagnostic)));
+    await print([...row.diagnostics.map(([, diagnostic]) => diagnostic), ...(row.oldWarnings ?? [])].flatMap(linesOf));
   }
   const note = reportNote(report, "");
   if (note) await tell(oneLine(note.trim()));
