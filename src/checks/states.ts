@@ -6,6 +6,7 @@ import { isError } from "../diagnostics/diagnostics.ts";
 import { diagnosticLine } from "../diagnostics/line.ts";
 import type { Environment } from "../tasks/environment.ts";
 import type { CheckSet } from "./check-set.ts";
+import { Check } from "./config.ts";
 import { whenOf } from "./plan.ts";
 import { isWholeResult, TestCounts } from "./record.ts";
 import { findingOf } from "./result.ts";
@@ -27,8 +28,8 @@ export const CheckState = v.object({
   hasTestFiles: v.optional(v.boolean()),
   /** The first ones, with paths from the top of the checkout. */
   errors: v.optional(v.array(v.string())),
-  /** It is in its first run, and not on yet. */
-  isTrial: v.optional(v.boolean()),
+  /** Its terms, while it is in its first run and not on yet. */
+  trial: v.optional(Check),
 });
 
 export function statesOf(checks: CheckSet, scheduler: Scheduler, env: Environment | undefined): CheckState[] {
@@ -42,7 +43,7 @@ export function statesOf(checks: CheckSet, scheduler: Scheduler, env: Environmen
       ...{ name: check.name, when: whenOf(check, checks.usualMs(check)), ok, isPartial, tests },
       hasTestFiles: testMs.length > 0,
       errors: onePerCause(diagnostics.filter(isError)).slice(0, MAX_ERRORS).map(diagnosticLine),
-      isTrial: checks.trials.includes(check),
+      trial: checks.trials.includes(check) ? check : undefined,
     };
     const task = scheduler.runOf(check)?.task;
     if (task) return { ...known, state: "running", durationMs: Date.now() - task.startedAt };

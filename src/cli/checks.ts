@@ -18,6 +18,7 @@ import { type Definition, SAVED_FILE } from "../checks/saved/format.ts";
 import { changedIn, noteSeen } from "../checks/saved/offers.ts";
 import type { CheckState } from "../checks/states.ts";
 import { suggestChecks } from "../checks/suggestions.ts";
+import { socketsOf } from "../daemon/address.ts";
 import { type CheckerLink, refreshCheckers } from "../daemon/client.ts";
 import { checkoutFor, checkStates, type Enabling, enableChecks } from "../daemon/requests.ts";
 import { UserError } from "../errors.ts";
@@ -97,21 +98,27 @@ const changeRows = (changed: Definition[], on: Check[]): string[] =>
 export async function listChecksCommand(flags: ShellFlags): Promise<number> {
   const top = checkoutFor(process.cwd());
   const { checks } = readChecks(top);
+  const askStates = async (): Promise<CheckState[]> => checkStates(await linkFor(flags), true, signal);
+  // With none on, a checker may still be giving one its first run.
   const [{ suggestions, problems, refused, untested, isSaved }, states] = await Promise.all([
     suggestChecks(top),
-    checks.length > 0 ? linkFor(flags).then((link) => checkStates(link, true, signal)) : [],
+    checks.length > 0 ? askStates() : socketsOf(top).length > 0 ? askStates().catch(() => []) : [],
   ]);
   const stateOf = ({ name }: Check): CheckState =>
     states.find((one) => one.name === name) ?? { name, state: "stale", when: "finish" };
+  const trials = states
+    .flatMap(({ trial }) => trial ?? [])
+    .filter(({ name }) => !checks.some((on) => on.name === name));
   const others = suggestions.filter(
-    (one) => !checks.some((on) => on.name === one.name || commandOf(on) === commandOf(one)),
+    (one) => ![...checks, ...trials].some((on) => on.name === one.name || commandOf(on) === commandOf(one)),
   );
   const changed = isSaved ? changedIn(suggestions, checks) : [];
   for (const problem of problems) await complain(oneLine(problem));
   if (flags.json) {
     const savedAs = ({ name }: Check): Definition | undefined => changed.find((one) => one.name === name);
     const own = checks.map((check) => ({ ...rowJson(check, stateOf(check)), saved: savedAs(check) }));
-    await print([JSON.stringify([...own, ...others.map((one) => rowJson(one))])]);
+    const tried = trials.map((check) => ({ ...rowJson(check), first_run: true }));
+    await print([JSON.stringify([...own, ...tried, ...others.map((one) => rowJson(one))])]);
     return EXIT.ok;
   }
   const onRows = checks.map(
@@ -120,6 +127,10 @@ export async function listChecksCommand(flags: ShellFlags): Promise<number> {
   const section = (heading: string, rows: string[]): string[] => (rows.length > 0 ? [heading, ...rows] : []);
   await print([
     ...section("On:", onRows),
+    ...section(
+      "Being turned on, with a first run:",
+      trials.map((check) => `  ${stateRow(stateOf(check), widthOf(trials))}  ${commandOf(check)}`),
+    ),
     ...section(`Suggested${isSaved ? ` by ${SAVED_FILE}` : ""}, for \`overseer-mcp checks on\`:`, commandRows(others)),
     ...section(`Different in ${SAVED_FILE}, for \`overseer-mcp checks on NAME\`:`, changeRows(changed, checks)),
     ...section(
@@ -127,7 +138,7 @@ export async function listChecksCommand(flags: ShellFlags): Promise<number> {
       refused.map((reason) => `  ${oneLine(reason)}`),
     ),
   ]);
-  if (checks.length + others.length === 0)
+  if (checks.length + trials.length + others.length === 0)
     await tell(
       "No check is on, and none is suggested: no tests were found. Add one with: overseer-mcp checks add NAME -- COMMAND",
     );
