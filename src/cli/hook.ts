@@ -3,6 +3,8 @@ import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { mentionOf } from "../blame/authors.ts";
 import { type Note, writeNote } from "../checker/event-log.ts";
+import { noteFinish } from "../checker/finish-log.ts";
+import { agentLabel } from "../checker/status.ts";
 import { realPath } from "../checkout.ts";
 import { hasChecks } from "../checks/config.ts";
 import { ownCommandOf, type ShellResult } from "../checks/own-run.ts";
@@ -109,13 +111,18 @@ async function repliesTo(event: HookEvent, flags: ShellFlags, deadline: number):
     result: resultOf(event),
     env: variablesOf(process.env),
   };
-  const ask = (seat: Seat): Promise<HookReply> =>
-    Promise.race([
-      new CheckerLink(seat)
-        .ask("hook", request, HookReply, signal)
-        .catch((error: unknown) => failure(event, explain(error))),
-      sleep(deadline + LATE_MS - Date.now(), failure(event, "the checker did not answer in time")),
+  const ask = async (seat: Seat): Promise<HookReply> => {
+    const reply = await Promise.race([
+      new CheckerLink(seat).ask("hook", request, HookReply, signal).catch(explain),
+      sleep(deadline + LATE_MS - Date.now(), "the checker did not answer in time"),
     ]);
+    const isCause = typeof reply === "string";
+    if (kind === "finish") {
+      const outcome = isCause ? "unanswered" : reply.reason ? "sent back" : "let go";
+      noteFinish(seat.home, { at, agent: agentLabel(note.session), waited_ms: Math.round(performance.now()), outcome });
+    }
+    return isCause ? failure(event, reply) : reply;
+  };
   const offered = kind === "start" ? await offer(cwd).catch(() => undefined) : undefined;
   const notices: HookReply[] = [{ line: offered }];
   const seats = await seatsFor(note, flags, ({ message }) => {

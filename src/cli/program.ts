@@ -19,6 +19,7 @@ import { hookCommand } from "./hook.ts";
 import { monitorCommand } from "./monitor.ts";
 import { assignment, graceMs, hostList, port, seconds, socketOption, wholeNumber } from "./options.ts";
 import { overseerCommand, watchCommand } from "./servers.ts";
+import { statusCommand } from "./status.ts";
 import { checkerCommand, downCommand, superviseCommand } from "./supervisors.ts";
 import { tailCommand } from "./tail.ts";
 import { listCommand, restartCommand, runCommand, sendCommand, stopCommand } from "./tasks.ts";
@@ -193,6 +194,15 @@ function addCheckCommands(program: Command): void {
     .option("--ci", "run the saved or suggested checks here and now, store nothing, and exit 1 unless all pass")
     .addHelpText("after", examples("overseer-mcp check", "overseer-mcp check src/main.ts", "overseer-mcp check --ci"))
     .action(exiting((files: string[], flags) => (flags.ci ? checkCiCommand : checkCommand)(files, flags)));
+
+  program
+    .command("status")
+    .description("show each worktree's checks and tasks, whose their errors are, and the last finishes")
+    .option("-f, --follow", "keep it up to date")
+    .option("--json", "print JSON")
+    .addOption(socketOption())
+    .addHelpText("after", examples("overseer-mcp status --follow"))
+    .action(exiting(statusCommand));
 
   const checks = shellOptions(
     program.command("checks").description("list the checks that are on, and those that are suggested"),

@@ -3,8 +3,9 @@
 import process from "node:process";
 import * as v from "valibot";
 import { Checker } from "../checker/checker.ts";
+import { STATUS_LOOK_MS, Status } from "../checker/status.ts";
 import { gitVariables } from "../edits/git.ts";
-import { hasCode } from "../errors.ts";
+import { hasCode, UserError } from "../errors.ts";
 import { Rpc } from "../hosts/remote/rpc.ts";
 import { Unreachable } from "../hosts/remote/unreachable.ts";
 import { privateDirectory } from "../hosts/shared/address.ts";
@@ -99,15 +100,16 @@ export class CheckerLink {
 /** Makes a request of a checkout's checkers, of every host and build. */
 async function askAll(
   home: string | undefined,
-  request: (rpc: Rpc, signal: AbortSignal) => Promise<unknown>,
+  request: (rpc: Rpc, signal: AbortSignal, socket: string) => Promise<unknown>,
+  ms = ANSWER_MS,
 ): Promise<void> {
   const ask = async (path: string): Promise<void> => {
     const rpc = await connect(path);
     if (!rpc) return;
-    const signal = AbortSignal.timeout(ANSWER_MS);
+    const signal = AbortSignal.timeout(ms);
     try {
       const greeting = parsed(Greeting, valueIn(await rpc.request("hello", [{}], signal)));
-      if (home === undefined || greeting.home === home) await request(rpc, signal);
+      if (home === undefined || greeting.home === home) await request(rpc, signal, path);
     } finally {
       rpc.close();
     }
@@ -124,4 +126,20 @@ export function endCheckers(home?: string): Promise<void> {
 /** Has them read the file of checks again, which ends the runs of those that are off. */
 export function refreshCheckers(home: string): Promise<void> {
   return askAll(home, (rpc, signal) => rpc.request("states", [{ look: true }], signal));
+}
+
+/** What each of them has to show, by its socket. */
+export async function statusesOf(home: string): Promise<Map<string, Status>> {
+  const statuses = new Map<string, Status>();
+  const ask = async (rpc: Rpc, signal: AbortSignal, socket: string): Promise<void> => {
+    try {
+      statuses.set(socket, parsed(Status, valueIn(await rpc.request("status", [{}], signal))));
+    } catch (error) {
+      const cause = error instanceof UserError ? error.message : "It is stuck, or of another version.";
+      const problem = `A checker did not answer. ${cause} If that lasts, run \`overseer-mcp down\`.`;
+      statuses.set(socket, { checks: [], tasks: [], problem });
+    }
+  };
+  await askAll(home, ask, STATUS_LOOK_MS + ANSWER_MS);
+  return statuses;
 }

@@ -12,6 +12,7 @@ export const REQUESTS = {
   enable: EnableRequest,
   /** How each check stands; with `look`, for the files as they are now. */
   states: v.object({ look: v.boolean(), env: v.optional(Variables) }),
+  status: v.object({}),
   hook: HookRequest,
 };
 
