@@ -7,6 +7,7 @@ import * as v from "valibot";
 import { checkoutOf, repositoryOf } from "../checkout.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { clip, quote } from "../output/budget.ts";
+import { anchorsOf } from "./anchors.ts";
 import { ALLOWED, MAX_ALLOWED } from "./confine/allow.ts";
 import { folderOf, Unwritable, writeJson, writing } from "./state-folder.ts";
 
@@ -122,9 +123,16 @@ async function change<T>(checkout: string, step: (file: ChecksFile) => T): Promi
   try {
     const file = readChecks(checkout);
     const result = step(file);
+    const repository = repositoryOf(checkout);
     writeJson(
       fileOf(checkout),
-      { ...file, version: VERSION, repository: repositoryOf(checkout), changes: file.changes.slice(-MAX_CHANGES) },
+      {
+        ...file,
+        version: VERSION,
+        repository,
+        anchors: anchorsOf(repository),
+        changes: file.changes.slice(-MAX_CHANGES),
+      },
       2,
     );
     return result;

@@ -1,6 +1,16 @@
 // Where a repository's checks and their results are kept: outside it, so that no clone or pull can bring any.
 
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import process from "node:process";
@@ -17,11 +27,13 @@ export function stateDirectory(): string {
   return join(given && isAbsolute(given) ? given : join(homedir(), ".local/state"), "overseer-mcp");
 }
 
+export const folderNameOf = (repository: string, { ino, birthtimeMs }: Stats): string =>
+  digest(`${repository}\0${ino}\0${Math.floor(birthtimeMs)}`);
+
 /** The folder that all worktrees of a checkout's repository share. One that is made anew at its path has another. */
 export function folderOf(checkout: string): string {
   const repository = repositoryOf(checkout);
-  const { ino, birthtimeMs } = statSync(repository);
-  return join(stateDirectory(), digest(`${repository}\0${ino}\0${Math.floor(birthtimeMs)}`));
+  return join(stateDirectory(), folderNameOf(repository, statSync(repository)));
 }
 
 export class Unwritable extends UserError {}

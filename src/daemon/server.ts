@@ -6,6 +6,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { answerCheck, answerEnable } from "../checker/answer-check.ts";
 import { Checker } from "../checker/checker.ts";
 import { sweepBooks } from "../checker/state-file.ts";
+import { statusOf } from "../checker/status.ts";
+import { pruneState } from "../checks/prune.ts";
 import { statesOf } from "../checks/states.ts";
 import { EditorBusy } from "../errors.ts";
 import { answerHook } from "../hook/answer.ts";
@@ -32,6 +34,7 @@ export function handlersOf(checker: Checker, down: () => void): Handlers<typeof 
       if (look) await checker.refresh(Date.now() + LOOK_MS);
       return JSON.stringify(statesOf(checker.checks, checker.scheduler, env));
     },
+    status: async () => JSON.stringify(await statusOf(checker)),
     hook: async (request, _, signal) => JSON.stringify(await answerHook(checker, request, signal)),
   };
 }
@@ -77,6 +80,8 @@ export async function serveChecker(seat: Seat, onReady: () => Promise<void>): Pr
   if (!isFirst) return;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, life.close);
   sweepBooks(booksOf(seat));
+  // With no state directory there is nothing to remove.
+  pruneState().catch(() => {});
   await life.closed();
   post.leave();
   await sleep(LAST_REPLIES_MS);
