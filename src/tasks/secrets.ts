@@ -1,6 +1,14 @@
 // The values that are kept out of what reaches a model unasked.
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD/i;
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { unescape as unescapeUrl } from "node:querystring";
+import { parseEnv } from "node:util";
+
+// PWD by itself is the shell's directory, and PASS is also in words such as BYPASS.
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(?:^|_)(?:PASS|AUTH|CREDS?|PAT)$|_PWD?$|PGPASS$/i;
+const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{0,200}:)[^\s/]{1,500}(?=@)/g;
+const MAX_ENV_FILE = 1024 * 1024;
 // A shorter value is a setting such as "true", which would be masked all over a message.
 const MIN_LENGTH = 6;
 const MAX_LENGTH = 4000;
@@ -9,9 +17,38 @@ const MASK = "[masked]";
 // Where a text has been shortened.
 const CUT = /(\[… \d+ [^\]]*…\]|…)/;
 
-export function secretsIn(env: Record<string, string>): string[] {
-  const lines = Object.entries(env).flatMap(([name, value]) => (SECRET_NAME.test(name) ? value.split("\n") : []));
+/** A program may print a URL's password by itself, decoded. */
+function passwordsIn(value: string): string[] {
+  return (value.match(URL_PASSWORD) ?? []).flatMap((password) => [password, unescapeUrl(password)]);
+}
+
+export function secretsIn(env: Record<string, string | undefined>): string[] {
+  const lines = Object.entries(env).flatMap(([name, value = ""]) =>
+    SECRET_NAME.test(name) ? value.split("\n") : passwordsIn(value),
+  );
   return lines.filter((line) => line.trim().length >= MIN_LENGTH).map((line) => line.slice(0, MAX_LENGTH));
+}
+
+/** The secrets in the `.env*` files of some folders. */
+export function secretsOfEnvFiles(folders: string[]): string[] {
+  const orNone = (read: () => string[]): string[] => {
+    try {
+      return read();
+    } catch {
+      // What we cannot read, a check cannot print.
+      return [];
+    }
+  };
+  const paths = folders.flatMap((folder) =>
+    orNone(() => readdirSync(folder).flatMap((name) => (name.startsWith(".env") ? join(folder, name) : []))),
+  );
+  return paths.flatMap((path) =>
+    orNone(() => {
+      const stats = statSync(path);
+      // Reading a FIFO, as some password managers put there, would never end.
+      return stats.isFile() && stats.size <= MAX_ENV_FILE ? secretsIn({ ...parseEnv(readFileSync(path, "utf8")) }) : [];
+    }),
+  );
 }
 
 /** A piece of text without the part of a secret at either of its ends. */
@@ -27,7 +64,9 @@ function maskEnds(piece: string, secret: string): string {
 /** The text may have been cut in the middle of a secret, so a part of one beside a cut is masked too. */
 export function mask(text: string, secrets: string[]): string {
   const longestFirst = secrets.toSorted((a, b) => b.length - a.length);
-  const pieces = longestFirst.reduce((rest, secret) => rest.replaceAll(secret, MASK), text).split(CUT);
+  const pieces = longestFirst
+    .reduce((rest, secret) => rest.replaceAll(secret, MASK), text.replace(URL_PASSWORD, MASK))
+    .split(CUT);
   return pieces
     .map((piece, index) => (index % 2 === 0 && pieces.length > 1 ? longestFirst.reduce(maskEnds, piece) : piece))
     .join("");
