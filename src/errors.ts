@@ -57,9 +57,13 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export const isOutOfRoom = (error: unknown): boolean =>
+  error instanceof Error && "code" in error && (error.code === "ENOSPC" || error.code === "EDQUOT");
+
 export function explain(error: unknown): string {
   if (error instanceof Error && "syscall" in error && error.syscall === "uv_cwd")
     return "The current directory has been deleted. Change to another. If its whole checkout is gone, the supervisor has ended the shared tasks by itself.";
+  if (isOutOfRoom(error)) return `A disk is full (${messageOf(error)}). \`overseer-mcp doctor\` says which.`;
   return error instanceof UserError ? error.message : `Internal error in overseer-mcp: ${messageOf(error)}`;
 }
 

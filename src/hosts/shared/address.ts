@@ -5,7 +5,7 @@ import { lstatSync, mkdirSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import process from "node:process";
 import { checkoutOf, realPath } from "../../checkout.ts";
-import { messageOf, UserError } from "../../errors.ts";
+import { isOutOfRoom, messageOf, UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
 import { withSandboxAdvice } from "../sandbox.ts";
 
@@ -29,6 +29,10 @@ function refusal(path: string, problem: string): UserError {
     "NO_EDITOR",
   );
 }
+
+/** For the failure of a write in the directory, since that of a full disk names no path. */
+export const namingRoom = (error: unknown): unknown =>
+  isOutOfRoom(error) ? refusal(directoryPath(), `cannot be written (${messageOf(error)}). Make room there`) : error;
 
 /** The directory, if it exists. Whoever can reach a socket in it can run commands as its user, so it must be private. */
 export function existingDirectory(): string | undefined {
