@@ -32,6 +32,10 @@ export function tool(program: string, condaPackage = program): string | undefine
   return Bun.which(program) ?? fromConda(program, condaPackage);
 }
 
+/** It is kept off PATH, so that the other tests run with whatever means the machine has. */
+export const bubblewrapPath = (): string | undefined =>
+  process.platform === "linux" ? (process.env.TEST_BWRAP ?? fromConda("bwrap", "bubblewrap")) : undefined;
+
 function describe(path: string | null | undefined): Neovim[] {
   const [, major, minor] =
     (path && /^NVIM v(\d+)\.(\d+)/.exec(Bun.spawnSync([path, "--version"]).stdout.toString())) || [];

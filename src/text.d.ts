@@ -27,3 +27,8 @@ declare module "*.py" {
   const source: string;
   export default source;
 }
+
+declare module "*.pl" {
+  const source: string;
+  export default source;
+}

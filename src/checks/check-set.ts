@@ -12,11 +12,13 @@ import { commandOf, type History, MAX_PATHS } from "./history.ts";
 import { dropOutputs } from "./outputs.ts";
 import { type Fingerprint, isSameFingerprint, isWholeResult, type RunRecord } from "./record.ts";
 import { ResultStore } from "./result-store.ts";
+import type { Rewrite } from "./safeguard.ts";
 import { QUICK_MS, usualMs } from "./usual-time.ts";
 import type { Workplace } from "./workplace.ts";
 
 // After all checks have been turned off, a finish still has that to report.
 const CHANGES_MS = 3_600_000;
+const MAX_REWRITES = 50;
 
 /** A check's runs on one fingerprint, and those on others. Both begin with the oldest. */
 export interface Runs {
@@ -43,6 +45,8 @@ export class CheckSet {
   /** Those that `checks on` or `checks add` has yet to finish with. */
   trials: Check[] = [];
   changes: ChecksFile["changes"] = [];
+  /** The next run may pass on what one of these has left, so they are told apart from any result. */
+  rewrites: Rewrite[] = [];
   /** Why the file of checks cannot be read. */
   problem: string | undefined;
 
@@ -67,6 +71,10 @@ export class CheckSet {
   isAllowed(check: Check): boolean {
     const terms = (one: Check): string => JSON.stringify([one.name, commandOf(one), one.allow]);
     return this.all.some((one) => terms(one) === terms(check));
+  }
+
+  addRewrite(rewrite: Rewrite): void {
+    this.rewrites = [...this.rewrites, rewrite].slice(-MAX_REWRITES);
   }
 
   /** Reads the files, which another process may have changed. It returns further files to look at. */

@@ -27,7 +27,9 @@ export interface Evidence {
 }
 
 export type Conclusion = Pick<RunRecord, "end" | "tests" | "hasGap"> &
-  Partial<Pick<RunOutput, "errors" | "warnings" | "lastLines" | "note" | "cure" | "isUnfit" | "rest">>;
+  Partial<
+    Pick<RunOutput, "errors" | "warnings" | "lastLines" | "note" | "cure" | "isUnfit" | "isConfinedOut" | "rest">
+  >;
 
 function diagnosticOf(
   { place, message, detail, code }: Failure & { code?: string },

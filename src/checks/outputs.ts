@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { isAimedAt, mayBeAgents } from "../blame/authors.ts";
 import type { Ledger } from "../blame/model.ts";
 import { allFiles, differencesIn, writtenSince } from "../edits/content.ts";
-import { ABSENT, stampOf, stat } from "../edits/files.ts";
+import { stampOf, stat } from "../edits/files.ts";
 import type { TreeState } from "../edits/working-tree.ts";
 import type { History } from "./history.ts";
 import { MAX_PATHS, type Results } from "./history.ts";
@@ -15,9 +15,7 @@ import type { Workplace } from "./workplace.ts";
 export interface Writes {
   /** Untracked files that were written, and that no tool or command has named. */
   untracked: string[];
-  /** Those of them that were there before. */
-  existing: string[];
-  /** Those of them that an agent's call may have written. */
+  /** Those of them that somebody else may have written. */
   doubtful: string[];
   /** All other files that were written or deleted. */
   others: string[];
@@ -36,7 +34,6 @@ export async function writesBetween(
   const during = ledger.edits.filter(({ time }) => time > before.lookedAt);
   const named = new Set(during.flatMap((edit) => (isAimedAt(ledger, edit) ? edit.path : [])));
   const [was, is] = [differencesIn(before), differencesIn(after)];
-  const existed = new Set(was.flatMap((file) => (file.after === ABSENT ? [] : file.path)));
   const isUntracked = new Set(
     [...was, ...is].flatMap((file) => (file.isUntracked && !named.has(file.path) ? file.path : [])),
   );
@@ -47,7 +44,6 @@ export async function writesBetween(
   const untracked = written.filter((path) => isUntracked.has(path));
   return {
     untracked,
-    existing: untracked.filter((path) => existed.has(path)),
     doubtful: during.flatMap((edit) => (mayBeAgents(ledger, edit, before.lookedAt) ? edit.path : [])),
     others: written.filter((path) => !isUntracked.has(path)),
     changed,

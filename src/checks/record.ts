@@ -99,8 +99,8 @@ export interface RunOutput {
   cure?: string;
   /** The command cannot serve as a check as it is, though it may have failed like any other. */
   isUnfit?: boolean;
-  /** The untracked files that were there before it, and hold something else after it. */
-  altered?: string[];
+  /** Only a refusal has kept it from a result. Such a check is turned on, so that the user can widen it. */
+  isConfinedOut?: boolean;
   rest?: Rest;
   traces?: Traces;
   /** A caller has had it. */

@@ -51,9 +51,18 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
     diagnostics: [],
     errors: () => [],
   };
+  const untold = { ...common, ok: null, gap: { kind: "unchecked" } } as const;
+  const rewrite = checks.rewrites.findLast((one) => one.check === check.name && one.at >= askedAt && !one.isSlight);
+  if (rewrite) return { ...untold, state: "standing", note: `${rewrite.note} ${rewrite.cure}` };
   if (failing.length > 0) {
     const { run } = failing.at(-1) as Failing;
-    const { exitCode, lastLines, note, warnings = [] } = run.output ?? { note: "Its output is gone. Check again." };
+    const {
+      exitCode,
+      lastLines,
+      note,
+      cure,
+      warnings = [],
+    } = run.output ?? { note: "Its output is gone. Check again." };
     const diagnostics = [...failing.flatMap(({ diagnostic }) => diagnostic ?? []), ...warnings];
     const errors = (): Reported[] => enterErrors(checks, check, standing, failing);
     const progress = goal && (!whole || whole.output?.rest?.cmd) ? { isRunning: true } : {};
@@ -66,6 +75,7 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
       diagnostics,
       lastLines,
       note,
+      cure,
       hasGap: (whole ?? run).hasGap,
       errors,
     };
@@ -78,7 +88,6 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
     const diagnostics = whole.output?.warnings ?? [];
     return { ...common, id, state: "fresh", ok: true, diagnostics, passedAt: whole.at, isOnContent: true, reused };
   }
-  const untold = { ...common, ok: null, gap: { kind: "unchecked" } } as const;
   if (goal || running || (checks.trials.includes(check) && !asker.goal)) {
     const note = running?.task ? "It is still running. Check again." : "It has yet to run. Check again.";
     const passed = labelsOf(parts.flatMap(({ end, output }) => (end === "passed" && output?.request.part) || []));

@@ -7,24 +7,27 @@ import { differencesIn } from "../edits/content.ts";
 import { matcherOf } from "../edits/pathspec.ts";
 import type { TreeState } from "../edits/working-tree.ts";
 import { explain } from "../errors.ts";
-import { listSome, quote } from "../output/budget.ts";
 import type { Environment } from "../tasks/environment.ts";
 import { type Anatomy, anatomyOf } from "./anatomy.ts";
 import type { CheckSet } from "./check-set.ts";
 import type { Conclusion } from "./conclude.ts";
 import type { Check } from "./config.ts";
+import { chooseMeans } from "./confine/choose.ts";
+import { type Aftermath, type Confined, confine } from "./confine/confine.ts";
+import { despiteRefusals } from "./confine/ruling.ts";
 import { type Exit, environmentFor, execute } from "./execute.ts";
 import { concludeWithRest, type Work, workFor } from "./follow-up.ts";
-import { historyOf } from "./history.ts";
+import { commandOf, historyOf } from "./history.ts";
 import { withPhonyTargets } from "./idleness.ts";
 import { cureFor } from "./mishaps.ts";
-import { noteWrites, type Writes, writesBetween } from "./outputs.ts";
+import { noteWrites, writesBetween } from "./outputs.ts";
 import { idOf } from "./plan.ts";
 import type { Fingerprint, RunRecord, RunRequest } from "./record.ts";
 import { timesIn, withReports } from "./reports.ts";
 import type { TestReport } from "./runners/runner.ts";
 import { foreignNote } from "./runners/worktrees.ts";
-import { scratchFolder } from "./state-folder.ts";
+import { names, type Rewrite, Safeguard } from "./safeguard.ts";
+import { cacheFolder, scratchFolder } from "./state-folder.ts";
 import { tellEditor } from "./tell-editor.ts";
 import { tracesOf } from "./traces.ts";
 
@@ -44,9 +47,8 @@ interface Performed {
   conclusion: Conclusion;
   exit?: Exit;
   report?: TestReport;
+  aftermath?: Aftermath;
 }
-
-const names = (paths: string[]): string => listSome(paths.map(quote), 3);
 
 export class Run {
   readonly #checks: CheckSet;
@@ -82,59 +84,81 @@ export class Run {
 
   async #performFrom(before: TreeState): Promise<void> {
     const checks = this.#checks;
-    const { check, env, request } = this.order;
+    const { check, env, request, isFirst } = this.order;
     this.basis = { fingerprint: await checks.fingerprintAt(before, check, env), at: before.lookedAt };
     const work = await workFor(checks.place.home, this.order, checks.isQuick(check));
-    const performed = work ? await this.#attempt(work) : { conclusion: { end: "unfit" as const } };
+    const safeguard = new Safeguard(checks.place.home, check, before, checks.store.results);
+    const performed: Performed = work ? await this.#attempt(work, safeguard) : { conclusion: { end: "unfit" } };
     const after = await checks.place.snapshot();
-    const record = await this.#recordOf(performed, before, after);
-    const { report }: Performed = performed;
+    const { report, aftermath } = performed;
+    const rewrite = aftermath && safeguard.rewriteBy(aftermath, after, checks.place.ledger, !isFirst);
+    const record = await this.#recordOf(performed, rewrite, before, after);
+    if (rewrite && !isFirst) checks.addRewrite(rewrite);
     checks.store.add(check, record, report && request.kind === "whole" ? timesIn(report) : undefined);
     // It may have shown that some files are outputs.
     await checks.update(after);
     await tellEditor(checks.place, record, resolve(checks.place.home, (work ?? check).dir));
   }
 
-  async #attempt(work: Work): Promise<Performed> {
+  async #attempt(work: Work, safeguard: Safeguard): Promise<Performed> {
     const anatomy = await anatomyOf(this.#checks.place.home, work);
     if (anatomy.foreignPackage) {
       const install = anatomy.installation ? `\`${anatomy.installation.line}\`` : "its package manager";
       const cure = `Give this worktree a node_modules of its own, which is no link, with ${install}.`;
       return { conclusion: { end: "unfit", note: foreignNote(anatomy.foreignPackage), cure } };
     }
-    return this.#execute(work, anatomy).catch((error: unknown): Performed => {
+    return this.#execute(work, anatomy, safeguard).catch((error: unknown): Performed => {
       const cure = anatomy.installation?.isMissing ? cureFor(anatomy.installation) : undefined;
       return { conclusion: { end: "unfit", note: `It could not be run. ${explain(error)}`, cure } };
     });
   }
 
-  async #execute(work: Work, anatomy: Anatomy): Promise<Performed> {
+  async #execute(work: Work, anatomy: Anatomy, safeguard: Safeguard): Promise<Performed> {
     const { place } = this.#checks;
     const { home } = place;
     const { check, request, env: callers, isRerun, isLowPriority } = this.order;
     const { cmd, dir, only } = work;
     const scratch = scratchFolder(home);
+    let confined: Confined | undefined;
     try {
       const env = withPhonyTargets({ ...environmentFor(callers), ...work.env }, anatomy, scratch);
       const setting = { home, scratch, only, isRerun: isRerun || request.kind === "retry" };
-      const { invocation, read } = withReports({ cmd, cwd: resolve(home, dir), env }, anatomy, setting);
-      const exit = await execute(place, { name: check.name, cmd, invocation, isLowPriority }, this.signal, (id) => {
+      const { invocation: reporting, read } = withReports({ cmd, cwd: resolve(home, dir), env }, anatomy, setting);
+      const { name, allow = [] } = check;
+      const folders = { checkout: home, cache: cacheFolder(home, commandOf(check)), writable: [scratch] };
+      confined = await confine(reporting, { name, allow, work: safeguard.toShield, ...folders }, () =>
+        chooseMeans(env, home),
+      );
+      await safeguard.keepCopies(confined.isShielded);
+      const { invocation } = confined;
+      const exit = await execute(place, { name, cmd, invocation, isLowPriority }, this.signal, (id) => {
         this.task = { id, startedAt: Date.now() };
       });
       const report = exit.code === undefined ? undefined : read(exit.lines);
-      return { exit, report, conclusion: await concludeWithRest({ home, request, anatomy, exit, report }, check) };
+      const aftermath = confined.inspect(exit.lines);
+      const concluded = await concludeWithRest({ home, request, anatomy, exit, report }, check);
+      const conclusion = despiteRefusals(name, concluded, exit, aftermath);
+      return { exit, report, aftermath, conclusion };
     } finally {
+      confined?.close();
       rmSync(scratch, { recursive: true, force: true });
     }
   }
 
-  async #recordOf(performed: Performed, before: TreeState, after: TreeState): Promise<RunRecord> {
+  async #recordOf(
+    performed: Performed,
+    rewrite: Rewrite | undefined,
+    before: TreeState,
+    after: TreeState,
+  ): Promise<RunRecord> {
     const checks = this.#checks;
     const { check, env, request, isFirst } = this.order;
-    const { exit, report } = performed;
+    const { exit, report, aftermath } = performed;
     const { place, store } = checks;
     const writes = await writesBetween(place.home, before, after, place.ledger);
-    const rewritten = this.#rewritten(writes);
+    const isOthers = (path: string): boolean =>
+      aftermath?.wrote(path) === false || rewrite?.paths.includes(path) === true;
+    writes.doubtful.push(...writes.untracked.filter(isOthers));
     const written = store.change((results) =>
       noteWrites(place, results, historyOf(results, check), writes, { since: before.lookedAt, isFirst }),
     );
@@ -143,14 +167,13 @@ export class Run {
     const last = await checks.fingerprintAt(after, check, env);
     const disturbed = written.filter(matcherOf(check.paths));
     if (fingerprint.content !== last.content && disturbed.length === 0) disturbed.push(...writes.changed);
-    const conclusion = this.#despite(performed.conclusion, rewritten, disturbed);
+    const conclusion = this.#despite(performed.conclusion, rewrite, disturbed);
     const { end, tests, hasGap, errors = [], warnings = [], ...said } = conclusion;
     const times = report && timesIn(report);
     const { part, after: begun } = request;
     const hasHad = (file: string): boolean =>
       times?.has(file) || errors.some(({ fault }) => isCovered([fault.file], file));
     const matches = matcherOf(check.paths);
-    const altered = writes.existing.filter((path) => writes.changed.includes(path) && disturbed.includes(path));
     const { runs: earlier } = store.historyOf(check);
     const traces = tracesOf({ home: place.home, tree: before, edits: place.ledger.edits, errors, report, earlier });
     return {
@@ -176,33 +199,16 @@ export class Run {
         exitCode: begun?.output?.exitCode ?? exit?.code,
         errors,
         warnings,
-        altered,
         traces,
         ...said,
       },
     };
   }
 
-  /** The source files that a first run has changed. What it writes again is an output, but a formatter finds nothing more to do. */
-  #rewritten({ changed, others, untracked }: Writes): string[] {
-    const { place, store } = this.#checks;
-    const { check, isFirst } = this.order;
-    if (!isFirst) return [];
-    const isOwnWork = (path: string): boolean => !place.ledger.edits.findLast((edit) => edit.path === path)?.namedBy;
-    const { runs } = store.historyOf(check);
-    const suspects = runs.at(-1)?.isFirst ? (runs.at(-1)?.output?.altered ?? []) : [];
-    return [
-      ...changed.filter((path) => others.includes(path)),
-      ...suspects.filter((path) => !untracked.includes(path)),
-    ].filter(isOwnWork);
-  }
-
   /** The conclusion, as far as it holds after what has happened to the files. */
-  #despite(conclusion: Conclusion, rewritten: string[], disturbed: string[]): Conclusion {
-    if (rewritten.length > 0) {
-      const note = `It rewrote ${names(rewritten)}, which has not been undone. A check must only read the source.`;
-      return { end: "unfit", note };
-    }
+  #despite(conclusion: Conclusion, rewrite: Rewrite | undefined, disturbed: string[]): Conclusion {
+    if (rewrite && (!rewrite.isSlight || this.order.isFirst))
+      return { end: "unfit", note: `${rewrite.note} ${rewrite.cure}` };
     if (this.#given === "cancelled") return { end: "cancelled" };
     // Why the command could not do its work says more than what changed meanwhile.
     const isHopeless = this.order.request.kind === "whole" && ["unfit", "killed"].includes(conclusion.end);

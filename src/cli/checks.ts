@@ -14,6 +14,7 @@ import {
   setAside,
   turnOff,
 } from "../checks/config.ts";
+import type { Choice } from "../checks/confine/choose.ts";
 import { type Definition, SAVED_FILE } from "../checks/saved/format.ts";
 import { changedIn, noteSeen } from "../checks/saved/offers.ts";
 import type { CheckState } from "../checks/states.ts";
@@ -25,18 +26,13 @@ import { UserError } from "../errors.ts";
 import { quote } from "../output/budget.ts";
 import { shellLine } from "../output/shell.ts";
 import { indented, linesOf } from "./check.ts";
-import { type AllowFlags, allowedIn } from "./checks-allow.ts";
+import { type AllowFlags, allowedIn, confinementJson, consentTo, meansHere } from "./checks-allow.ts";
 import { checkerFor, forChecks, usersHost } from "./hosts.ts";
 import { duration, stateRow, widthOf, withLiveRows } from "./live-rows.ts";
 import { MAX_SECONDS, type ShellFlags, signal } from "./options.ts";
 import { complain, EXIT, oneLine, print, tell } from "./terminal.ts";
 
 const MAX_SHOWN = 5;
-const CONSENT = [
-  "These commands will run this checkout's code as you, outside your client's sandbox, after an agent's edits.",
-  "They do so in every worktree and on any branch that is checked out, a stranger's pull request too.",
-  "`overseer-mcp checks off` ends that.",
-];
 
 /** How a check will run from now on. */
 function scheduleOf({ when }: Check, state: CheckState): string {
@@ -54,11 +50,18 @@ async function linkFor(given: ShellFlags): Promise<CheckerLink> {
 const commandOf = ({ cmd, dir }: Pick<Check, "cmd" | "dir">): string =>
   oneLine(shellLine(cmd) + (dir === "." ? "" : `  (in ${dir})`));
 
+const allowedOf = ({ allow }: Check): string => (allow ? oneLine(`  (allowed: ${shellLine(allow)})`) : "");
+
 const commandRows = (checks: Pick<Check, "name" | "cmd" | "dir">[]): string[] =>
   checks.map((check) => `  ${check.name.padEnd(widthOf(checks))}  ${commandOf(check)}`);
 
 /** `ok` is null without a result for the files as they are. */
-function rowJson({ name, cmd, dir, paths }: Pick<Check, "name" | "cmd" | "dir" | "paths">, state?: CheckState): object {
+function rowJson(
+  check: Pick<Check, "name" | "cmd" | "dir" | "paths" | "allow">,
+  choice: Choice,
+  state?: CheckState,
+): object {
+  const { name, cmd, dir, paths } = check;
   return {
     name,
     cmd,
@@ -68,6 +71,7 @@ function rowJson({ name, cmd, dir, paths }: Pick<Check, "name" | "cmd" | "dir" |
     paths,
     tests: state?.tests,
     partial: state?.isPartial,
+    ...confinementJson(check, choice),
   };
 }
 
@@ -115,14 +119,16 @@ export async function listChecksCommand(flags: ShellFlags): Promise<number> {
   const changed = isSaved ? changedIn(suggestions, checks) : [];
   for (const problem of problems) await complain(oneLine(problem));
   if (flags.json) {
+    const choice = await meansHere(top);
     const savedAs = ({ name }: Check): Definition | undefined => changed.find((one) => one.name === name);
-    const own = checks.map((check) => ({ ...rowJson(check, stateOf(check)), saved: savedAs(check) }));
-    const tried = trials.map((check) => ({ ...rowJson(check), first_run: true }));
-    await print([JSON.stringify([...own, ...tried, ...others.map((one) => rowJson(one))])]);
+    const own = checks.map((check) => ({ ...rowJson(check, choice, stateOf(check)), saved: savedAs(check) }));
+    const tried = trials.map((check) => ({ ...rowJson(check, choice), first_run: true }));
+    await print([JSON.stringify([...own, ...tried, ...others.map((one) => rowJson(one, choice))])]);
     return EXIT.ok;
   }
   const onRows = checks.map(
-    (check) => `  ${stateRow(stateOf(check), widthOf(checks))}  ${stateOf(check).when.padEnd(6)}  ${commandOf(check)}`,
+    (check) =>
+      `  ${stateRow(stateOf(check), widthOf(checks))}  ${stateOf(check).when.padEnd(6)}  ${commandOf(check)}${allowedOf(check)}`,
   );
   const section = (heading: string, rows: string[]): string[] => (rows.length > 0 ? [heading, ...rows] : []);
   await print([
@@ -191,7 +197,9 @@ async function turnOnAndShow(all: Check[], fresh: Enabling["checks"], flags: She
     checkoutFor(process.cwd()),
     all.map(({ name }) => name),
   );
-  await (flags.json ? tell(...commandRows(all), ...CONSENT) : print([...commandRows(all), "", ...CONSENT, ""]));
+  const choice = await meansHere(checkoutFor(process.cwd()));
+  const consent = consentTo(all, choice);
+  await (flags.json ? tell(...commandRows(all), ...consent) : print([...commandRows(all), "", ...consent, ""]));
   const results: Tried[] = [];
   for (const check of all) {
     const { row, state } = await tryOne(link, check, fresh);
@@ -201,7 +209,7 @@ async function turnOnAndShow(all: Check[], fresh: Enabling["checks"], flags: She
   }
   if (flags.json)
     await print([
-      JSON.stringify(results.map(({ check, row, state }) => ({ ...rowJson(check, state), note: row?.note }))),
+      JSON.stringify(results.map(({ check, row, state }) => ({ ...rowJson(check, choice, state), note: row?.note }))),
     ]);
   return results;
 }

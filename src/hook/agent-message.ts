@@ -106,7 +106,7 @@ export class Wording {
     return `overseer-mcp: Your edits have no verdict yet. Still running: ${subjects}. Before you finish, wait for it with ${call}.`;
   }
 
-  cures(findings: Finding[]): string {
+  cures(findings: Pick<Finding, "id" | "name" | "check" | "note" | "cure" | "lastLines">[]): string {
     const lines = findings.slice(0, MAX_CURES).map((finding) => {
       const ending = finding.lastLines ? ` It ends:${this.#block(finding.lastLines, 300)}` : "";
       return `${this.subject(finding)}: ${mask(`${finding.note} ${finding.cure}`, this.#secrets())}${ending}`;

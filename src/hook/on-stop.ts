@@ -8,13 +8,14 @@ import { type Finding, overall } from "../blame/result.ts";
 import { assign, hasUnheld, markTold, newsAtFinish } from "../blame/unreported.ts";
 import type { Evaluation } from "../checker/evaluate.ts";
 import { withCoverage } from "../checks/coverage.ts";
+import type { Rewrite } from "../checks/safeguard.ts";
 import { type Losses, lossesSince, type Vanished } from "../checks/vanished.ts";
 import { digest } from "../digest.ts";
 import { isMarkdown } from "../edits/files.ts";
 import type { Told } from "./agent-message.ts";
 import { type AgentsEvent, editsAfter, errorsOf, evaluateFor, isTooLate } from "./event.ts";
 import type { HookReply } from "./request.ts";
-import { changesSince, notChecked, usersLine } from "./user-summary.ts";
+import { changesSince, notChecked, usersLine, withRewrites } from "./user-summary.ts";
 
 const MAX_SENT_BACK = 3;
 
@@ -44,7 +45,11 @@ function withoutEdits(event: AgentsEvent): HookReply {
   return letGo(event, blindness && toolAt > letGoAt ? notChecked(blindness) : undefined);
 }
 
-const cureIdOf = ({ check, cure }: Finding): string => digest(`${check} ${cure}`);
+const cureIdOf = ({ check, cure }: Pick<Finding, "check" | "cure">): string => digest(`${check} ${cure}`);
+
+function rewritesSince({ checks }: AgentsEvent["checker"], time: number): Rewrite[] {
+  return [...new Map(checks.rewrites.flatMap((one) => (one.at > time ? [[one.note, one] as const] : []))).values()];
+}
 
 /** Its message, for those of the agent's own errors that it has hidden and has yet to hear of. */
 export function hiddenBy({ checker, request, agent, wording }: AgentsEvent, { vanished }: Losses): string | undefined {
@@ -66,6 +71,13 @@ function objectionTo(
   edited: string | undefined,
 ): string | undefined {
   const { checker, request, agent, wording } = event;
+  // This comes first, since an error may only be the rewrite's.
+  const rewrites = rewritesSince(checker, agent.reportedAt ?? agent.firstAt);
+  const grave = rewrites.filter((one) => !one.isSlight && !agent.heldFor?.includes(cureIdOf(one)));
+  if (grave.length > 0) {
+    agent.heldFor = [...(agent.heldFor ?? []), ...grave.map(cureIdOf)];
+    return wording.cures(grave.map((one) => ({ ...one, name: one.check })));
+  }
   const news = newsAtFinish(checker.books.ledger, request.agent, errorsOf(findings));
   if (news.items.length > 0) {
     markTold(news, request.agent, "held");
@@ -97,11 +109,12 @@ function lineOn(
   const whole = overall(findings, code, checker.blindness !== undefined);
   const cause = checker.blindness ?? checker.checks.problem?.replace(/\.$/, "");
   const changes = changesSince(checker.checks.changes, agent.reportedAt ?? agent.firstAt);
+  const rewrites = rewritesSince(checker, agent.reportedAt ?? agent.firstAt);
   agent.reportedAt = Date.now();
   if (!checker.hasWork && changes.length === 0) return undefined;
   if (cause) return notChecked(cause);
   const items = assign(checker.books.ledger, request.agent, errorsOf(findings));
-  return usersLine({ findings, items, whole, losses, changes }, wording);
+  return withRewrites(usersLine({ findings, items, whole, losses, changes }, wording), rewrites);
 }
 
 export async function onStop(event: AgentsEvent): Promise<HookReply> {

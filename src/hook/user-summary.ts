@@ -4,6 +4,7 @@ import { PLACELESS } from "../blame/error-id.ts";
 import type { Finding, Overall } from "../blame/result.ts";
 import type { Item } from "../blame/unreported.ts";
 import type { ChecksFile } from "../checks/config.ts";
+import type { Rewrite } from "../checks/safeguard.ts";
 import type { Losses, Vanished } from "../checks/vanished.ts";
 import { clip, listSome } from "../output/budget.ts";
 import { counted, type Told, type Wording } from "./agent-message.ts";
@@ -55,6 +56,13 @@ export function changesSince(changes: ChecksFile["changes"], time: number): stri
         MAX_NAMES,
       )}`,
   );
+}
+
+/** What a check has done to the source is never cut from the line, as it may say how to get work back. */
+export function withRewrites(line: string, rewrites: Rewrite[]): string {
+  const unsaid = rewrites.filter(({ note }) => !line.includes(note)).slice(0, MAX_NAMES);
+  const notes = unsaid.map(({ check, note }) => `${check}: ${note} `).join("");
+  return line.replace(/(?<=^overseer-mcp: )/, () => notes.replace(/\p{Cc}+/gu, " "));
 }
 
 /** What an agent has just been told, which its client does not show. */

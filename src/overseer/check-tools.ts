@@ -54,7 +54,7 @@ const Wanted = v.object({
 export const enableTool = defineTool({
   name: "overseer_enable_checks",
   description:
-    "Turn on checks, such as overseer_check's suggested ones, if the user agrees: from then on they run the checkout's code unasked after edits, outside any sandbox, on any branch. Runs each once, and replies as overseer_check.",
+    "Turn on checks, such as overseer_check's suggested ones, if the user agrees: from then on they run the checkout's code unasked after edits, on any branch, confined to the checkout and with no network. Runs each once, and replies as overseer_check.",
   effect: "change",
   input: {
     checks: v.pipe(v.array(Wanted), v.description("Commands that end by themselves and change no source")),

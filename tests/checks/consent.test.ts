@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { folderOf, stateDirectory } from "../../src/checks/state-folder.ts";
 import { matcherOf } from "../../src/edits/pathspec.ts";
 import { agent, context, line, SILENT } from "../support/agent.ts";
-import { add, addLint, LINT, listed, runs } from "../support/checks.ts";
+import { add, addLint, COUNTING, LINT, listed, runs } from "../support/checks.ts";
 import { commit, openRepository } from "../support/repository.ts";
 import { cli, project, write } from "../support/system.ts";
 
@@ -22,9 +22,12 @@ test("nothing runs until the user has turned it on, and the offer is made once",
     code: 3,
     stderr: expect.stringMatching(/checks on.*\n +lint +make lint/),
   });
-  expect([await listed(s), runs(s)]).toEqual([[{ name: "lint", cmd: ["make", "lint"], dir: ".", on: false }], 0]);
+  expect([await listed(s), runs(s)]).toEqual([
+    [{ name: "lint", cmd: ["make", "lint"], dir: ".", on: false, allow: [], confined: expect.any(String) }],
+    0,
+  ]);
 
-  const { code, stdout } = await s.shell("checks", "on");
+  const { code, stdout } = await s.shell("checks", "on", ...COUNTING);
   expect([code, stdout]).toEqual([
     0,
     expect.stringMatching(/as you, outside.*stranger's pull request.*lint: on, fails \([\d.]+ s\).*src\/a\.c:1/s),
@@ -63,7 +66,7 @@ test("what is unfit is not turned on, and the cause is named", async () => {
     [sh("printf 'all:\\n\\tno-such-program\\n' | make -f -"), 1, "not installed"],
     [sh("echo 'no tests ran in 0.01s'; exit 5"), 1, "no tests"],
     [sh("echo pretty > src/a.c"), 1, 'rewrote "src/a.c"'],
-    [sh("grep -q pretty src/new.c || echo pretty > src/new.c"), 1, 'rewrote "src/new.c"'],
+    [sh("grep -q pretty src/new.c || echo pretty > src/new.c"), 1, 'would have rewritten "src/new.c"'],
     [["--cwd", "missing", "--", "true"], 1, "missing"],
     [["--cwd", "..", "--", "true"], 125, "outside the checkout"],
     [["--path", "scr", "--", "true"], 125, '"scr" of x matches no file'],

@@ -43,7 +43,7 @@ const step = fc.oneof(
 test("whatever the order of edits, runs, kills and reboots, a verdict is that of the files as they are", async () => {
   const dir = project({ a: "fine\n", b: "fine\n" });
   commit(dir);
-  await turnOn(dir, { name: "test", cmd: ["sh", "-c", CHECK], dir: "." });
+  await turnOn(dir, { name: "test", cmd: ["sh", "-c", CHECK], dir: ".", allow: ["write:.", "write:.git"] });
   const host = new LocalHost();
   const books = join(dir, ".git/books");
   let checker = new Checker(dir, oneHost(host), books);

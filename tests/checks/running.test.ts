@@ -118,7 +118,7 @@ test("what was red before a restart is old, and a stored pass of the agent's sta
 
 test("a run is void if the content changes under it, even back again", async () => {
   const s = await openRepository({ ...LINT, ".gitignore": "meddle" });
-  await add(s, "lint", "--", "sh", "-c", "[ ! -e meddle ] || sh meddle; sh lint.sh");
+  await add(s, "lint", "--allow", "write:src", "--", "sh", "-c", "[ ! -e meddle ] || sh meddle; sh lint.sh");
   write(s.dir, { "src/a.c": "BAD", meddle: "echo fine > src/a.c; sh lint.sh; printf BAD > src/a.c; kill -0 $$" });
   expect((await s.check()).tasks).toMatchObject([
     { ok: null, note: expect.stringMatching(/changed during two runs.*src\/a\.c/) },
@@ -146,10 +146,10 @@ test("a failure whose only place is a file that is gone is told by its last line
 });
 
 test("what a check writes is no edit, until somebody else changes it", async () => {
-  const s = await openRepository({ ...LINT, built: "" });
-  git(s.dir, "rm", "--cached", "built");
+  const s = await openRepository({ ...LINT, "built.o": "" });
+  git(s.dir, "rm", "--cached", "built.o");
   git(s.dir, "commit", "-m", "untrack");
-  await add(s, "test", "--", "sh", "-c", "sh lint.sh; echo $$ > program; echo $$ > built; touch src/a.c");
+  await add(s, "test", "--", "sh", "-c", "sh lint.sh; echo $$ > program; echo $$ > built.o; touch src/a.c");
   const first = runs(s);
   expect([(await s.check()).tasks[0].reused, runs(s)]).toEqual([true, first]);
   write(s.dir, { "src/a.c": "other" });

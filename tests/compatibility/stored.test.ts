@@ -1,4 +1,4 @@
-// What version 1 of each stored format looks like. These samples never change.
+// What each version of a stored format looks like. These samples never change.
 
 import { expect, test } from "bun:test";
 import { createHash } from "node:crypto";
@@ -15,6 +15,7 @@ const CHECKS = {
   offered: true,
   changes: [{ name: "lint", what: "added", at: 1_700_000_000_000 }],
 };
+const CHECKS_2 = { ...CHECKS, version: 2, checks: [{ ...CHECKS.checks[0], allow: ["network", "write:.git"] }] };
 const RESULTS = {
   version: 1,
   histories: [
@@ -37,7 +38,7 @@ const RESULTS = {
 
 const name = (text) => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
-async function openStored(files) {
+async function openStored(files, checks = CHECKS) {
   const s = await openRepository({ ...LINT, ...files });
   const { ino, birthtimeMs } = statSync(join(s.dir, ".git"));
   const folder = join(
@@ -45,7 +46,7 @@ async function openStored(files) {
     "overseer-mcp",
     name(`${s.dir}/.git\0${ino}\0${Math.floor(birthtimeMs)}`),
   );
-  write(folder, { "checks.json": JSON.stringify(CHECKS), [`results-${name(s.dir)}.json`]: JSON.stringify(RESULTS) });
+  write(folder, { "checks.json": JSON.stringify(checks), [`results-${name(s.dir)}.json`]: JSON.stringify(RESULTS) });
   return { ...s, folder };
 }
 
@@ -61,12 +62,22 @@ test("stored checks are on, their time is known, and nothing of them is lost by 
       duration_ms: 40,
       when: "finish",
       paths: ["src"],
+      allow: [],
+      confined: expect.any(String),
     },
   ]);
   // It says nothing of the dependencies and the environment.
-  expect([(await s.check()).ok, runs(s)]).toEqual([true, 1]);
+  expect((await s.check()).tasks).toEqual([expect.not.objectContaining({ reused: true })]);
+  // It is confined, so it cannot count its runs in .git. The builds that wrote version 1 refuse any other.
+  expect([(await s.check()).ok, runs(s)]).toEqual([true, 0]);
+  expect(JSON.parse(readFileSync(join(s.folder, "checks.json"), "utf8"))).toMatchObject({ ...CHECKS, version: 2 });
   await s.shell("checks", "add", "other", "--", "true");
   expect(JSON.parse(readFileSync(join(s.folder, "checks.json"), "utf8")).checks[0]).toEqual(CHECKS.checks[0]);
+});
+
+test("what a stored check is allowed holds", async () => {
+  const s = await openStored({}, CHECKS_2);
+  expect([(await s.check()).ok, runs(s), (await listed(s))[0].allow]).toEqual([true, 1, ["network", "write:.git"]]);
 });
 
 test("a stored error is old", async () => {

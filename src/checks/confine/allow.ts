@@ -35,6 +35,9 @@ export function allowedBy(words: string[], checkout: string): Allowed {
   };
 }
 
+export const mayWrite = ({ write }: Allowed, path: string): boolean =>
+  write.some((one) => `${path}/`.startsWith(`${one}/`));
+
 export function wordFor(verb: string, path: string, checkout: string): string {
   return `${verb}:${isWithin(checkout, path) ? relative(checkout, path) || "." : path}`;
 }
