@@ -91,6 +91,14 @@ function reportOf(
   return { ok, rows, unchecked: listed.map((path) => relative(cwd, join(home, path))), blindness };
 }
 
+/** A file that no check covers holds no commit up, and one that is not staged as it was checked does. */
+async function forCommit(checker: Checker, report: Report, findings: Finding[], index: string): Promise<Report> {
+  const { unstagedIn } = await import("../checks/staged.ts");
+  const unstaged = await unstagedIn(checker.checks, findings, index);
+  const { ok } = overall(findings, [], checker.blindness !== undefined);
+  return { ...report, unstaged, ok: ok && unstaged.length > 0 ? null : ok };
+}
+
 /** `earlier` is what a call that has turned checks on adds, and when that began. */
 export async function answerCheck(
   checker: Checker,
@@ -138,7 +146,9 @@ export async function answerCheck(
   const { findings, isCurrent, withdraw } = await evaluate(checker, { inquiry, terms, isDecisive, lookUntil }, signal);
   if (findings.some(isDecisive)) withdraw();
   const all = [...earlier.findings, ...(await withCoverage(checks, findings))];
-  const report = reportOf(checker, request, all, edits(), named);
+  const ofTree = reportOf(checker, request, all, edits(), named);
+  const { index } = request;
+  const report = index && checks.on.length > 0 ? await forCommit(checker, ofTree, all, index) : ofTree;
   return isCurrent || report.ok === false ? report : { ...late, rows: report.rows };
 }
 

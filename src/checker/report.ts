@@ -49,6 +49,8 @@ export const Report = v.object({
   /** Those with something to say, failing ones first. */
   rows: v.array(Row),
   unchecked: v.array(v.string()),
+  /** For a commit: the files that were checked otherwise than they are staged. */
+  unstaged: v.optional(v.array(v.string())),
   /** Why edits may have gone unseen. */
   blindness: maybeText,
 });
@@ -74,10 +76,15 @@ export function noteOn({ id, ok, state, exitCode, diagnostics, note, gap }: Row,
 }
 
 /** What the rows leave unsaid. */
-export function reportNote({ ok, rows, unchecked, blindness, suggested }: Report, offer: string): string | undefined {
+export function reportNote(report: Report, offer: string): string | undefined {
+  const { ok, rows, unchecked, unstaged = [], blindness, suggested } = report;
   if (blindness && ok === null) return `Not checked: the edits cannot be found, as ${blindness}.`;
   if (rows.length === 0)
     return suggested ? `${NO_VERDICT} ${offer}` : `${NO_VERDICT} Start a watcher, or run the check yourself.`;
+  if (unstaged.length > 0) {
+    return `The commit is not checked: what is staged differs from the working tree in ${listSome(unstaged.map(quote), MAX_UNCHECKED)}. Stage that with \`git add\`, or put it aside with \`git stash --keep-index --include-untracked\`.`;
+  }
+  if (ok && unchecked.length > 0) return `No check covers ${listSome(unchecked.map(quote), 3)}.`;
   if (unchecked.length === 0 || rows.some(({ state }) => state === "building")) return undefined;
   return `No pass covers the edit of ${listSome(unchecked.map(quote), 3)}. Run what checks it, and ask again.`;
 }

@@ -18,6 +18,8 @@ export const CheckRequest = v.object({
   rerun: v.optional(v.boolean()),
   /** It is answered as soon as a likely part has a new failure. */
   isEager: v.optional(v.boolean()),
+  /** The caller is a hook of `git commit`, and this is the full path of that commit's index. */
+  index: v.optional(v.string()),
   /** Outside git, the caller's own tasks count wherever they run. */
   own: v.array(v.number()),
   env: Variables,

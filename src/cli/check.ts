@@ -1,5 +1,7 @@
+import { resolve } from "node:path";
 import process from "node:process";
 import { checkJson, noteOn, type Report, type Row, reportNote, type Spelling } from "../checker/report.ts";
+import { checkoutOf } from "../checkout.ts";
 import { hasChecks } from "../checks/config.ts";
 import { check, checkStates } from "../daemon/requests.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
@@ -55,6 +57,12 @@ async function show(report: Report, rows: string[]): Promise<void> {
   await showSuggested(report);
 }
 
+/** git gives the hooks of a commit its index, by a path from the top of the checkout. */
+function commitsIndex(cwd: string): string | undefined {
+  const [given, top] = [process.env.GIT_INDEX_FILE, checkoutOf(cwd)];
+  return given && top ? resolve(top, given) : undefined;
+}
+
 export async function checkCommand(
   changed: string[],
   given: ShellFlags & { url?: string; timeout?: number; rerun?: boolean },
@@ -67,7 +75,7 @@ export async function checkCommand(
   const { timeout, rerun, json } = given;
   const limits = { timeoutMs: (timeout ?? WAIT_SECONDS) * 1000, checksTimeoutMs: (timeout ?? MAX_SECONDS) * 1000 };
   const link = checkerFor(host, flags);
-  const asked = check(host, link, { cwd, changed, url, rerun, ...limits }, signal);
+  const asked = check(host, link, { cwd, changed, url, rerun, index: commitsIndex(cwd), ...limits }, signal);
   const isLive = areChecksOn && !json && process.stderr.isTTY;
   const report = await (areChecksOn && !json ? withLiveRows(link, asked, true) : asked);
   const states = isLive ? await checkStates(link, false, signal) : [];

@@ -28,6 +28,8 @@ export interface Wanted {
   rerun?: boolean;
   /** It is answered as soon as a likely part has a new failure. */
   isEager?: boolean;
+  /** The caller is a hook of `git commit`, and this is the full path of that commit's index. */
+  index?: string;
 }
 
 export const NO_REPORT: Report = { ok: null, rows: [], unchecked: [] };

@@ -83,12 +83,14 @@ function readsFolder(step: Step, folder: Folder): boolean {
   return scopesOf(step).some((scope) => (descends && isWithin(folder, scope)) || dependsOn(projectOf(scope), project));
 }
 
+export const isSourceFile = (file: string): boolean =>
+  [...Object.values(EXTENSIONS), OTHER_SOURCE].some((pattern) => pattern.test(extname(file)));
+
 /** Whether any of a check's steps covers a file's language and its project. `file` counts from the top of the checkout. */
 export function coversFile(steps: Step[], file: string): boolean {
   const extension = extname(file);
-  const isSource = [...Object.values(EXTENSIONS), OTHER_SOURCE].some((pattern) => pattern.test(extension));
   const folder = steps[0]?.folder.tree.top.at(dirname(file));
-  if (!isSource || !folder) return true;
+  if (!isSourceFile(file) || !folder) return true;
   return steps
     .filter((step) => !isGlue(step) && !compilesNoFile(step))
     .some((step) => readsLanguage(step, extension) && readsFolder(step, folder));
