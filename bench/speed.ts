@@ -5,6 +5,7 @@ import process from "node:process";
 import { parseArgs } from "node:util";
 import { BINARY } from "../scripts/toolbox.ts";
 import { errors, finish, idleChecker, reuse } from "./checks.ts";
+import { confinement } from "./confinement.ts";
 import { hookAlone, hookUnchanged } from "./hook.ts";
 import { choosing } from "./likely.ts";
 import { figure } from "./measure.ts";
@@ -32,6 +33,7 @@ const parts = {
   errors,
   likely: choosing,
   tests: manyTests,
+  confinement,
   checker: idleChecker,
   start,
   latency,
