@@ -3,6 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toJsonSchema } from "@valibot/to-json-schema";
+import type { Command } from "commander";
 import { SAVED_FILE, SavedChecks } from "../src/checks/saved/format.ts";
 import { geminiFiles, pluginFiles } from "../src/cli/clients/plugin-files.ts";
 import { createProgram } from "../src/cli/program.ts";
@@ -14,42 +15,58 @@ import { ROOT } from "./toolbox.ts";
 
 const code = (value: unknown): string => `\`${value}\``;
 
-function table(head: string[], rows: string[][]): string {
-  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-  return rows.length === 0 ? "" : `\n\n${[head, head.map(() => "---"), ...rows].map(line).join("\n")}`;
+/** A tool or a command. Each of its arguments has a name and a meaning. */
+interface Entry {
+  heading: string;
+  summary: string;
+  args: [name: string, meaning: string][];
 }
 
-function toolSection(tool: Pick<Tool<unknown>, "name" | "description" | "schema">): string {
+const list = (args: Entry["args"]): string[] =>
+  args.length > 0 ? [args.map(([name, meaning]) => `- ${code(name)}: ${meaning}`).join("\n")] : [];
+
+/** An argument that several entries have alike is explained once, before them. */
+function sectionsOf(entries: Entry[]): string[] {
+  const all = entries.flatMap(({ args }) => args);
+  const copiesOf = (arg: Entry["args"][number]): Entry["args"] => all.filter((other) => other.join() === arg.join());
+  const repeated = all.filter((arg) => copiesOf(arg).length > 1 && copiesOf(arg)[0] === arg);
+  const commonestFirst = repeated.toSorted((a, b) => copiesOf(b).length - copiesOf(a).length);
+  const common = repeated.filter((arg) => commonestFirst.find(([name]) => name === arg[0]) === arg);
+  const sections = entries.map(({ heading, summary, args }) => {
+    const shared = args.filter((arg) => common.some((one) => one.join() === arg.join()));
+    const names = shared.map(([name]) => code(name.replace(/ <.*/, ""))).join(", ");
+    const own = list(args.filter((arg) => !shared.includes(arg)));
+    return [`### ${code(heading)}`, summary + (names && ` Takes ${names}.`), ...own].join("\n\n");
+  });
+  return ["These arguments mean the same wherever they are named:", ...list(common), ...sections];
+}
+
+function toolEntry(tool: Pick<Tool<unknown>, "name" | "description" | "schema">): Entry {
   const { properties, required = [] } = inputSchema(tool);
-  const rows = Object.entries(properties).map(([name, property]) => [
-    code(name),
-    property.enum?.map(code).join(", ") ?? String(property.type),
-    required.includes(name) ? "required" : "default" in property ? code(JSON.stringify(property.default)) : "",
-    property.description ?? "",
-  ]);
-  return `### ${code(tool.name)}\n\n${tool.description}${table(["Argument", "Type", "Default", "Meaning"], rows)}`;
+  const args = Object.entries(properties).map(([name, property]): [string, string] => {
+    const type = name === "preset" ? "[a preset](watchers.md#presets)" : (property.enum?.join("/") ?? property.type);
+    const usual = "default" in property ? `, default ${code(JSON.stringify(property.default))}` : "";
+    return [name, `${type}${required.includes(name) ? ", required" : usual}. ${property.description}`];
+  });
+  return { heading: tool.name, summary: tool.description, args };
 }
 
-function commandSections(): string[] {
-  return createProgram()
-    .commands.flatMap((command) => [command, ...command.commands])
-    .map((command) => {
-      const name = command.parent?.parent ? `${command.parent.name()} ${command.name()}` : command.name();
-      const help = command.createHelp();
-      const rows = [
-        ...help.visibleArguments(command).map((arg) => [code(arg.name()), arg.description]),
-        ...command.options.map((option) => [code(option.flags), help.optionDescription(option)]),
-      ];
-      const summary = command.description().replace(/^./, (first) => first.toUpperCase());
-      const usage = `    overseer-mcp ${name} ${command.usage()}`;
-      return `### ${code(name)}\n\n${summary}.\n\n${usage}${table(["Argument", "Meaning"], rows)}`;
-    });
+function commandEntry(command: Command): Entry {
+  const name = command.parent?.parent ? `${command.parent.name()} ${command.name()}` : command.name();
+  const help = command.createHelp();
+  const operands = help.visibleArguments(command).map((arg) => ` ${code(arg.name())}: ${arg.description}.`);
+  const args = command.options.map((option): [string, string] => [option.flags, help.optionDescription(option)]);
+  const heading = `${name} ${command.usage().replace(/\[(?:options|command)\] ?/g, "")}`.trim();
+  const description = command.description().replace(/^./, (first) => first.toUpperCase());
+  return { heading, summary: `${description}.${operands.join("")}`, args };
 }
+
+const COMMANDS = createProgram().commands.flatMap((command) => [command, ...command.commands]);
 
 const SECTIONS: Record<string, string[]> = {
-  overseer: OVERSEER_TOOLS.map(toolSection),
-  watch: WATCH_TOOLS.map(toolSection),
-  commands: commandSections(),
+  overseer: sectionsOf(OVERSEER_TOOLS.map(toolEntry)),
+  watch: sectionsOf(WATCH_TOOLS.map(toolEntry)),
+  commands: sectionsOf(COMMANDS.map(commandEntry)),
 };
 
 export const PAGES: string[] = ["docs/tools.md", "docs/cli.md"].map((page) => join(ROOT, page));

@@ -44,7 +44,7 @@ test.each([
 
 test("the reference pages match the definitions; `npm run docs` writes them", () => {
   for (const page of PAGES) {
-    expect(regenerate(page)).toContain("| Argument |");
+    expect(regenerate(page)).toContain("These arguments mean the same");
     expect(readFileSync(page, "utf8")).toBe(regenerate(page));
   }
 });
