@@ -33,7 +33,7 @@ const LOOK_MS = 10_000;
 const rank = ({ ok, state, gap }: Finding): number =>
   ok === false ? 0 : state === "building" || gap ? 1 : state === "exited" ? 4 : ok ? 2 : 3;
 
-function rowOf(finding: Finding, { books: { ledger }, checks, home }: Checker, cwd: string): Row {
+function rowOf(finding: Finding, { stored: { ledger }, checks, home }: Checker, cwd: string): Row {
   const { id, name, check, state, ok, exitCode, note, gap, reused, isRefused, tests, isPartial, flaky } = finding;
   const errors = finding.errors();
   const seen = new Map(
@@ -58,7 +58,7 @@ function rowOf(finding: Finding, { books: { ledger }, checks, home }: Checker, c
 }
 
 /** Errors are new if the latest edit brought them, or if an agent that is still at work did. */
-function hasNew({ books: { ledger }, edits }: Checker, finding: Finding): boolean {
+function hasNew({ stored: { ledger }, edits }: Checker, finding: Finding): boolean {
   const errors = finding.errors();
   const cameWithLatest = (error: Reported): boolean => {
     const arrival = entryOf(ledger, error)?.arrival;
@@ -75,11 +75,11 @@ function reportOf(
   edits: Counted[],
   named: string[],
 ): Report {
-  const { home, blindness, books } = checker;
+  const { home, blindness, stored } = checker;
   const cwd = realPath(request.cwd);
   const counted = edits
     .filter(({ path }) => !isMarkdown(path) || named.includes(path))
-    .map(({ path, time }) => ({ path, time, isCommitted: books.tree && !isListed(books.tree, path) }));
+    .map(({ path, time }) => ({ path, time, isCommitted: stored.tree && !isListed(stored.tree, path) }));
   const { ok, unchecked } = overall(findings, counted, blindness !== undefined);
   const rows = findings
     .filter(({ ok, state, gap, note }) => ok !== null || state !== "standing" || gap || note)
@@ -113,7 +113,7 @@ export async function answerCheck(
   const url = optionalUrl(request.url, "url");
   const named = changed.map((path) => relative(home, realPath(path)));
   const lookUntil = (): number => Math.max(deadline, Date.now() + LOOK_MS);
-  for (const id of own) checker.roster.adopted.add(id);
+  for (const id of own) checker.watchers.adopted.add(id);
   const late: Report = { ok: null, rows: [], unchecked: [], blindness: LATE };
   if (!(await checker.refresh(lookUntil(), named))) return late;
   if (checks.problem) throw new UserError(checks.problem);

@@ -11,12 +11,12 @@ import { UserError } from "../errors.ts";
 import { Scope } from "../scope.ts";
 import type { TaskHost } from "../tasks/host.ts";
 import type { LocalUrl } from "../tasks/http.ts";
-import { type Inquiry, Question } from "../watchers/await-result.ts";
+import { type Inquiry, ResultWait } from "../watchers/await-result.ts";
 import type { FollowedTask } from "../watchers/followed-task.ts";
-import { Roster } from "../watchers/followed-tasks.ts";
+import { FollowedTasks } from "../watchers/followed-tasks.ts";
 import { enterBuilds, enterFirstProbe } from "../watchers/record-builds.ts";
-import { learnHabits } from "../watchers/triggers.ts";
-import { type Books, openBooks, saveBooks } from "./state-file.ts";
+import { learnTriggers } from "../watchers/triggers.ts";
+import { type CheckerState, openState, saveState } from "./state-file.ts";
 import { LATE, observe } from "./sync-edits.ts";
 
 /** How the checker gets at its host. */
@@ -36,7 +36,7 @@ const CUT_EDITS = 20;
 /** Holds the verdicts and the ledger of one checkout, on one host. */
 export class Checker {
   readonly #life = new Scope();
-  readonly #booksPath: string | undefined;
+  readonly #statePath: string | undefined;
   readonly #named = new Set<string>();
   #running: Promise<void> = Promise.resolve();
   #queued: Promise<void> | undefined;
@@ -45,8 +45,8 @@ export class Checker {
   #isUnsaved = false;
   readonly home: string;
   readonly hosts: Hosts;
-  readonly books: Books;
-  readonly roster: Roster;
+  readonly stored: CheckerState;
+  readonly watchers: FollowedTasks;
   readonly checks: CheckSet;
   readonly scheduler: Scheduler;
   /** The agents whose finish is being answered. */
@@ -55,30 +55,30 @@ export class Checker {
   blindness: string | undefined;
 
   /** Without `booksPath` it keeps nothing, and knows of no agent. */
-  constructor(home: string, hosts: Hosts, booksPath?: string) {
+  constructor(home: string, hosts: Hosts, statePath?: string) {
     this.home = home;
     this.hosts = hosts;
-    this.#booksPath = booksPath;
-    this.books = openBooks(home, booksPath);
-    this.roster = new Roster(home, () => this.refreshSoon());
+    this.#statePath = statePath;
+    this.stored = openState(home, statePath);
+    this.watchers = new FollowedTasks(home, () => this.refreshSoon());
     this.checks = new CheckSet({
       home,
-      ledger: this.books.ledger,
+      ledger: this.stored.ledger,
       snapshot: () => this.#snapshot(),
       host: () => hosts.started(),
-      taskOf: (check) => this.roster.rowOf(check),
+      taskOf: (check) => this.watchers.rowOf(check),
     });
     this.scheduler = new Scheduler(this.checks, this.#life.signal);
   }
 
   /** Oldest first. */
   get edits(): Edit[] {
-    return withoutOutputs(this.books.ledger.edits);
+    return withoutOutputs(this.stored.ledger.edits);
   }
 
   /** There is a task or a check to speak for the checkout. */
   get hasWork(): boolean {
-    return this.roster.current.length > 0 || this.checks.all.length > 0 || this.checks.problem !== undefined;
+    return this.watchers.current.length > 0 || this.checks.all.length > 0 || this.checks.problem !== undefined;
   }
 
   /** How each check stands, with nothing started for it. */
@@ -89,12 +89,12 @@ export class Checker {
 
   /** The errors of the latest verdicts, whether or not those are current. */
   standingErrors(): Reported[] {
-    const builds = this.roster.current.flatMap(({ lanes }) => [...lanes.values()]);
+    const builds = this.watchers.current.flatMap(({ lanes }) => [...lanes.values()]);
     return [...builds.flatMap(({ errors }) => errors), ...this.checkFindings().flatMap(({ errors }) => errors())];
   }
 
   /**
-   * Brings the books up to date with the tasks, the hook's notes and the working tree, as they are from now on.
+   * Brings the ledger up to date with the tasks, the hook's notes and the working tree, as they are from now on.
    * `named` are files to look at though git may not show them. False if that is not done by the deadline.
    */
   async refresh(deadline: number, named: string[] = []): Promise<boolean> {
@@ -124,10 +124,10 @@ export class Checker {
 
   /** Each task's finding. `onFinding` hears of each as it comes. */
   async ask(inquiry: Inquiry, signal: AbortSignal, onFinding?: (finding: Finding) => void): Promise<Finding[]> {
-    const tasks = this.roster.current;
+    const tasks = this.watchers.current;
     const server = inquiry.url && (await this.#serverOf(inquiry.url, tasks));
     const questions = tasks.map(
-      (task) => new Question(task, task === server ? inquiry : { ...inquiry, url: undefined }, this, signal),
+      (task) => new ResultWait(task, task === server ? inquiry : { ...inquiry, url: undefined }, this, signal),
     );
     const first = await Promise.all(
       questions.map(async (question) => {
@@ -139,7 +139,7 @@ export class Checker {
     return Promise.all(first.map(({ question, finding }) => question.askAgain(finding)));
   }
 
-  /** Saves the books after the reply that is being made: if this process dies between the two, that is made again. */
+  /** Saves the ledger after the reply that is being made: if this process dies between the two, that is made again. */
   saveSoon(): void {
     if (!this.#isUnsaved) this.#life.after(0, () => this.save());
     this.#isUnsaved = true;
@@ -147,7 +147,7 @@ export class Checker {
 
   save(): void {
     try {
-      if (this.#isUnsaved && this.#booksPath !== undefined) saveBooks(this.books, this.#booksPath);
+      if (this.#isUnsaved && this.#statePath !== undefined) saveState(this.stored, this.#statePath);
     } catch {
       // They are still in memory, and a successor works from older ones.
     }
@@ -156,42 +156,43 @@ export class Checker {
 
   close(): void {
     this.#life.close();
-    this.roster.close();
+    this.watchers.close();
   }
 
   async #snapshot(): Promise<TreeState> {
     const cause = (await this.refresh(Date.now() + LOOK_MS)) ? this.blindness : LATE;
-    const { tree } = this.books;
+    const { tree } = this.stored;
     if (cause || !tree) throw new UserError(`The content cannot be read, as ${cause}.`);
     return tree;
   }
 
   async #update(): Promise<void> {
-    const { home, books, roster, checks } = this;
+    const { home, stored, watchers, checks } = this;
     const named = [...checks.load(), ...this.#named];
     this.#named.clear();
     // The tasks come first, so that the look finds every edit that their builds have read.
-    await roster.update(await this.hosts.running(), this.#life.signal);
-    if (roster.all.length === 0 && !checks.isInUse) return;
-    const { hasNews, blindness } = await observe(home, books, {
+    await watchers.update(await this.hosts.running(), this.#life.signal);
+    if (watchers.all.length === 0 && !checks.isInUse) return;
+    const { hasNews, blindness } = await observe(home, stored, {
       named,
-      readsNotes: this.#booksPath !== undefined,
-      unwatchedSince: this.#hasLooked ? undefined : roster.all[0]?.tracker.runTime,
+      readsNotes: this.#statePath !== undefined,
+      unwatchedSince: this.#hasLooked ? undefined : watchers.all[0]?.tracker.runTime,
     });
     this.#hasLooked ||= blindness === undefined;
     this.blindness = blindness;
-    if (books.tree && !blindness) await checks.update(books.tree);
-    const state = (): string => roster.all.flatMap(({ lanes }) => [...lanes.values()].map((lane) => lane.state)).join();
+    if (stored.tree && !blindness) await checks.update(stored.tree);
+    const state = (): string =>
+      watchers.all.flatMap(({ lanes }) => [...lanes.values()].map((lane) => lane.state)).join();
     const before = state();
     const times = [...new Set(this.edits.filter(({ path }) => !isMarkdown(path)).map(({ time }) => time))].slice(
       -CUT_EDITS,
     );
-    for (const followed of roster.all) {
+    for (const followed of watchers.all) {
       followed.noteEdits(times);
-      learnHabits(followed, books, home);
-      enterBuilds(followed, home, books.ledger);
+      learnTriggers(followed, stored, home);
+      enterBuilds(followed, home, stored.ledger);
       // Without it, the first errors are only not known to be new.
-      enterFirstProbe(followed, home, books.ledger).catch(() => {});
+      enterFirstProbe(followed, home, stored.ledger).catch(() => {});
     }
     if (hasNews || state() !== before) this.saveSoon();
   }

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import process from "node:process";
 import { emptyLedger, type Ledger } from "../blame/model.ts";
 import type { TreeState } from "../edits/working-tree.ts";
-import type { Habits } from "../watchers/triggers.ts";
+import type { Triggers } from "../watchers/triggers.ts";
 import type { Cursor } from "./event-log.ts";
 import { fromJson, toJson } from "./state-json.ts";
 
@@ -14,17 +14,17 @@ const VERSION = 4;
 const KEPT_MS = 7 * 24 * 3_600_000;
 
 /** They hold paths, times and digests, and none of any task's output. */
-export interface Books {
+export interface CheckerState {
   version: number;
   /** Tells the directory from one that is made anew at its path. */
   home: string;
   ledger: Ledger;
   tree?: TreeState;
   cursor?: Cursor;
-  habits: Map<string, Habits>;
+  triggers: Map<string, Triggers>;
 }
 
-function readBooks(path: string): Books | undefined {
+function readState(path: string): CheckerState | undefined {
   try {
     return fromJson(readFileSync(path, "utf8"));
   } catch {
@@ -32,24 +32,24 @@ function readBooks(path: string): Books | undefined {
   }
 }
 
-/** Without a path, or without usable books there, it gives empty ones. */
-export function openBooks(directory: string, path: string | undefined): Books {
+/** Without a path, or without a usable state there, it gives an empty one. */
+export function openState(directory: string, path: string | undefined): CheckerState {
   const { ino, birthtimeMs } = statSync(directory);
   const home = `${ino} ${birthtimeMs}`;
-  const books = path === undefined ? undefined : readBooks(path);
-  if (books?.version === VERSION && books.home === home) return books;
-  return { version: VERSION, home, ledger: emptyLedger(), habits: new Map() };
+  const stored = path === undefined ? undefined : readState(path);
+  if (stored?.version === VERSION && stored.home === home) return stored;
+  return { version: VERSION, home, ledger: emptyLedger(), triggers: new Map() };
 }
 
-/** A kill at any moment leaves the old books or the new ones. */
-export function saveBooks(books: Books, path: string): void {
+/** A kill at any moment leaves the old state or the new one. */
+export function saveState(stored: CheckerState, path: string): void {
   const draft = `${path}.${process.pid}`;
-  writeFileSync(draft, toJson(books), { mode: 0o600 });
+  writeFileSync(draft, toJson(stored), { mode: 0o600 });
   renameSync(draft, path);
 }
 
-/** Removes the books beside these that nobody has written for a week. */
-export function sweepBooks(path: string): void {
+/** Removes the states beside this one that nobody has written for a week. */
+export function sweepState(path: string): void {
   for (const name of readdirSync(dirname(path))) {
     const other = join(dirname(path), name);
     const writtenAt = statSync(other, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();

@@ -1,4 +1,4 @@
-// The books as JSON. They are written after every event, and may hold many thousands of errors.
+// A checker's state as JSON. It is written after every event, and may hold many thousands of errors.
 
 import type { Entry, Errors } from "../blame/model.ts";
 
@@ -40,14 +40,14 @@ function ungrouped(groups: Group[]): Errors["entries"] {
   return entries;
 }
 
-export function toJson(books: unknown): string {
-  return JSON.stringify(books, (name, value: unknown) => {
+export function toJson(stored: unknown): string {
+  return JSON.stringify(stored, (name, value: unknown) => {
     if (!(value instanceof Map)) return value;
     return name === "entries" ? { $groups: grouped(value) } : { $map: [...value] };
   });
 }
 
-export function fromJson<Books>(json: string): Books {
+export function fromJson<CheckerState>(json: string): CheckerState {
   return JSON.parse(json, (_, value: { $map?: [unknown, unknown][]; $groups?: Group[] } | null) => {
     if (value?.$groups) return ungrouped(value.$groups);
     return value?.$map ? new Map(value.$map) : value;

@@ -87,7 +87,7 @@ function shownOf({ fault, diagnostic, test, message }: Reported): ErrorGroup["fi
   };
 }
 
-function sorterFor({ books: { ledger } }: Checker): Sorter {
+function sorterFor({ stored: { ledger } }: Checker): Sorter {
   const originOf = originsIn(ledger);
   return (errors) => {
     const groups = new Map<string, ErrorGroup>();
@@ -151,7 +151,7 @@ async function taskStatuses(checker: Checker, sort: Sorter): Promise<TaskStatus[
   const [host, tasks] = [await checker.hosts.running(), await ownTasks(checker)];
   if (!host || tasks.length === 0) return [];
   return (await withPresence(host, tasks)).map(({ id, name, status, exitCode, timeStart, timeEnd, active, ports }) => {
-    const lanes = checker.roster.current.find(({ task }) => task.id === id)?.lanes.values() ?? [];
+    const lanes = checker.watchers.current.find(({ task }) => task.id === id)?.lanes.values() ?? [];
     const until = active || timeEnd === undefined ? Date.now() : timeEnd * 1000;
     return {
       id,

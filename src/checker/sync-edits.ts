@@ -8,7 +8,7 @@ import { undoneChanges } from "../edits/content.ts";
 import { GitError } from "../edits/git.ts";
 import { findChanges } from "../edits/working-tree.ts";
 import { type Note, readNotes } from "./event-log.ts";
-import type { Books } from "./state-file.ts";
+import type { CheckerState } from "./state-file.ts";
 
 export const LATE = "the look at the checkout has not finished in time";
 
@@ -19,8 +19,8 @@ export interface Observation {
 }
 
 /** The notes of the agents that work here, with only this checkout's files, from its top. */
-function ownNotes(home: string, books: Books, notes: Note[]): Note[] {
-  const agents = new Set(books.ledger.agents.keys());
+function ownNotes(home: string, stored: CheckerState, notes: Note[]): Note[] {
+  const agents = new Set(stored.ledger.agents.keys());
   const known = new Map<string, boolean>();
   const isNear = (cwd: string): boolean => {
     const answer = known.get(cwd) ?? (isPartOf(home, cwd) || isPartOf(checkoutOf(cwd) ?? cwd, home));
@@ -45,34 +45,34 @@ export interface Looking {
   unwatchedSince?: number;
 }
 
-/** The books change only once all is known, in one step. */
+/** The state changes only once all is known, in one step. */
 export async function observe(
   home: string,
-  books: Books,
+  stored: CheckerState,
   { named, readsNotes, unwatchedSince }: Looking,
 ): Promise<Observation> {
-  const { notes: all, cursor } = readsNotes ? readNotes(books.cursor) : { notes: [], cursor: undefined };
-  const notes = ownNotes(home, books, all);
+  const { notes: all, cursor } = readsNotes ? readNotes(stored.cursor) : { notes: [], cursor: undefined };
+  const notes = ownNotes(home, stored, all);
   const paths = [...notes.flatMap(({ files }) => files.map(([path]) => path)), ...named];
   const since = Math.min(notes[0]?.at ?? Date.now(), unwatchedSince ?? Date.now());
   const look = async (): ReturnType<typeof findChanges> => {
-    const { state, changes } = await findChanges(home, books.tree, paths, since);
+    const { state, changes } = await findChanges(home, stored.tree, paths, since);
     if (unwatchedSince === undefined) return { state, changes };
-    const undone = await undoneChanges(home, state, changes, Math.max(unwatchedSince, books.tree?.lookedAt ?? 0));
+    const undone = await undoneChanges(home, state, changes, Math.max(unwatchedSince, stored.tree?.lookedAt ?? 0));
     return { state, changes: [...changes, ...undone].sort((a, b) => a.time - b.time) };
   };
   const found = await look().catch((error: unknown) => (error instanceof GitError ? error : Promise.reject(error)));
   const isBlind = found instanceof GitError;
-  const isUnseen = isBlind || books.tree === undefined;
+  const isUnseen = isBlind || stored.tree === undefined;
   if (!isBlind) {
-    books.tree = found.state;
-    addChanges(books.ledger, found.changes);
+    stored.tree = found.state;
+    addChanges(stored.ledger, found.changes);
   }
   for (const note of notes) {
-    takeEvent(books.ledger, note);
-    for (const [path, time] of note.files) nameEdit(books.ledger, note.agent, path, time, isUnseen);
+    takeEvent(stored.ledger, note);
+    for (const [path, time] of note.files) nameEdit(stored.ledger, note.agent, path, time, isUnseen);
   }
-  books.cursor = cursor;
+  stored.cursor = cursor;
   return {
     hasNews: isUnseen || notes.length > 0 || found.changes.length > 0,
     blindness: isBlind ? found.message : undefined,

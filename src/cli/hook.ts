@@ -8,7 +8,7 @@ import { agentLabel } from "../checker/status.ts";
 import { realPath } from "../checkout.ts";
 import { hasChecks } from "../checks/config.ts";
 import { ownCommandOf, type ShellResult } from "../checks/own-run.ts";
-import type { Seat } from "../daemon/address.ts";
+import type { CheckerAddress } from "../daemon/address.ts";
 import { CheckerLink } from "../daemon/client.ts";
 import { digest } from "../digest.ts";
 import { changedAt, stat } from "../edits/files.ts";
@@ -27,7 +27,7 @@ import { endlessCommand, fileNamesIn, plainCommand, runsInBackground, runsTests 
 import { writesOf } from "../shell/writes.ts";
 import { variablesOf } from "../tasks/environment.ts";
 import { LATE_SECONDS } from "./clients/hook-settings.ts";
-import { seatsFor } from "./hook-seats.ts";
+import { addressesFor } from "./hook-route.ts";
 import type { ShellFlags } from "./options.ts";
 import { signal } from "./options.ts";
 import { EXIT, print, tell } from "./terminal.ts";
@@ -111,24 +111,29 @@ async function repliesTo(event: HookEvent, flags: ShellFlags, deadline: number):
     result: resultOf(event),
     env: variablesOf(process.env),
   };
-  const ask = async (seat: Seat): Promise<HookReply> => {
+  const ask = async (address: CheckerAddress): Promise<HookReply> => {
     const reply = await Promise.race([
-      new CheckerLink(seat).ask("hook", request, HookReply, signal).catch(explain),
+      new CheckerLink(address).ask("hook", request, HookReply, signal).catch(explain),
       sleep(deadline + LATE_MS - Date.now(), "the checker did not answer in time"),
     ]);
     const isCause = typeof reply === "string";
     if (kind === "finish") {
       const outcome = isCause ? "unanswered" : reply.reason ? "sent back" : "let go";
-      noteFinish(seat.home, { at, agent: agentLabel(note.session), waited_ms: Math.round(performance.now()), outcome });
+      noteFinish(address.home, {
+        at,
+        agent: agentLabel(note.session),
+        waited_ms: Math.round(performance.now()),
+        outcome,
+      });
     }
     return isCause ? failure(event, reply) : reply;
   };
   const offered = kind === "start" ? await offer(cwd).catch(() => undefined) : undefined;
   const notices: HookReply[] = [{ line: offered }];
-  const seats = await seatsFor(note, flags, ({ message }) => {
+  const addresses = await addressesFor(note, flags, ({ message }) => {
     if (kind === "start" || kind === "finish") notices.push({ line: `overseer-mcp: ${message}` });
   });
-  return [...(await Promise.all(seats.map(ask))), ...notices];
+  return [...(await Promise.all(addresses.map(ask))), ...notices];
 }
 
 async function answer(event: HookEvent, flags: HookFlags): Promise<void> {
@@ -160,10 +165,11 @@ async function answerLate(event: HookEvent, flags: HookFlags): Promise<number> {
     isRepeat: event.isRepeat,
     env: variablesOf(process.env),
   } as const;
-  const seats = (await seatsFor(note, flags)).filter(({ home }) => hasChecks(home));
+  const addresses = (await addressesFor(note, flags)).filter(({ home }) => hasChecks(home));
   // The first checkout that has a failure ends the wait.
-  const reasons = seats.map(
-    async (seat) => (await new CheckerLink(seat).ask("hook", request, HookReply, signal)).reason ?? Promise.reject(),
+  const reasons = addresses.map(
+    async (address) =>
+      (await new CheckerLink(address).ask("hook", request, HookReply, signal)).reason ?? Promise.reject(),
   );
   const reason = await Promise.any(reasons).catch(() => undefined);
   if (reason) await tell(reason);

@@ -1,4 +1,4 @@
-// Where a checker's socket and its books are.
+// Where a checker's socket and its state are.
 
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -10,7 +10,7 @@ import { existingDirectory, privateDirectory } from "../hosts/shared/address.ts"
 import { VERSION } from "../version.ts";
 
 /** What a checker serves. */
-export interface Seat {
+export interface CheckerAddress {
   /** The top of a checkout, or outside git a directory. */
   home: string;
   /** Neovim's address. Without it, the host is the supervisor of `home`. */
@@ -25,13 +25,13 @@ function build(): string {
   return `${VERSION} ${stats?.size} ${stats?.mtimeMs}`;
 }
 
-const nameOf = ({ home, editor }: Seat): string =>
+const nameOf = ({ home, editor }: CheckerAddress): string =>
   `${digest(home, 10)}${digest(`${editor} ${stateDirectory()} ${build()}`, 6)}.chk`;
 
-export const socketOf = (seat: Seat): string => join(privateDirectory(), nameOf(seat));
+export const socketOf = (address: CheckerAddress): string => join(privateDirectory(), nameOf(address));
 
-/** The checker of a later build goes on with the same books. */
-export const booksOf = ({ home, editor }: Seat): string =>
+/** The checker of a later build goes on with the same state. */
+export const statePathOf = ({ home, editor }: CheckerAddress): string =>
   join(notesDirectory(), `books-${digest(`${home} ${editor}`)}`);
 
 /** Those of every host and build, and without `home` of every checkout. Some may be stale. */

@@ -13,7 +13,7 @@ import { dispatcher } from "../hosts/shared/client.ts";
 import { launch, variables } from "../hosts/shared/launch.ts";
 import { valueIn } from "../hosts/shared/protocol.ts";
 import type { TaskHost } from "../tasks/host.ts";
-import { booksOf, type Seat, socketOf, socketsOf } from "./address.ts";
+import { type CheckerAddress, socketOf, socketsOf, statePathOf } from "./address.ts";
 import { hostsOf, oneHost } from "./hosts.ts";
 import { Greeting, REQUESTS } from "./protocol.ts";
 import { handlersOf } from "./server.ts";
@@ -41,13 +41,13 @@ async function connect(path: string): Promise<Rpc | undefined> {
 const parsed = <T>(schema: v.GenericSchema<unknown, T>, json: unknown): T => v.parse(schema, JSON.parse(String(json)));
 
 export class CheckerLink {
-  readonly seat: Seat;
+  readonly address: CheckerAddress;
   #own: Checker | undefined;
 
   /** With a `local` host, whose tasks no other process can see, the checker runs in this one. */
-  constructor(seat: Seat, local?: TaskHost) {
-    this.seat = seat;
-    this.#own = local && new Checker(seat.home, oneHost(local));
+  constructor(address: CheckerAddress, local?: TaskHost) {
+    this.address = address;
+    this.#own = local && new Checker(address.home, oneHost(local));
   }
 
   /** Starts the checker if there is none, and again if it dies before it has answered. */
@@ -60,7 +60,7 @@ export class CheckerLink {
     for (let attempt = 1; ; attempt++) {
       const rpc = this.#own ? undefined : await this.#reach();
       if (!rpc) {
-        this.#own ??= new Checker(this.seat.home, hostsOf(this.seat), booksOf(this.seat));
+        this.#own ??= new Checker(this.address.home, hostsOf(this.address), statePathOf(this.address));
         const handlers = handlersOf(this.#own, () => {});
         const reply = await dispatcher(REQUESTS, handlers)(method, args, undefined, signal);
         this.#own.save();
@@ -83,8 +83,8 @@ export class CheckerLink {
 
   /** Undefined where no process can be started. */
   async #reach(): Promise<Rpc | undefined> {
-    const { home, editor } = this.seat;
-    const running = await connect(socketOf(this.seat));
+    const { home, editor } = this.address;
+    const running = await connect(socketOf(this.address));
     if (running) return running;
     const env = {
       ...variables(KEPT),
@@ -93,7 +93,7 @@ export class CheckerLink {
       OVERSEER_MCP_DIR: privateDirectory(),
     };
     await launch("checker", ["checker", home, ...(editor === undefined ? [] : [editor])], env).catch(() => {});
-    return connect(socketOf(this.seat));
+    return connect(socketOf(this.address));
   }
 }
 

@@ -3,12 +3,12 @@ import { NvimHost } from "../hosts/nvim/host.ts";
 import { SupervisorConnection } from "../hosts/shared/connection.ts";
 import { RepositoryHost } from "../hosts/shared/repository-host.ts";
 import type { TaskHost } from "../tasks/host.ts";
-import type { Seat } from "./address.ts";
+import type { CheckerAddress } from "./address.ts";
 
 export const oneHost = (host: TaskHost): Hosts => ({ running: async () => host, started: async () => host });
 
-/** The host of a seat. It only visits a supervisor, which is free to end when idle. `onHost` hears of each new one. */
-export function hostsOf({ home, editor }: Seat, onHost: (host: TaskHost) => void = () => {}): Hosts {
+/** The host at an address. It only visits a supervisor, which is free to end when idle. `onHost` hears of each new one. */
+export function hostsOf({ home, editor }: CheckerAddress, onHost: (host: TaskHost) => void = () => {}): Hosts {
   if (editor !== undefined) {
     const host = new NvimHost(editor, "user");
     onHost(host);

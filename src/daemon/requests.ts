@@ -72,7 +72,7 @@ export async function check(host: TaskHost, link: CheckerLink, wanted: Wanted, s
   if (readChecks(cwd).checks.length > 0) return link.ask("check", request, Report, signal);
   const tasks = await host.list();
   const own = checkoutOf(cwd) ? [] : tasks.filter(({ owner }) => owner === "self").map(({ id }) => id);
-  const hasTasks = tasksOf(link.seat.home, tasks, own).length > 0;
+  const hasTasks = tasksOf(link.address.home, tasks, own).length > 0;
   const [report, suggested] = await Promise.all([
     hasTasks ? link.ask("check", { ...request, own }, Report, signal) : NO_REPORT,
     suggestedFor(cwd),

@@ -9,7 +9,7 @@ import { NvimHost } from "../hosts/nvim/host.ts";
 import { RepositoryHost } from "../hosts/shared/repository-host.ts";
 import type { Task } from "../tasks/host.ts";
 import { tasksOf } from "../watchers/followed-tasks.ts";
-import { type Seat, socketOf } from "./address.ts";
+import { type CheckerAddress, socketOf } from "./address.ts";
 
 const MAX_HOMES = 8;
 
@@ -26,34 +26,34 @@ function checkoutsAt(cwd: string): string[] {
   return [...checkoutsAround(cwd).filter(isAround).reverse(), ...inside];
 }
 
-/** Each list has the candidates for one seat. Outside git, that is the nearest directory that has tasks. */
+/** Each list has the candidates for one address. Outside git, that is the nearest directory that has tasks. */
 function candidatesOf({ directories, files }: Places): string[][] {
   const ofFiles = [...new Set(files.map(dirname))].flatMap(checkoutsAround);
   const checkouts = [...new Set([...directories.flatMap(checkoutsAt), ...ofFiles])];
   return [...directories.filter((cwd) => !checkoutOf(cwd)).map(ancestorsOf), ...checkouts.map((home) => [home])];
 }
 
-const seatsOf = (homes: string[], editor?: string): Seat[] =>
+const addressesOf = (homes: string[], editor?: string): CheckerAddress[] =>
   [...new Set(homes)].slice(0, MAX_HOMES).map((home) => ({ home, editor }));
 
-/** The seats that have checks on, whatever the host has. */
-export function checkedSeats(places: Places, editor?: string): Seat[] {
-  return seatsOf(
+/** The addresses that have checks on, whatever the host has. */
+export function checkedAddresses(places: Places, editor?: string): CheckerAddress[] {
+  return addressesOf(
     candidatesOf(places).flatMap(([home]) => (home && hasChecks(home) ? home : [])),
     editor,
   );
 }
 
 /** It has work, whatever tasks there are. */
-const isServed = (seat: Seat): boolean => existsSync(socketOf(seat)) || hasChecks(seat.home);
+const isServed = (address: CheckerAddress): boolean => existsSync(socketOf(address)) || hasChecks(address.home);
 
 async function supervisorsTasks(home: string): Promise<Task[]> {
   const host = new RepositoryHost(home);
   return host.list().finally(() => host.close());
 }
 
-/** The seats on the `shared` host that have something to follow. */
-export async function sharedSeats(places: Places): Promise<Seat[]> {
+/** The addresses on the `shared` host that have something to follow. */
+export async function sharedAddresses(places: Places): Promise<CheckerAddress[]> {
   const found: string[] = [];
   for (const homes of candidatesOf(places)) {
     for (const home of homes) {
@@ -62,11 +62,11 @@ export async function sharedSeats(places: Places): Promise<Seat[]> {
       break;
     }
   }
-  return seatsOf(found);
+  return addressesOf(found);
 }
 
 /** The same in an editor. It throws if that does not answer, and no checker has been following it. */
-export async function editorSeats(places: Places, editor: string): Promise<Seat[]> {
+export async function editorAddresses(places: Places, editor: string): Promise<CheckerAddress[]> {
   const host = new NvimHost(editor, "user");
   let listing: Promise<Task[]> | undefined;
   const homes: string[] = [];
@@ -83,5 +83,5 @@ export async function editorSeats(places: Places, editor: string): Promise<Seat[
     if (served || hasChecks(home) || tasksOf(home, tasks).length > 0) homes.push(home);
   }
   await host.close();
-  return seatsOf(homes, editor);
+  return addressesOf(homes, editor);
 }

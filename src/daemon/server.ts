@@ -5,7 +5,7 @@ import process from "node:process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { answerCheck, answerEnable } from "../checker/answer-check.ts";
 import { Checker } from "../checker/checker.ts";
-import { sweepBooks } from "../checker/state-file.ts";
+import { sweepState } from "../checker/state-file.ts";
 import { statusOf } from "../checker/status.ts";
 import { pruneState } from "../checks/prune.ts";
 import { statesOf } from "../checks/states.ts";
@@ -15,7 +15,7 @@ import { Client, dispatcher, type Handlers } from "../hosts/shared/client.ts";
 import { Post } from "../hosts/shared/post.ts";
 import { Scope } from "../scope.ts";
 import type { TaskHost } from "../tasks/host.ts";
-import { booksOf, type Seat, socketOf } from "./address.ts";
+import { type CheckerAddress, socketOf, statePathOf } from "./address.ts";
 import { hostsOf } from "./hosts.ts";
 import { REQUESTS } from "./protocol.ts";
 
@@ -52,14 +52,14 @@ async function followHost(host: TaskHost, onChange: () => void, signal: AbortSig
   }
 }
 
-/** Serves until it is idle, told to end, or without its host or its checkout. `onReady` comes once the seat has a checker. */
-export async function serveChecker(seat: Seat, onReady: () => Promise<void>): Promise<void> {
+/** Serves until it is idle, told to end, or without its host or its checkout. `onReady` comes once the address has a checker. */
+export async function serveChecker(address: CheckerAddress, onReady: () => Promise<void>): Promise<void> {
   const life = new Scope();
   const hosts = hostsOf(
-    seat,
+    address,
     (host) => void followHost(host, () => checker.refreshSoon(), life.signal).then(life.close),
   );
-  const checker: Checker = new Checker(seat.home, hosts, booksOf(seat));
+  const checker: Checker = new Checker(address.home, hosts, statePathOf(address));
   const dispatch = dispatcher(REQUESTS, handlersOf(checker, life.close));
   let clients = 0;
   const endIfIdle = (): void => {
@@ -74,12 +74,12 @@ export async function serveChecker(seat: Seat, onReady: () => Promise<void>): Pr
     if (--clients === 0) cancelIdle = life.after(IDLE_MS, endIfIdle);
   };
   const events = { connection: (socket: Socket) => void serve(new Client(socket)), restored() {}, lost: life.close };
-  const post = new Post(seat.home, events, () => socketOf(seat));
+  const post = new Post(address.home, events, () => socketOf(address));
   const isFirst = await post.take();
   await onReady();
   if (!isFirst) return;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, life.close);
-  sweepBooks(booksOf(seat));
+  sweepState(statePathOf(address));
   // With no state directory there is nothing to remove.
   pruneState().catch(() => {});
   await life.closed();

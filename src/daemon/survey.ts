@@ -7,7 +7,7 @@ import { type Finish, readFinishes } from "../checker/finish-log.ts";
 import { type CheckStatus, ownTasks, type Status, statusOf, type TaskStatus } from "../checker/status.ts";
 import { checkoutOf, gitDirectoryOf, worktreesOf } from "../checkout.ts";
 import { explain } from "../errors.ts";
-import { booksOf, type Seat, socketOf } from "./address.ts";
+import { type CheckerAddress, socketOf, statePathOf } from "./address.ts";
 import { statusesOf } from "./client.ts";
 import { hostsOf } from "./hosts.ts";
 
@@ -27,7 +27,7 @@ export interface RepositoryStatus {
   more_worktrees?: number;
 }
 
-/** The books are those of a checker that may start at any moment. */
+/** The state is that of a checker that may start at any moment. */
 class Onlooker extends Checker {
   override save(): void {}
 }
@@ -71,11 +71,14 @@ export class Survey {
   async #worktree(home: string): Promise<WorktreeStatus> {
     const running = await statusesOf(home);
     const found = [...running.values()];
-    const seats: Seat[] = [...(this.#editor === undefined ? [] : [{ home, editor: this.#editor }]), { home }];
-    for (const seat of seats) {
+    const addresses: CheckerAddress[] = [
+      ...(this.#editor === undefined ? [] : [{ home, editor: this.#editor }]),
+      { home },
+    ];
+    for (const address of addresses) {
       const hasChecks = found.some(({ checks }) => checks.length > 0);
-      if (running.has(socketOf(seat))) this.#dismiss(seat);
-      else found.unshift(...(await this.#look(seat, hasChecks)));
+      if (running.has(socketOf(address))) this.#dismiss(address);
+      else found.unshift(...(await this.#look(address, hasChecks)));
     }
     const tasks = new Map(
       found.flatMap((one) => one.tasks).map((task) => [`${task.host} ${task.id} ${task.name}`, task]),
@@ -90,19 +93,20 @@ export class Survey {
     };
   }
 
-  async #look(seat: Seat, isForTasks: boolean): Promise<Status[]> {
+  async #look(address: CheckerAddress, isForTasks: boolean): Promise<Status[]> {
     try {
-      const onlooker = this.#onlookers.get(socketOf(seat)) ?? new Onlooker(seat.home, hostsOf(seat), booksOf(seat));
-      this.#onlookers.set(socketOf(seat), onlooker);
+      const onlooker =
+        this.#onlookers.get(socketOf(address)) ?? new Onlooker(address.home, hostsOf(address), statePathOf(address));
+      this.#onlookers.set(socketOf(address), onlooker);
       return isForTasks && (await ownTasks(onlooker)).length === 0 ? [] : [await statusOf(onlooker)];
     } catch (error) {
-      this.#dismiss(seat);
+      this.#dismiss(address);
       return [{ checks: [], tasks: [], problem: explain(error) }];
     }
   }
 
-  #dismiss(seat: Seat): void {
-    this.#onlookers.get(socketOf(seat))?.close();
-    this.#onlookers.delete(socketOf(seat));
+  #dismiss(address: CheckerAddress): void {
+    this.#onlookers.get(socketOf(address))?.close();
+    this.#onlookers.delete(socketOf(address));
   }
 }

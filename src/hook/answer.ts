@@ -17,8 +17,8 @@ import { notChecked } from "./user-summary.ts";
 const HANDLERS = { prompt: onPrompt, after: onTool, finish: onStop, late: onLate };
 
 /** Git lists the ignored and the new `.env*` files. A committed one is looked for where a check runs. */
-function envFoldersOf({ home, books, checks }: Checker): string[] {
-  const listed = [...(books.tree?.repositories ?? [])].flatMap(([prefix, { unseen, files }]) =>
+function envFoldersOf({ home, stored, checks }: Checker): string[] {
+  const listed = [...(stored.tree?.repositories ?? [])].flatMap(([prefix, { unseen, files }]) =>
     [...unseen, ...files.keys()].flatMap((path) => (basename(path).startsWith(".env") ? dirname(prefix + path) : [])),
   );
   return [...new Set([".", ...checks.all.map(({ dir }) => dir), ...listed])].map((folder) => join(home, folder));
@@ -29,14 +29,14 @@ async function answer(checker: Checker, request: HookRequest, signal: AbortSigna
   let inFiles: string[] | undefined;
   const wording = new Wording(checker.home, realPath(cwd), () => {
     inFiles ??= secretsOfEnvFiles(envFoldersOf(checker));
-    return [...secretsIn(env), ...inFiles, ...checker.roster.secrets];
+    return [...secretsIn(env), ...inFiles, ...checker.watchers.secrets];
   });
   // Also at a start or a prompt: what is edited from then on can be told from what came before.
   const isCurrent = await checker.refresh(deadline);
   if (kind === "start") return onStart(checker, wording);
   if (!isCurrent) return kind === "finish" ? { line: notChecked(LATE) } : {};
   if (kind === "late" && !(await isLetGo(checker, request, signal))) return {};
-  const agent = checker.books.ledger.agents.get(request.agent);
+  const agent = checker.stored.ledger.agents.get(request.agent);
   return agent ? HANDLERS[kind]({ checker, request, agent, wording, signal }) : {};
 }
 

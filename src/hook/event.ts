@@ -33,7 +33,7 @@ export const isTooLate = ({ request }: AgentsEvent): boolean => Date.now() > req
 
 /** Those of the agent and its subagents. */
 export function editsAfter({ checker, request }: AgentsEvent, time: number): Edit[] {
-  return editsOf({ ...checker.books.ledger, edits: checker.edits }, request.agent, time);
+  return editsOf({ ...checker.stored.ledger, edits: checker.edits }, request.agent, time);
 }
 
 /** `isNews` says whether some errors are reason to answer at once, and to start nothing slow. */

@@ -17,7 +17,7 @@ function tell({ request, wording }: AgentsEvent, news: News<Told>): HookReply {
 
 export async function onTool(event: AgentsEvent): Promise<HookReply> {
   const { checker, request, agent } = event;
-  const { ledger } = checker.books;
+  const { ledger } = checker.stored;
   if (request.result) await adoptOwnRun(checker.checks, request.agent, request.result, request.env);
   checker.scheduler.advance();
   const edits = editsAfter(event, agent.answeredAt);
@@ -38,6 +38,6 @@ export async function onTool(event: AgentsEvent): Promise<HookReply> {
 export function onPrompt(event: AgentsEvent): HookReply {
   const { checker, request, agent } = event;
   if (agent.owedSince === undefined) return {};
-  const news = newsAfterEdit(checker.books.ledger, request.agent, errorsOf(checker.checkFindings()));
+  const news = newsAfterEdit(checker.stored.ledger, request.agent, errorsOf(checker.checkFindings()));
   return tell(event, { ...news, items: news.items.filter(({ blame }) => blame !== "another's") });
 }

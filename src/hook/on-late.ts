@@ -14,7 +14,7 @@ const RECHECK_MS = 500;
 /** Waits for the finish's own answer, and says whether that has let the agent go. */
 export async function isLetGo(checker: Checker, request: HookRequest, signal: AbortSignal): Promise<boolean> {
   for (;;) {
-    const agent = checker.books.ledger.agents.get(request.agent);
+    const agent = checker.stored.ledger.agents.get(request.agent);
     if (!checker.finishing.has(request.agent)) {
       if (agent && agent.letGoAt >= Math.max(agent.toolAt, agent.turnAt, agent.sentBackAt, 1)) return true;
       if ((agent?.sentBackAt ?? 0) >= request.at || Date.now() > request.at + FINISH_MS) return false;
@@ -25,7 +25,7 @@ export async function isLetGo(checker: Checker, request: HookRequest, signal: Ab
 
 export async function onLate(event: AgentsEvent): Promise<HookReply> {
   const { checker, request, agent, wording, signal } = event;
-  const { scheduler, books } = checker;
+  const { scheduler, stored } = checker;
   if (agent.owedSince === undefined || agent.isCapped) return {};
   const { letGoAt } = agent;
   // A checker that was killed has taken its runs with it.
@@ -36,7 +36,7 @@ export async function onLate(event: AgentsEvent): Promise<HookReply> {
     !checker.finishing.has(request.agent) &&
     editsAfter(event, letGoAt).length === 0
   ) {
-    const news = newsAtFinish(books.ledger, request.agent, errorsOf(checker.checkFindings()));
+    const news = newsAtFinish(stored.ledger, request.agent, errorsOf(checker.checkFindings()));
     if (news.items.length > 0) {
       markTold(news, request.agent, "held");
       return sendBack(event, wording.news(news, "finish"));

@@ -44,7 +44,7 @@ function promiseOf(checks: CheckSet): string {
 
 /** The checks that have failed after an earlier session's finish, when nobody was there to hear of it. */
 function unheardIn(checker: Checker): string[] {
-  const { ledger } = checker.books;
+  const { ledger } = checker.stored;
   const owing = [...ledger.agents].filter(([, agent]) => agent.owedSince !== undefined && agent.isResting);
   const errors = owing.length > 0 ? errorsOf(checker.checkFindings()) : [];
   const names = owing.flatMap(([id]) => {
@@ -56,8 +56,8 @@ function unheardIn(checker: Checker): string[] {
 }
 
 export async function onStart(checker: Checker, wording: Wording): Promise<HookReply> {
-  const { roster, checks } = checker;
-  const running = roster.current.filter(({ task }) => task.active);
+  const { watchers, checks } = checker;
+  const running = watchers.current.filter(({ task }) => task.active);
   const processes = await running[0]?.tracker.host.processes(running.map(({ task }) => task.id));
   const tasks = running.map(({ task: { id, name } }) => {
     const ports = processes?.get(id)?.ports.slice(0, 3) ?? [];

@@ -36,11 +36,11 @@ function letGo({ agent, request }: AgentsEvent, line: string | undefined): HookR
 }
 
 function withoutEdits(event: AgentsEvent): HookReply {
-  const { books, blindness, hasWork } = event.checker;
+  const { stored, blindness, hasWork } = event.checker;
   if (!hasWork) return letGo(event, undefined);
   const { letGoAt, toolAt } = event.agent;
-  const moves = books.ledger.edits.filter(({ isByGit }) => isByGit).map((edit) => ({ ...edit, isByGit: false }));
-  if (editsOf({ ...books.ledger, edits: moves }, event.request.agent, letGoAt).length > 0)
+  const moves = stored.ledger.edits.filter(({ isByGit }) => isByGit).map((edit) => ({ ...edit, isByGit: false }));
+  if (editsOf({ ...stored.ledger, edits: moves }, event.request.agent, letGoAt).length > 0)
     return letGo(event, notChecked("git has changed files, and the agent has edited none"));
   return letGo(event, blindness && toolAt > letGoAt ? notChecked(blindness) : undefined);
 }
@@ -53,7 +53,7 @@ function rewritesSince({ checks }: AgentsEvent["checker"], time: number): Rewrit
 
 /** Its message, for those of the agent's own errors that it has hidden and has yet to hear of. */
 export function hiddenBy({ checker, request, agent, wording }: AgentsEvent, { vanished }: Losses): string | undefined {
-  const blameOn = blameFor(checker.books.ledger, request.agent);
+  const blameOn = blameFor(checker.stored.ledger, request.agent);
   const idOf = ({ check, key }: Vanished): string => digest(`${check} ${key}`);
   const own = vanished.filter(
     (one) => one.entry && blameOn(one.entry) === "new" && !agent.heldFor?.includes(idOf(one)),
@@ -78,7 +78,7 @@ function objectionTo(
     agent.heldFor = [...(agent.heldFor ?? []), ...grave.map(cureIdOf)];
     return wording.cures(grave.map((one) => ({ ...one, name: one.check })));
   }
-  const news = newsAtFinish(checker.books.ledger, request.agent, errorsOf(findings));
+  const news = newsAtFinish(checker.stored.ledger, request.agent, errorsOf(findings));
   if (news.items.length > 0) {
     markTold(news, request.agent, "held");
     withdraw();
@@ -113,7 +113,7 @@ function lineOn(
   agent.reportedAt = Date.now();
   if (!checker.hasWork && changes.length === 0) return undefined;
   if (cause) return notChecked(cause);
-  const items = assign(checker.books.ledger, request.agent, errorsOf(findings));
+  const items = assign(checker.stored.ledger, request.agent, errorsOf(findings));
   return withRewrites(usersLine({ findings, items, whole, losses, changes }, wording), rewrites);
 }
 
@@ -130,7 +130,7 @@ export async function onStop(event: AgentsEvent): Promise<HookReply> {
   const maySendBack = agent.sentBack < MAX_SENT_BACK;
   // A tool may have mended what lies outside the checkout.
   const retriesBefore = edited !== undefined || agent.heldFor ? agent.toolAt : 0;
-  const isNews = (errors: Told[]): boolean => maySendBack && hasUnheld(checker.books.ledger, request.agent, errors);
+  const isNews = (errors: Told[]): boolean => maySendBack && hasUnheld(checker.stored.ledger, request.agent, errors);
   const evaluation = await evaluateFor(event, "all", { occasion: "finish", retriesBefore }, isNews);
   if (!existsSync(checker.home)) return letGo(event, notChecked("the checkout has been moved or deleted"));
   const losses = await lossesSince(checker.checks, request.env, edits[0]?.time ?? since);

@@ -23,7 +23,7 @@ import type { LocalUrl } from "../tasks/http.ts";
 import type { FollowedTask } from "./followed-task.ts";
 import { enterBuilds, enterProbe, laneOf, probeLane } from "./record-builds.ts";
 import type { WatcherMemory } from "./triggers.ts";
-import { habitsOf, isWatcher } from "./triggers.ts";
+import { isWatcher, triggersOf } from "./triggers.ts";
 import { isCommand } from "./will-exit.ts";
 
 export interface Inquiry {
@@ -43,7 +43,7 @@ export interface Inquiry {
 
 export interface Surroundings {
   home: string;
-  books: WatcherMemory;
+  stored: WatcherMemory;
 }
 
 // How long after an edit a watcher may take to begin a build.
@@ -55,7 +55,7 @@ const LOOK_MS = 1000;
 const CONFIRM_MS = 2000;
 
 /** One call's question to one task. */
-export class Question {
+export class ResultWait {
   readonly #followed: FollowedTask;
   readonly #inquiry: Inquiry;
   readonly #around: Surroundings;
@@ -68,7 +68,7 @@ export class Question {
     this.#inquiry = inquiry;
     this.#around = around;
     this.#signal = signal;
-    const readsMarkdown = habitsOf(around.books, followed).reactsTo.some(isMarkdown);
+    const readsMarkdown = triggersOf(around.stored, followed).reactsTo.some(isMarkdown);
     this.#edits = inquiry.edits.filter(
       ({ path }) => readsMarkdown || !isMarkdown(path) || inquiry.named.includes(path),
     );
@@ -108,7 +108,7 @@ export class Question {
 
   get #isKnown(): boolean {
     const { tracker, task } = this.#followed;
-    const { reacts } = habitsOf(this.#around.books, this.#followed);
+    const { reacts } = triggersOf(this.#around.stored, this.#followed);
     return Boolean(tracker.cutter.rules || reacts || task.restartsOnSave);
   }
 
@@ -124,7 +124,8 @@ export class Question {
     let lookedAt = 0;
     const isRunning = async (): Promise<boolean> => {
       const hasFailed = tracker.latest?.said === false && tracker.latest.startedAt >= tracker.runTime;
-      if (hasFailed || tracker.exit || isWatcher(tracker, habitsOf(this.#around.books, this.#followed))) return false;
+      if (hasFailed || tracker.exit || isWatcher(tracker, triggersOf(this.#around.stored, this.#followed)))
+        return false;
       // It may have begun to listen, or have started its work.
       if ((this.#isCommand() || this.#followsEdit) && Date.now() - lookedAt >= LOOK_MS) {
         lookedAt = Date.now();
@@ -157,7 +158,7 @@ export class Question {
       ageMs: Date.now() - tracker.runTime,
       isReady: builds.some((build) => build.has(SIGN.ready)),
       hasPassed: builds.some(({ version, said }) => version > 0 && said),
-      endsByItself: habitsOf(this.#around.books, this.#followed).endsByItself === true,
+      endsByItself: triggersOf(this.#around.stored, this.#followed).endsByItself === true,
       followsEdit: this.#followsEdit,
     });
   }
@@ -192,7 +193,7 @@ export class Question {
   #fresh(answer: Answer, editAt: number): Promise<Finding> {
     const followed = this.#followed;
     if (answer.ok !== null && editAt > followed.answered[1]) followed.answered = [followed.answered[1], editAt];
-    enterProbe(followed, this.#around.home, this.#around.books.ledger, answer);
+    enterProbe(followed, this.#around.home, this.#around.stored.ledger, answer);
     return this.#finding("fresh", answer, editAt);
   }
 
@@ -205,7 +206,7 @@ export class Question {
   /** A file that the watcher has let pass, though it reacted to it before or drops what comes during a run. */
   #missedFile(): string | undefined {
     const { readers } = this.#followed.tracker.cutter;
-    const { reactsTo } = habitsOf(this.#around.books, this.#followed);
+    const { reactsTo } = triggersOf(this.#around.stored, this.#followed);
     const startedAt = Math.max(this.#followed.tracker.runTime, ...readers.map(({ lastStartedAt }) => lastStartedAt));
     const lastBuilds = readers.flatMap(({ rules, builds }) =>
       rules.kind === "runner" && !rules.restarts ? builds.slice(-1) : [],
@@ -243,7 +244,7 @@ export class Question {
 
   #gap(state: Finding["state"], hasPlace: boolean): Gap | undefined {
     const { tracker } = this.#followed;
-    if (tracker.exit && isWatcher(tracker, habitsOf(this.#around.books, this.#followed))) return { kind: "died" };
+    if (tracker.exit && isWatcher(tracker, triggersOf(this.#around.stored, this.#followed))) return { kind: "died" };
     if (state === "exited") return hasPlace && this.#followed.task.exitCode ? { kind: "failed" } : undefined;
     const file = state === "standing" && !tracker.exit ? this.#missedFile() : undefined;
     return file === undefined ? undefined : { kind: "missed", file };
@@ -258,8 +259,8 @@ export class Question {
   /** Those of its watchers that are not at work on a new edit. One save may build twice. */
   #errors(): ReturnType<Finding["errors"]> {
     const followed = this.#followed;
-    enterBuilds(followed, this.#around.home, this.#around.books.ledger);
-    const editAt = this.#around.books.ledger.edits.at(-1)?.time ?? NEVER;
+    enterBuilds(followed, this.#around.home, this.#around.stored.ledger);
+    const editAt = this.#around.stored.ledger.edits.at(-1)?.time ?? NEVER;
     const busy = followed.tracker.cutter.readers
       .filter(({ pending }) => pending && pending.said !== false)
       .filter(({ builds }) => !builds.some(({ ended, startedAt }) => ended && startedAt >= editAt));

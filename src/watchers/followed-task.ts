@@ -11,7 +11,7 @@ export class FollowedTask {
   /** The start of the run whose server has been asked how it stands. */
   #probedRun: number | undefined;
   readonly tracker: Tracker;
-  /** Its name in the books, which the next task with its command inherits. */
+  /** Its name in the ledger, which the next task with its command inherits. */
   readonly key: string;
   readonly markers: Markers;
   /** The errors of each of its lanes, as of the latest verdict there. */

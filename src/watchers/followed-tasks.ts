@@ -35,7 +35,7 @@ async function readUpTo(followed: FollowedTask | undefined, listed: Task, signal
 }
 
 /** The tasks that the checker follows. */
-export class Roster {
+export class FollowedTasks {
   readonly #home: string;
   readonly #onVerdict: () => void;
   readonly #followed = new Map<number, FollowedTask>();

@@ -9,7 +9,7 @@ import { isMarkdown, stat } from "../edits/files.ts";
 import type { FollowedTask } from "./followed-task.ts";
 
 /** What a command has shown of its ways, over all its runs. */
-export interface Habits {
+export interface Triggers {
   /** It has begun a build for an edit. */
   reacts?: boolean;
   /** It has for these files. */
@@ -20,7 +20,7 @@ export interface Habits {
 /** What is remembered of the watchers, and of the edits that they answer. */
 export interface WatcherMemory {
   ledger: Ledger;
-  habits: Map<string, Habits>;
+  triggers: Map<string, Triggers>;
 }
 
 const MAX_COMMANDS = 500;
@@ -31,13 +31,13 @@ const CAUSE_WITHOUT_START_MS = 30_000;
 // A tool may write its last file just after its end line.
 const WRITES_MS = 250;
 
-export const habitsOf = ({ habits }: WatcherMemory, { key }: FollowedTask): Habits =>
-  habits.get(key) ?? { reactsTo: [] };
+export const triggersOf = ({ triggers }: WatcherMemory, { key }: FollowedTask): Triggers =>
+  triggers.get(key) ?? { reactsTo: [] };
 
 /** It builds again after an edit, and is not meant to end. */
-export function isWatcher({ cutter, wholeRun }: Tracker, habits: Habits): boolean {
+export function isWatcher({ cutter, wholeRun }: Tracker, triggers: Triggers): boolean {
   const isKnown = cutter.readers.some(({ rules }) => rules !== GENERAL && !rules.alsoOnce);
-  return !wholeRun && (isKnown || (habits.reacts === true && !habits.endsByItself));
+  return !wholeRun && (isKnown || (triggers.reacts === true && !triggers.endsByItself));
 }
 
 /** For each build that an edit set off, the files that may have done so. */
@@ -76,21 +76,21 @@ function markWrites(tracker: Tracker, edits: Edit[], { ledger }: WatcherMemory, 
   }
 }
 
-export function learnHabits(followed: FollowedTask, books: WatcherMemory, home: string): void {
+export function learnTriggers(followed: FollowedTask, stored: WatcherMemory, home: string): void {
   const { tracker, key } = followed;
-  const edits = books.ledger.edits.filter(({ time }) => time > tracker.runTime);
-  markWrites(tracker, edits, books, home);
-  const habits = habitsOf(books, followed);
-  if (tracker.wholeRun) habits.endsByItself = true;
+  const edits = stored.ledger.edits.filter(({ time }) => time > tracker.runTime);
+  markWrites(tracker, edits, stored, home);
+  const triggers = triggersOf(stored, followed);
+  if (tracker.wholeRun) triggers.endsByItself = true;
   for (const reader of tracker.wholeRun ? [] : tracker.cutter.readers) {
     // An error in a server's log follows a request, whatever was edited before it.
     const isLog = reader.rules === GENERAL && Boolean(tracker.tree?.ports.length);
     for (const files of causesOf(reader, edits)) {
       const code = files.filter((file) => !isMarkdown(file));
       const [only, other] = code.length > 0 ? code : files;
-      habits.reacts = true;
-      if (only && !other && !isLog) habits.reactsTo = [...new Set([...habits.reactsTo, only])].slice(-MAX_FILES);
+      triggers.reacts = true;
+      if (only && !other && !isLog) triggers.reactsTo = [...new Set([...triggers.reactsTo, only])].slice(-MAX_FILES);
     }
   }
-  keepLatest(books.habits, key, habits, MAX_COMMANDS);
+  keepLatest(stored.triggers, key, triggers, MAX_COMMANDS);
 }

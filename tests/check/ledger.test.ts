@@ -247,7 +247,7 @@ test.each([
   expect([overall(findings, edits, false).ok, overall(findings, edits, true).ok]).toEqual([ok, ok && null]);
 });
 
-test("the books come back from their JSON as they were", () => {
+test("the stored come back from their JSON as they were", () => {
   const { ledger } = play(
     "build a.ts:x a.ts:x b.ts:y; c edits a.ts; build a.ts:z b.ts:y b.ts:w; c edits b.ts; build b.ts:y b.ts:w a.ts:x",
   );

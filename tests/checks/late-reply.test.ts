@@ -16,7 +16,7 @@ test("an error that is found after the hook has given up is told to the next one
   commit(dir);
   await turnOn(dir, { name: "lint", cmd: ["sh", "lint.sh"], dir: ".", when: "finish" });
   const host = new LocalHost();
-  const checker = new Checker(dir, oneHost(host), join(dir, ".git/books"));
+  const checker = new Checker(dir, oneHost(host), join(dir, ".git/stored"));
   defer(() => host.close().then(() => checker.close()));
   const who = {
     agent: "one",

@@ -45,8 +45,8 @@ test("whatever the order of edits, runs, kills and reboots, a verdict is that of
   commit(dir);
   await turnOn(dir, { name: "test", cmd: ["sh", "-c", CHECK], dir: ".", allow: ["write:.", "write:.git"] });
   const host = new LocalHost();
-  const books = join(dir, ".git/books");
-  let checker = new Checker(dir, oneHost(host), books);
+  const stored = join(dir, ".git/stored");
+  let checker = new Checker(dir, oneHost(host), stored);
   defer(() => host.close().then(() => checker.close()));
   const request = { cwd: dir, changed: [], timeoutMs: 60_000, own: [], env: { PATH: process.env.PATH } };
   const ask = () => answerCheck(checker, request, new AbortController().signal);
@@ -64,10 +64,10 @@ test("whatever the order of edits, runs, kills and reboots, a verdict is that of
     }
     if (loss) {
       checker.close();
-      if (loss === "reboot") rmSync(books, { force: true });
+      if (loss === "reboot") rmSync(stored, { force: true });
       for (const name of loss === "results" ? readdirSync(folderOf(dir)) : [])
         if (name.startsWith("results")) rmSync(join(folderOf(dir), name));
-      checker = new Checker(dir, oneHost(host), books);
+      checker = new Checker(dir, oneHost(host), stored);
     }
     const { ok, rows } = await ask();
     const truth = !FILES.some(

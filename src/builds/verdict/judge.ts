@@ -1,6 +1,6 @@
 // Decides a task's verdict. It is a pure function of the evidence and the time, and nothing after it changes `ok`.
 
-import { type Facts, type Question, type Reading, readOutput, type Strand } from "./output.ts";
+import { type Facts, type Reading, type ResultWait, readOutput, type Strand } from "./output.ts";
 import { NEVER, PAUSE_MS, restartDue } from "./timing.ts";
 
 /** All that is known of a task. */
@@ -37,7 +37,7 @@ export interface TreeFacts {
   stepEndedAt?: number;
 }
 
-export interface Inquiry extends Question {
+export interface Inquiry extends ResultWait {
   deadline: number;
   /** Without it, a task that does not react is waited for until the deadline. */
   patienceMs?: number;

@@ -42,7 +42,7 @@ export interface Strand<B extends Facts = Facts> {
   proof?: boolean;
 }
 
-export interface Question {
+export interface ResultWait {
   /** When the last of the files changed. Without it, the answer is the first build after `afterVersion`. */
   editAt?: number;
   afterVersion: number;
@@ -67,7 +67,7 @@ export interface Reading<B extends Facts = Facts> {
 
 type Own<B extends Facts> = Omit<Reading<B>, "failing"> & { build: B };
 
-function isFresh(build: Facts, { editAt, afterVersion }: Question): boolean {
+function isFresh(build: Facts, { editAt, afterVersion }: ResultWait): boolean {
   if (build.superseded || (build.version > 0 && build.version <= afterVersion)) return false;
   if (editAt === undefined) return build.version > 0;
   return (build.start === "output" && build.ended ? build.completedAt : build.startedAt) >= editAt;
@@ -139,7 +139,7 @@ function quietAt(rules: Rules, build: Facts, latest: Facts, proved: boolean): nu
 /** One watcher's answer; "building" while it has none yet; undefined if it has not reacted. */
 function readWatcher<B extends Facts>(
   strand: Strand<B>,
-  question: Question,
+  question: ResultWait,
   proved: boolean,
 ): Own<B> | "building" | undefined {
   const { rules, builds } = strand;
@@ -191,7 +191,7 @@ function withoutReaction<B extends Facts>(strands: Strand<B>[], editAt: number):
 }
 
 /** Undefined while a watcher is building, or where none has reacted. */
-export function readOutput<B extends Facts>(strands: Strand<B>[], question: Question): Reading<B> | undefined {
+export function readOutput<B extends Facts>(strands: Strand<B>[], question: ResultWait): Reading<B> | undefined {
   const { editAt } = question;
   const proved = strands.some(
     ({ proof, builds }) => proof && builds.some((build) => build.ok && isFresh(build, question)),
