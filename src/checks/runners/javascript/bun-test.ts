@@ -25,6 +25,9 @@ code=$?
 [ ! -f "$own_report" ] || cp "$own_report" "$scratch/$name.xml"
 exit $code`;
 
+/** A package manager puts the project's own Bun first on PATH, and then starts `sh` for the script. */
+const SHIMS_FIRST = 'PATH=$shims:$path_without_shim exec "$real" "$@"';
+
 const Start = v.object({ cwd: v.string(), hasNothingToRun: v.boolean() });
 /** What Bun calls an error outside tests, and one in a hook. */
 const NO_TEST = /^\((?:unhandled error|unnamed|worker crashed)\)$/;
@@ -70,7 +73,7 @@ export const bunTest: TestRunner = {
   isTestFile: (path) => /[._](?:test|spec)\.[cm]?[jt]sx?$/.test(path),
   prepare(setting, env) {
     writeHook(setting, { "hook.cjs": hook });
-    return withShim(env, setting.scratch, "bun", SHIM);
+    return withShim(withShim(env, setting.scratch, "bun", SHIM), setting.scratch, "sh", SHIMS_FIRST);
   },
   read(setting, lines) {
     const report = mergedReport(filesIn(setting.scratch, ".start"), (path, into) => addStart(path, setting, into));
