@@ -17,6 +17,8 @@ import { otherWorktreesIn } from "../worktrees.ts";
 /** Of later failures only the first line is read, since nobody is shown that many. */
 const MAX_EXPLAINED = 2000;
 const BABEL_SYNTAX_ERROR = /^\s*SyntaxError: (\/[^:]+): .* \((\d+):(\d+)\)$/;
+/** Its path counts from Vite's root. */
+const VITE_SYNTAX_ERROR = /^At file: \/([^:]+):(\d+):(\d+)$/m;
 const UNWRITTEN_SNAPSHOT = /^\s*New snapshot was not written|Snapshot creation is disabled in CI/m;
 
 /** A failure as a runner gives it. */
@@ -92,7 +94,7 @@ export class Results {
     const all = text.split("\n", ++this.#explained > MAX_EXPLAINED ? 1 : undefined);
     const lines = all.map((one) => one.slice(0, MAX_LINE).trimEnd());
     const read = (isOutput ? readThrown : readReport)(lines, this.#places);
-    const found = this.#syntaxPlace(read.message) ?? read.place ?? ownFrame(lines, this.#places);
+    const found = this.#syntaxPlace(read.message, text) ?? read.place ?? ownFrame(lines, this.#places);
     const definition = line ? { file, line } : undefined;
     const place = found && this.#places.isInProject(found.file) ? found : definition;
     const fault = { place: place ?? { file, line: 1 }, message: read.message ?? "It failed.", notes: read.notes };
@@ -101,9 +103,10 @@ export class Results {
     return { place, message, detail };
   }
 
-  #syntaxPlace(message = ""): Place | undefined {
-    const [, path, line, column] = BABEL_SYNTAX_ERROR.exec(message) ?? [];
-    const file = path && this.#places.own(path);
+  /** Both count columns from 0. */
+  #syntaxPlace(message = "", text = ""): Place | undefined {
+    const [, path, line, column] = BABEL_SYNTAX_ERROR.exec(message) ?? VITE_SYNTAX_ERROR.exec(text) ?? [];
+    const file = path && this.#places.own(resolve(this.cwd, path));
     return file ? { file, line: Number(line), column: Number(column) + 1 } : undefined;
   }
 
