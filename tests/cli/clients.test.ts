@@ -80,6 +80,8 @@ test("opencode's plugin greets, refuses, tells, and sends the agent back", async
   await raise("session.created", { info: { id: "child", parentID: "s" } });
   expect((await call("child", "write", { filePath: "c.ts" }, "c", { output: "" })).output).toContain("c.ts:1");
 
+  expect(sent.splice(0)).toMatchObject(Array(3).fill({ message: expect.stringContaining("told the agent") }));
+
   await raise("session.error");
   await raise("session.idle");
   expect(sent).toEqual([]);
