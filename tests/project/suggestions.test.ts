@@ -213,7 +213,7 @@ const CASES: [string, Files, string[]][] = [
       "api/pytest.ini": "",
       "my web.ü/package.json": pkg({ test: "x" }),
       ...Object.fromEntries(
-        ["tmp", "examples/a", "node_modules/a", "tests/fixtures/a", "sub", "a/b/c/d/e"].map((dir) => [
+        ["tmp", "ci/a", "examples/a", "node_modules/a", "tests/fixtures/a", "sub", "a/b/c/d/e"].map((dir) => [
           `${dir}/go.mod`,
           "",
         ]),

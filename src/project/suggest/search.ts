@@ -6,7 +6,7 @@ export const MAX_DEPTH = 4;
 
 /** What such folders hold is someone else's, generated, or only there to be looked at. */
 const FOREIGN =
-  /^(?:[._].*|node_modules|bower_components|vendor(?:ed)?|third[-_]?party|extern(?:al)?|deps|venv|site-packages|dist|build|target|(?:.*[-_])?(?:examples?|fixtures?|tests)|samples?|demos?|templates?|playgrounds?|test[-_]?data|test|e2e|bench(?:es|marks?)?|fuzz|docs?)$/i;
+  /^(?:[._].*|node_modules|bower_components|vendor(?:ed)?|third[-_]?party|extern(?:al)?|deps|venv|site-packages|dist|build|target|(?:.*[-_])?(?:examples?|fixtures?|tests)|samples?|demos?|templates?|playgrounds?|test[-_]?data|test|e2e|bench(?:es|marks?)?|fuzz|ci|docs?)$/i;
 
 /** The folders in which a project of the checkout's own may lie, the shallowest first. */
 export function searchedFolders({ top }: Tree, members: (folder: Folder) => Folder[]): Folder[] {
