@@ -8,12 +8,12 @@ import { project, script, start, write } from "../support/system.ts";
 
 function newUser() {
   const home = project();
-  script(home, "clients/opencode", "");
+  script(home, "node_modules/.bin/opencode", "");
   const env = {
     HOME: home,
     XDG_DATA_HOME: undefined,
     OVERSEER_MCP_DIR: project(),
-    PATH: `${home}/.local/bin:${home}/clients:/usr/bin:/bin`,
+    PATH: `${home}/.local/bin:${home}/node_modules/.bin:/usr/bin:/bin`,
   };
   const run = (program, ...args) => start([program, ...args], { cwd: home, env }).done;
   const installed = join(home, ".local/bin/overseer-mcp");

@@ -10,7 +10,7 @@ import { VERSION } from "../../version.ts";
 import { downAll } from "../supervisors.ts";
 import { EXIT, oneLine, print } from "../terminal.ts";
 import { clientsOnPath, INSTALLERS, type Installer } from "./installers.ts";
-import { isOnPath, onPath } from "./own-command.ts";
+import { hasProgram, isOnPath, onPath } from "./own-command.ts";
 import { placeProgram } from "./place-program.ts";
 import { dataFolder, pluginFolder, programPath, writeFiles } from "./places.ts";
 import { pluginFiles } from "./plugin-files.ts";
@@ -29,7 +29,7 @@ function clientsOf(given: string[]): Client[] {
       throw new UserError(
         `There is no plugin for ${quote(name)}, only for ${INSTALLER_NAMES}. For others, see \`overseer-mcp setup --help\`.`,
       );
-    if (!onPath(name)) throw new UserError(`${name} is not on PATH. Install that client first.`);
+    if (!hasProgram(name)) throw new UserError(`${name} is not on PATH. Install that client first.`);
     return [name, installer];
   });
 }

@@ -8,7 +8,7 @@ import { UserError } from "../../errors.ts";
 import { homeOf } from "../../hosts/shared/address.ts";
 import { quote } from "../../output/budget.ts";
 import { codexHooks, listFrom, removeWith, runClient } from "./ask-client.ts";
-import { onPath } from "./own-command.ts";
+import { hasProgram } from "./own-command.ts";
 import { pluginFolder, replaceFile, textOf, userFolder, writeFiles } from "./places.ts";
 import { geminiFiles, MARKETPLACE, opencodeFile, PLUGIN, pluginFiles } from "./plugin-files.ts";
 
@@ -159,4 +159,4 @@ const opencode: Installer = {
 /** Each by the name of its program. */
 export const INSTALLERS: Map<string, Installer> = new Map(Object.entries({ claude, codex, copilot, gemini, opencode }));
 
-export const clientsOnPath = (): [string, Installer][] => [...INSTALLERS].filter(([name]) => onPath(name));
+export const clientsOnPath = (): [string, Installer][] => [...INSTALLERS].filter(([name]) => hasProgram(name));

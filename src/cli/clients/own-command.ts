@@ -6,10 +6,15 @@ import * as v from "valibot";
 const NAME = "overseer-mcp";
 const Manifest = v.pipe(v.string(), v.parseJson(), v.object({ dependencies: v.object({ [NAME]: v.string() }) }));
 
-/** Where a name leads for a client too, which has no package runner's folders on its PATH. */
-export function onPath(name = NAME): string | undefined {
-  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => !folder.endsWith("node_modules/.bin"));
-  return folders.map((folder) => resolve(folder, name)).find(existsSync);
+const foldersOnPath = (): string[] => (process.env.PATH ?? "").split(delimiter);
+
+export const hasProgram = (name: string): boolean =>
+  foldersOnPath().some((folder) => existsSync(resolve(folder, name)));
+
+/** Where our name leads for a client too, which has no package runner's folders on its PATH. */
+export function onPath(): string | undefined {
+  const folders = foldersOnPath().filter((folder) => !folder.endsWith("node_modules/.bin"));
+  return folders.map((folder) => resolve(folder, NAME)).find(existsSync);
 }
 
 export function isOnPath(file: string): boolean {
