@@ -39,6 +39,15 @@ test("of the tests that import everything, the first have failed, were edited, o
   ]);
 });
 
+test("an edited module's own tests come first only where much of the suite is inside the source", async () => {
+  const after = committed({ "cart.py": "", "test_cart.py": "import cart" });
+  const firstWith = async (ms) => {
+    const testMs = new Map(Object.entries({ "cart.py": ms, "test_cart.py": 1000 }));
+    return (await ranking(after("pytest", { "cart.py": "1\n" }, { testMs })))[0];
+  };
+  expect([await firstWith(2), await firstWith(1000)]).toEqual(["test_cart.py", "cart.py"]);
+});
+
 test.each([
   ["a clear favourite runs alone first", [9, 1, 1], [100, 100, 100], 60_000, [[0], [1, 2]]],
   ["close and quick ones run together", [9, 8, 1], [100, 100, 100], 60_000, [[0, 1], [2]]],

@@ -11,6 +11,8 @@ const MAX_EDITED = 50;
 const MAX_READ = 20_000;
 /** How much of a file's nearness to the edit is left for a file that imports it. */
 const DECAY = 0.5;
+/** Tests inside source files are mere examples if they are under this share of the suite's time, and then count as much. */
+const EXAMPLES_SHARE = 0.05;
 export const WEIGHTS = { failed: 20, edited: 10, mention: 3, name: 1, path: 1, user: 1, imports: 1, words: 2 };
 
 export interface Ranked {
@@ -56,6 +58,13 @@ function nearnessTo(edited: string[], importers: Map<string, string[]>): Map<str
   return nearness;
 }
 
+/** A module with doctests is as near to an edit of itself as can be, and yet seldom has the test that fails. */
+function examplesAmong({ runners, testMs }: Clues): Set<string> {
+  const inSource = [...testMs].filter(([file]) => !runners.some((runner) => runner.isTestFile(file)));
+  const timeOf = (some: [string, number][]): number => some.reduce((sum, [, ms]) => sum + ms, 0);
+  return new Set(timeOf(inSource) < EXAMPLES_SHARE * timeOf([...testMs]) ? inSource.map(([file]) => file) : []);
+}
+
 /** The tests that have anything to do with the edits or have just failed, the likeliest first. */
 export async function rankTests(clues: Clues, tests: string[]): Promise<Ranked[]> {
   const edited = clues.edited.slice(-MAX_EDITED);
@@ -90,6 +99,7 @@ export async function rankTests(clues: Clues, tests: string[]): Promise<Ranked[]
 
   const names = changed.map(nameOfFile);
   const failed = new Set(clues.failed);
+  const examples = examplesAmong(clues);
   const ranked = tests.map((file) => {
     const name = nameOfFile(file);
     const signals = {
@@ -106,7 +116,7 @@ export async function rankTests(clues: Clues, tests: string[]): Promise<Ranked[]
       (sum, [key, value]) => sum + value * WEIGHTS[key as keyof typeof WEIGHTS],
       0,
     );
-    return { file, score, signals };
+    return { file, score: examples.has(file) && !failed.has(file) ? score * EXAMPLES_SHARE : score, signals };
   });
   return ranked.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
 }
