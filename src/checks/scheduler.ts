@@ -178,7 +178,7 @@ export class Scheduler {
       for (const { goal, need } of ready.filter((one) => one.need.isSlow === isSlow)) {
         if (!need.request || this.#active.has(goal.check.name)) continue;
         const hasUrgent = ready.some((one) => !one.need.isSlow && this.#goals.has(one.goal) && !one.goal.isFirst);
-        if (isSlow ? hasUrgent || !this.#hasRoomForSlow(need) : !this.#hasSlot()) continue;
+        if (isSlow ? hasUrgent || !this.#hasRoomForSlow(need) : !this.#hasSlot(need)) continue;
         const isSkippable = (need.request.kind === "part" && !isSlow) || (isSlow && goal.wait !== undefined);
         if (isSkippable && goal.isOvertaken?.()) this.#end(goal, { kind: "overtaken" });
         else this.#start(goal, { ...need, request: need.request });
@@ -186,8 +186,10 @@ export class Scheduler {
     }
   }
 
-  #hasSlot(): boolean {
-    return [...this.#active.values()].filter(({ isSlow }) => !isSlow).length < SLOTS;
+  /** One slot is kept while a likely part is being chosen, or the quick checks would take all before it can start. */
+  #hasSlot({ request }: Need): boolean {
+    const isKept = request?.kind === "whole" && [...this.#goals.values()].some((need) => need && !need.request);
+    return [...this.#active.values()].filter(({ isSlow }) => !isSlow).length + Number(isKept) < SLOTS;
   }
 
   /** One that somebody waits for starts beside one that nobody does, which has the lower priority. */
