@@ -160,10 +160,9 @@ function outcomeLines(
   if (isRefused || !state) return [oneLine(`${check.name}: ${note}`), ...indented(lastLines)];
   const verdict = ok === null ? "has no verdict" : ok ? "passes" : "fails";
   const errors = diagnostics.filter(([, { severity }]) => severity === "error");
+  const time = state.durationMs === undefined ? "" : ` (${duration(state.durationMs)})`;
   return [
-    oneLine(
-      `${check.name}: on, ${verdict} (${duration(state.durationMs)}), ${scheduleOf(check, state)}. ${note ?? ""}`.trim(),
-    ),
+    oneLine(`${check.name}: on, ${verdict}${time}, ${scheduleOf(check, state)}. ${note ?? ""}`.trim()),
     ...errors.slice(0, MAX_SHOWN).flatMap(([, diagnostic]) => linesOf(diagnostic).map((line) => `    ${line}`)),
     ...(errors.length > MAX_SHOWN ? [`    ${errors.length - MAX_SHOWN} more; \`overseer-mcp check\` has them.`] : []),
     ...indented(lastLines),
