@@ -13,6 +13,9 @@ const MAX_OPEN_MS = 15 * 60_000;
 // How long a call is taken to have run, if no event shows when it began.
 const UNTIMED_MS = 10_000;
 
+// During a longer call the user may as well have saved a file that its command does not name.
+const BRIEF_CALL_MS = 2000;
+
 export interface AgentEvent {
   kind: "start" | "prompt" | "before" | "after" | "finish";
   at: number;
@@ -120,7 +123,11 @@ export function authorship({ agents, calls }: Ledger): (edit: Edit) => Authors {
       agentsOf(active).length > 1 ? active.filter(({ mentions }) => mentions?.includes(mentionOf(path))) : [];
     const suspects = naming.length > 0 ? naming : active;
     const authors = agentsOf(suspects);
-    return { agents: authors, isSure: authors.length === 1 && suspects.some(({ writes }) => !writes) };
+    const isSurelyBy = (call: Call): boolean => {
+      const end = running.includes(call) ? time : call.to;
+      return !call.writes && (end - call.from <= BRIEF_CALL_MS || call.mentions?.includes(mentionOf(path)) === true);
+    };
+    return { agents: authors, isSure: authors.length === 1 && suspects.some(isSurelyBy) };
   };
 }
 

@@ -12,6 +12,7 @@ function play(steps: string) {
     const [who, verb, path, content] = step.split(" ");
     if (who === "build") s.build(step.split(" ").slice(1));
     else if (who === "check") s.check(step.split(" ").slice(1));
+    else if (verb === "waits") s.wait(5000);
     else if (verb === "leaves") s.letGo(who);
     else if (verb === "edits") s.edit(who, path, content);
     else if (verb === "shells") s.shell(who, path, content);
@@ -53,6 +54,8 @@ test.each([
   ["build; c edits README.md; build README.md:x", ["new README.md:x"]],
   ["build; d edits README.md; c edits a.ts; build z.ts:x", ["new z.ts:x"]],
   // Calls
+  ["check; c begins; user writes a.ts; c waits; c ends; check a.ts:x", ["unknown a.ts:x"]],
+  ["check; c begins a.ts; c waits; it writes a.ts; c ends; check a.ts:x", ["new a.ts:x"]],
   ["build; c begins; user writes a.ts; c prompt; build a.ts:x", ["old a.ts:x"]],
   ["build; c begins; user writes a.ts; c start; build a.ts:x", ["old a.ts:x"]],
   ["build; c begins; user writes a.ts; c prompt; c ends; build a.ts:x", ["new a.ts:x"]],

@@ -46,6 +46,9 @@ export function story() {
     ledger,
     event,
     write,
+    wait(ms) {
+      now += ms;
+    },
     /** By an edit tool. */
     edit(agent, path, content) {
       const time = write(path, content);
