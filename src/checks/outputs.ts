@@ -17,6 +17,8 @@ export interface Writes {
   untracked: string[];
   /** Those of them that somebody else may have written. */
   doubtful: string[];
+  /** Those of them that confinement has seen the run write. */
+  own: string[];
   /** All other files that were written or deleted. */
   others: string[];
   /** The files whose content is another now. */
@@ -45,6 +47,7 @@ export async function writesBetween(
   return {
     untracked,
     doubtful: during.flatMap((edit) => (mayBeAgents(ledger, edit, before.lookedAt) ? edit.path : [])),
+    own: [],
     others: written.filter((path) => !isUntracked.has(path)),
     changed,
   };
@@ -60,8 +63,8 @@ function addOutputs(home: string, results: Results, { edits }: Ledger, paths: st
 }
 
 /**
- * Learns which files are a check's outputs, and returns the others that were written under its run. One run cannot show
- * that, as the user may have saved a file meanwhile. So an output is what two runs in a row have written.
+ * Learns which files are a check's outputs, and returns the others that were written under its run. The user may have
+ * saved a file meanwhile. So an output is what the run was seen to write, or else what two runs in a row have written.
  */
 export function noteWrites(
   { home, ledger }: Workplace,
@@ -73,7 +76,7 @@ export function noteWrites(
   const doubtful = new Set(writes.doubtful);
   const known = new Set([
     ...results.outputs.map(([path]) => path),
-    ...history.wrote.filter((path) => !doubtful.has(path)),
+    ...[...history.wrote, ...writes.own].filter((path) => !doubtful.has(path)),
   ]);
   addOutputs(
     home,

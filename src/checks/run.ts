@@ -159,6 +159,7 @@ export class Run {
     const isOthers = (path: string): boolean =>
       aftermath?.wrote(path) === false || rewrite?.paths.includes(path) === true;
     writes.doubtful.push(...writes.untracked.filter(isOthers));
+    writes.own = writes.untracked.filter((path) => aftermath?.wrote(path));
     const written = store.change((results) =>
       noteWrites(place, results, historyOf(results, check), writes, { since: before.lookedAt, isFirst }),
     );
