@@ -27,6 +27,8 @@ export interface Rewrite {
   paths: string[];
   note: string;
   cure: string;
+  /** Nothing has changed. */
+  isPrevented?: boolean;
   /** It may as well have been a save, and nothing is lost. So only the user is told, and the check runs again. */
   isSlight?: boolean;
 }
@@ -105,7 +107,12 @@ export class Safeguard {
     const common = { check: name, at: Date.now(), paths };
     const cure = `A check must only read the source. If it has to write there, have git ignore that, or ${lifting}.`;
     if (changed.length === 0)
-      return { ...common, cure, note: `It would have rewritten ${names(tried)}, and was not allowed to.` };
+      return {
+        ...common,
+        cure,
+        isPrevented: true,
+        note: `It would have rewritten ${names(tried)}, and was not allowed to.`,
+      };
     const kept = this.#copies?.handOver(changed);
     const isSure = changed.some(wrote);
     const what = isSure ? `It rewrote ${names(changed)}` : `It rewrote ${names(changed)}, unless that was a save`;

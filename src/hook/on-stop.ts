@@ -47,8 +47,10 @@ function withoutEdits(event: AgentsEvent): HookReply {
 
 const cureIdOf = ({ check, cure }: Pick<Finding, "check" | "cure">): string => digest(`${check} ${cure}`);
 
+/** Of a check's attempts that were prevented, the latest says all. */
 function rewritesSince({ checks }: AgentsEvent["checker"], time: number): Rewrite[] {
-  return [...new Map(checks.rewrites.flatMap((one) => (one.at > time ? [[one.note, one] as const] : []))).values()];
+  const recent = checks.rewrites.filter(({ at }) => at > time);
+  return [...new Map(recent.map((one) => [one.isPrevented ? one.check : one.note, one])).values()];
 }
 
 /** Its message, for those of the agent's own errors that it has hidden and has yet to hear of. */
