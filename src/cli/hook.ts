@@ -23,7 +23,14 @@ import { editorAddress } from "../hosts/nvim/address.ts";
 import { quote } from "../output/budget.ts";
 import { MIB } from "../output/capture.ts";
 import { screenLines } from "../output/clean.ts";
-import { endlessCommand, fileNamesIn, plainCommand, runsInBackground, runsTests } from "../shell/script.ts";
+import {
+  endlessCommand,
+  fileNamesIn,
+  packagePathsIn,
+  plainCommand,
+  runsInBackground,
+  runsTests,
+} from "../shell/script.ts";
 import { writesOf } from "../shell/writes.ts";
 import { variablesOf } from "../tasks/environment.ts";
 import { LATE_SECONDS } from "./clients/hook-settings.ts";
@@ -40,6 +47,7 @@ const MAX_INPUT = 32 * MIB;
 const WAIT_MS = 8900;
 const LATE_MS = 800;
 const REPLY_MS = 1000;
+const PATCHED_MS = 30_000;
 // The end of a shell command's output, which has its closing lines.
 const MAX_RESULT = 100_000;
 
@@ -63,8 +71,18 @@ function objectionTo(script: string | undefined, { host, socket }: ShellFlags): 
   return `${quote(command)} does not exit. Start it with the overseer_run tool instead, with wait_for or wait_port: the user then sees it${inNeovim ? " in Neovim" : ""}, and overseer_tail reads it.`;
 }
 
-function noteOf({ kind, session, agentId, cwd: given, files, isCall, isBackground, command = "" }: HookEvent): Note {
+/** The files of installed packages that a command has just patched. Git does not show them. */
+function patchedBy({ kind, command = "" }: HookEvent, cwd: string): string[] {
+  const paths = kind === "after" ? packagePathsIn(command) : [];
+  return paths.filter(
+    (path) => Date.now() - (stat(resolve(cwd, path))?.ctimeMs ?? 0) < PATCHED_MS && !writesOf(command),
+  );
+}
+
+function noteOf(event: HookEvent): Note {
+  const { kind, session, agentId, cwd: given, isCall, isBackground, command = "" } = event;
   const cwd = realPath(resolve(given ?? "."));
+  const files = [...event.files, ...patchedBy(event, cwd)];
   const paths = files.map((file) => realPath(resolve(cwd, file))).filter((path) => !stat(path)?.isDirectory());
   const plain = kind === "before" ? plainCommand(command) : undefined;
   return {

@@ -82,3 +82,9 @@ export function fileNamesIn(source: string): string[] {
   const words = source.split(/[^\p{L}\p{N}_.@+-]+/u).filter((word) => /\.[A-Za-z]\w{0,9}$/.test(word.slice(-12)));
   return [...new Set(words)].slice(0, MAX_NAMES);
 }
+
+/** The first paths in a script that lead into installed packages. */
+export function packagePathsIn(source: string): string[] {
+  const paths = source.split(/[\s"'<>|;&=()]+/).filter((word) => /\b(?:node_modules|site-packages)\/./.test(word));
+  return [...new Set(paths)].slice(0, MAX_NAMES);
+}

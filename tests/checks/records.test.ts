@@ -122,6 +122,11 @@ test("a pass ends when a dependency or a tool's variable changes", async () => {
     true,
     undefined,
   ]);
+  const { shell, finish } = agent(s, "one", { flags: ["--wait", "60"] });
+  await shell("echo 'module.exports = () => 0;' > node_modules/dep/index.js");
+  expect(reason(await finish())).toContain('Check "test"');
+  await shell("echo 'module.exports = (a, b) => a + b;' > node_modules/dep/index.js");
+  expect((await check()).ok).toBe(true);
   rmSync(join(s.dir, "node_modules/dep"), { recursive: true });
   expect((await check()).ok).toBe(false);
 });
