@@ -13,11 +13,12 @@ import { type Goal, type Need, needOf } from "./goal.ts";
 import { commandOf } from "./history.ts";
 import { alone } from "./lock.ts";
 import { ownCommandOf } from "./own-run.ts";
-import { isWholeResult } from "./record.ts";
+import { isWholeResult, type RunRequest } from "./record.ts";
 import { Run } from "./run.ts";
 
 /** How many quick runs and parts go side by side. */
 const SLOTS = Math.max(2, availableParallelism());
+const URGENT_SLOTS = 2;
 // While something runs, the files are looked at this often, and for no more than this share of the time.
 const LOOK_MS = 1000;
 const LOOK_SHARE = 0.05;
@@ -28,6 +29,7 @@ export type Ending = { kind: "overtaken" } | { kind: "broken"; note: string };
 interface Active {
   run: Run;
   isSlow: boolean;
+  slots: number;
 }
 
 export class Scheduler {
@@ -177,19 +179,31 @@ export class Scheduler {
     for (const isSlow of [false, true]) {
       for (const { goal, need } of ready.filter((one) => one.need.isSlow === isSlow)) {
         if (!need.request || this.#active.has(goal.check.name)) continue;
+        const slots = isSlow ? 0 : this.#slotsFor(goal, need.request);
         const hasUrgent = ready.some((one) => !one.need.isSlow && this.#goals.has(one.goal) && !one.goal.isFirst);
-        if (isSlow ? hasUrgent || !this.#hasRoomForSlow(need) : !this.#hasSlot(need)) continue;
+        if (isSlow ? hasUrgent || !this.#hasRoomForSlow(need) : !this.#hasSlots(slots)) continue;
         const isSkippable = (need.request.kind === "part" && !isSlow) || (isSlow && goal.wait !== undefined);
         if (isSkippable && goal.isOvertaken?.()) this.#end(goal, { kind: "overtaken" });
-        else this.#start(goal, { ...need, request: need.request });
+        else this.#start(goal, { ...need, request: need.request }, slots);
       }
     }
   }
 
-  /** One slot is kept while a likely part is being chosen, or the quick checks would take all before it can start. */
-  #hasSlot({ request }: Need): boolean {
-    const isKept = request?.kind === "whole" && [...this.#goals.values()].some((need) => need && !need.request);
-    return [...this.#active.values()].filter(({ isSlow }) => !isSlow).length + Number(isKept) < SLOTS;
+  /** The runs that tell of a break soonest. Test runners use several cores, so on a small machine these run alone. */
+  #slotsFor({ check, env }: Goal, request: RunRequest): number {
+    const isFirstTests = request.part?.only && this.#checks.runsOf(check, env).runs.length === 0;
+    return isFirstTests || request.kind === "retry" ? URGENT_SLOTS : 1;
+  }
+
+  /** An urgent run starts at once. Room is kept for one while a likely part of tests is being chosen. */
+  #hasSlots(slots: number): boolean {
+    const taken = [...this.#active.values()].map((active) => active.slots);
+    if (slots === URGENT_SLOTS)
+      return taken.filter((one) => one === URGENT_SLOTS).length * URGENT_SLOTS + slots <= SLOTS;
+    const isChoosing = [...this.#goals].some(
+      ([{ check }, need]) => need && !need.request && this.#checks.guideOf(check).testMs.length > 0,
+    );
+    return taken.reduce((sum, one) => sum + one, isChoosing ? URGENT_SLOTS : 0) + slots <= SLOTS;
   }
 
   /** One that somebody waits for starts beside one that nobody does, which has the lower priority. */
@@ -202,7 +216,7 @@ export class Scheduler {
     this.#endings.set(goal, ending);
   }
 
-  #start(goal: Goal, { request, isSlow, isAwaited }: Required<Need>): void {
+  #start(goal: Goal, { request, isSlow, isAwaited }: Required<Need>, slots: number): void {
     const checks = this.#checks;
     const { home } = checks.place;
     const { check, env, isFirst = false, isRerun = false } = goal;
@@ -217,7 +231,7 @@ export class Scheduler {
       const own = (): Promise<void> => alone(`${home} ${commandOf(check)}`, run.signal, perform);
       return isSlow ? alone(isAwaited ? `slow ${repositoryOf(home)}` : "background", run.signal, own) : own();
     };
-    this.#active.set(check.name, { run, isSlow });
+    this.#active.set(check.name, { run, isSlow, slots });
     void inTurn()
       .catch((error: unknown) => {
         const note = `It could not be run. ${explain(error)}`;
