@@ -33,7 +33,7 @@ export interface Goal extends Wish {
 export interface Need {
   /** Absent while the likely parts are being chosen. */
   request?: RunRequest;
-  /** It is a whole run of more than a few seconds. Those go one at a time. */
+  /** It is a wide part, or a whole run of more than a few seconds. Those go one at a time. */
   isSlow: boolean;
   isAwaited: boolean;
   /** A likely part has run before it, or will. */
@@ -55,19 +55,22 @@ export function needOf(goal: Goal, checks: CheckSet, choices: Choices, running: 
   const isQuick = checks.isQuick(check);
   const choice = isQuick || goal.isRerun || withoutParts.kind !== "whole" ? NO_PARTS : choices.of(check, env);
   if (!choice) return { isSlow: false, isAwaited: wait !== undefined, hasParts: false };
-  const hasParts = choice.parts.length > 0;
-  // A run at an edit costs little to try, since the next edit stops it.
-  const isWorthTrying = !hasParts && choice.isConcerned && mayBeQuick(checks.guideOf(check).runs);
-  const planned = plan({ ...situation, parts: choice.parts }, isWorthTrying ? { ...goal, depth: "whole" } : goal);
-  if (!planned) return undefined;
-
   const current = running?.signal.aborted ? undefined : running;
-  const request = current?.basis ? current.order.request : planned;
-  const isTry = isWorthTrying && goal.depth === "likely";
-  const isSlow = request.kind === "whole" && !isQuick && check.when !== "edit" && !isTry;
   const usual = checks.usualMs(check);
   const endsAt = (current?.task?.startedAt ?? Date.now()) + MARGIN * (usual ?? 0);
   const isWorthWaiting = choice.isConcerned && (usual === undefined || endsAt <= (wait?.until ?? 0));
-  const isAwaited = wait !== undefined && (wait.isForAll || !isSlow || isWorthWaiting);
+  const awaitsWhole = wait !== undefined && (wait.isForAll || isWorthWaiting);
+  const parts = choice.parts.filter(({ isWide }) => !isWide || (goal.depth === "whole" && !awaitsWhole));
+  const hasParts = parts.some(({ isWide }) => !isWide);
+  // A run at an edit costs little to try, since the next edit stops it.
+  const isWorthTrying = !hasParts && choice.isConcerned && mayBeQuick(checks.guideOf(check).runs);
+  const planned = plan({ ...situation, parts }, isWorthTrying ? { ...goal, depth: "whole" } : goal);
+  if (!planned) return undefined;
+
+  const request = current?.basis ? current.order.request : planned;
+  const isTry = isWorthTrying && goal.depth === "likely";
+  const isWide = request.kind === "part" && request.part.isWide === true;
+  const isSlow = isWide || (request.kind === "whole" && !isQuick && check.when !== "edit" && !isTry);
+  const isAwaited = awaitsWhole || (wait !== undefined && !isSlow);
   return { request, isSlow, isAwaited, hasParts };
 }

@@ -165,7 +165,7 @@ export class Scheduler {
     return [
       Number(request?.kind !== "retry"),
       Number(!isAwaited),
-      runs,
+      request?.part?.isWide ? -1 : runs,
       Number(!request?.part?.only),
       this.#checks.usualMs(goal.check) ?? 0,
     ];

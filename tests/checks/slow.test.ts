@@ -15,9 +15,9 @@ const SLOW = `
   assert.equal(fs.readFileSync("limit" + ".txt", "utf8"), "ten");`;
 const HARMLESS = `// Adds.\n${sum()}`;
 
-async function openSlow() {
-  const s = await openSuite({ "limit.txt": "ten", "test/slow.test.js": testFile("slow", { far: SLOW }) });
-  recordTime(s, 600_000, "test/slow.test.js");
+async function openSlow(files = {}) {
+  const s = await openSuite({ "limit.txt": "ten", "test/slow.test.js": testFile("slow", { far: SLOW }), ...files });
+  recordTime(s, 600_000, "test/slow.test.js", { "test/large.test.js": 40_000 });
   s.ran();
   write(s.dir, { "state/hold": "" });
   rmSync(join(s.dir, "state/priority"));
@@ -68,6 +68,16 @@ test("a late failure wakes the agent, once", async () => {
   expect(await late).toMatchObject({ code: 2, stderr: expect.stringMatching(/from your edits.*\n.*in test "far"/) });
   const again = await Promise.all([s.one.finish({ stop_hook_active: true }), s.late()]);
   expect([line(again[0]), again[1]]).toEqual(["overseer-mcp: still fails: test (1 error).", SILENT]);
+});
+
+test("likely tests that are too slow for the finish run ahead of the whole suite", async () => {
+  const large = testFile("large", { large: 'assert.equal(require("../sum.js").sum(10, 10), 20);' });
+  const s = await openSlow({ "test/large.test.js": large });
+  await s.one.edit("sum.js", "exports.sum = () => 5;\n");
+  const late = s.late();
+  expect(line(await s.one.finish())).toContain("running: test");
+  expect(await late).toMatchObject({ code: 2, stderr: expect.stringContaining('in test "large"') });
+  s.release();
 });
 
 test("a late failure that woke nobody is told at the next prompt, to the agent and to the user", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { rankTests } from "../../src/checks/likely/rank.ts";
-import { cut, testFiles } from "../../src/checks/likely/test-parts.ts";
+import { cut, cutWide, testFiles } from "../../src/checks/likely/test-parts.ts";
 import { committed } from "./clues.ts";
 
 const ranking = async (clues) => (await rankTests(clues, testFiles(clues))).map(({ file }) => file);
@@ -56,4 +56,10 @@ test.each([
 ])("the cut: %s", (_, scores, times, wholeMs, parts) => {
   const ranked = scores.map((score, file) => ({ file, score }));
   expect(cut(ranked, (file) => times[file], wholeMs)).toEqual(parts);
+});
+
+test("a wide part has the likeliest files that fit into a third of the suite", () => {
+  const times = [50_000, 20_000, 20_000, 100];
+  const ranked = times.map((_, file) => ({ file, score: 1 }));
+  expect(cutWide(ranked, (file) => times[file], 100_000)).toEqual([1, 3]);
 });

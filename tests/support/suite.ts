@@ -42,12 +42,12 @@ export async function openSuite(files = {}, cmd = ["node", "--test"]) {
   };
 }
 
-/** Has the stored results say that the checks take this long, and all of that in one test file. */
-export function recordTime({ dir }, ms, slowFile = "") {
+/** Has the stored results say that the checks take this long, and all of that in one test file. Others take 50 ms, or `times`. */
+export function recordTime({ dir }, ms, slowFile = "", times = {}) {
   const results = JSON.parse(readFileSync(resultsFileOf(dir), "utf8"));
   for (const history of results.histories) {
     for (const run of history.runs) Object.assign(run, { ms, isFirst: undefined });
-    history.testMs = history.testMs.map(([file]) => [file, file === slowFile ? ms : 50]);
+    history.testMs = history.testMs.map(([file]) => [file, file === slowFile ? ms : (times[file] ?? 50)]);
   }
   writeFileSync(resultsFileOf(dir), JSON.stringify(results));
 }

@@ -62,8 +62,9 @@ function otherParts(clues: Clues, commands: Command[]): Part[] {
 /** In the order in which to run them. Empty where no part is safe, or would save much. */
 export async function likelyParts(clues: Clues): Promise<Part[]> {
   const commands = commandsOf(clues);
-  const tests = await testParts(clues, commands);
-  return [...tests.slice(0, 1), ...otherParts(clues, commands), ...tests.slice(1)].slice(0, MAX_PARTS);
+  const all = await testParts(clues, commands);
+  const [tests, wide] = [all.filter(({ isWide }) => !isWide), all.filter(({ isWide }) => isWide)];
+  return [...[...tests.slice(0, 1), ...otherParts(clues, commands), ...tests.slice(1)].slice(0, MAX_PARTS), ...wide];
 }
 
 /** Fills the state that later parts start from. It covers nothing: what it finds is of no account. */

@@ -17,6 +17,8 @@ export interface Part {
   covers: string[];
   /** For the user's line, such as "3 test files" or "the edited files". */
   label: string;
+  /** It has the next likeliest tests, and runs only ahead of a whole run that nobody waits for. */
+  isWide?: boolean;
 }
 
 /** What a part is chosen from. Paths count from the top of the checkout. */

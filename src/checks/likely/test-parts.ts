@@ -11,7 +11,9 @@ import { type Clues, type Part, testFilesLabel } from "./part.ts";
 import { type Ranked, rankTests } from "./rank.ts";
 
 const FIRST_MS = 1500;
-const TOTAL_MS = 8000;
+const TOTAL_MS = 6000;
+/** The limits of a wide part. Its tests run again in the whole, so it may add only this share to that. */
+const WIDE = { ms: 45_000, share: 0.35, files: 200 };
 /** The likeliest file runs even if it takes this long. */
 const SLOW_FILE_MS = 30_000;
 /** What a test file is taken to cost where nothing is recorded. */
@@ -75,6 +77,18 @@ export function cut(ranked: Ranked[], msOf: (file: string) => number, wholeMs = 
   return [first, slow.length > 0 ? slow : second].filter((files) => files.length > 0);
 }
 
+/** The likeliest of the files that the other parts have left. */
+export function cutWide(ranked: Ranked[], msOf: (file: string) => number, wholeMs = 0): string[] {
+  const files: string[] = [];
+  let room = Math.min(WIDE.ms, wholeMs * WIDE.share);
+  for (const { file } of ranked) {
+    if (msOf(file) > room || files.length === WIDE.files) continue;
+    room -= msOf(file);
+    files.push(file);
+  }
+  return files;
+}
+
 /** The commands that may run a test file: those with its runner, in the nearest folder around it. */
 function commandsFor(file: string, commands: Command[], runners: TestRunner[]): Command[] {
   const byCustom = runners.filter((runner) => runner.isTestFile(file));
@@ -118,6 +132,10 @@ export async function testParts(clues: Clues, commands: Command[]): Promise<Part
     failed.includes(file) || !aside.some(({ folder }) => isWithin(folder.dir, file));
   const ranked = await rankTests(clues, testFiles(clues).filter(isWanted));
 
-  const parts = cut(ranked, timer(clues), clues.wholeMs).flatMap((files) => partsFor(clues, commands, files));
-  return parts.slice(0, MAX_PARTS);
+  const msOf = timer(clues);
+  const groups = cut(ranked, msOf, clues.wholeMs);
+  const parts = groups.flatMap((files) => partsFor(clues, commands, files)).slice(0, MAX_PARTS);
+  const left = ranked.filter(({ file }) => !parts.some(({ covers }) => covers.includes(file)));
+  const wide = partsFor(clues, commands, cutWide(left, msOf, clues.wholeMs)).slice(0, MAX_PARTS);
+  return [...parts, ...wide.map((part) => ({ ...part, isWide: true }))];
 }
