@@ -12,7 +12,7 @@ const EDIT = { "src/a.ts": "export const a = 2;\n" };
 test("a test part leaves out what only looks, keeps what builds, and is never judged as the whole", async () => {
   const after = committed(SOURCES);
   const cases = [
-    [{ test: "vitest run" }, ".: npm test"],
+    [{ test: "vitest run" }, ".: vitest run"],
     [{ test: "publint && X='a b' vitest run && attw" }, ".: env X='a b' vitest run"],
     [{ pretest: "npm run build", build: "tsc", test: "publint && vitest" }, ".: (tsc) && vitest"],
     [
@@ -29,6 +29,8 @@ test("a test part leaves out what only looks, keeps what builds, and is never ju
     const clues = after("npm test", { ...EDIT, "package.json": scripts(all) }, { edited: ["src/a.ts"] });
     expect([all, ...(await partsOf(clues))]).toEqual([all, ...expected]);
   }
+  const reading = { "src/a.ts": "process.env.npm_package_version;", "package.json": scripts({ test: "vitest" }) };
+  expect(await partsOf(after("npm test", reading))).toEqual([".: npm test"]);
   const wired = scripts({ test: "wireit" }, { wireit: { test: { command: "vitest" } } });
   expect(await partsOf(after("npm test", { ...EDIT, "package.json": wired }))).toEqual([]);
 });

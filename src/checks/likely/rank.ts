@@ -65,8 +65,8 @@ function examplesAmong({ runners, testMs }: Clues): Set<string> {
   return new Set(timeOf(inSource) < EXAMPLES_SHARE * timeOf([...testMs]) ? inSource.map(([file]) => file) : []);
 }
 
-/** The tests that have anything to do with the edits or have just failed, the likeliest first. */
-export async function rankTests(clues: Clues, tests: string[]): Promise<Ranked[]> {
+/** The tests that have anything to do with the edits or have just failed, the likeliest first. `onText` gets all that they load. */
+export async function rankTests(clues: Clues, tests: string[], onText?: (text: string) => void): Promise<Ranked[]> {
   const edited = clues.edited.slice(-MAX_EDITED);
   const changed = edited.filter((file) => !PROSE.test(file));
   const dataNames = edited.filter((file) => !CODE.test(file)).map(nameOf);
@@ -75,6 +75,7 @@ export async function rankTests(clues: Clues, tests: string[]): Promise<Ranked[]
   const read: string[] = [];
   const importers = readFrom(clues, tests, (file, text) => {
     read.push(file);
+    onText?.(text);
     words.add(file, text);
     if (dataNames.some((name) => text.includes(name))) mentioning.add(file);
   });

@@ -29,6 +29,10 @@ const WHOLE_SHARE = 0.5;
 /** They would remember the part's pass as the whole's, or fail it for its coverage. */
 const JUDGES_THE_WHOLE = /^(?:turbo|nx|lerna|lage|moon|nyc|c8)$/;
 
+const PACKAGE_MANAGER = /^(?:p?npm|yarn)$/;
+/** The variables that only a package manager itself gives a script. */
+const MANAGERS_VARIABLE = /\bnpm_(?:config|execpath|node_execpath|package_(?!name|json))|\bINIT_CWD\b/;
+
 const startsRunner = (step: Step, runners: TestRunner[]): boolean => runners.some((one) => one.isStartedBy(step));
 
 /** Whether a command that was not taken apart may run with only some tests. */
@@ -107,6 +111,7 @@ export function partsFor(
   { check, steps, runners }: Pick<Clues, "check" | "steps" | "runners">,
   commands: Command[],
   files: string[],
+  skipsManager = false,
 ): Part[] {
   const byCommand = new Map<Command, string[]>();
   for (const file of files) {
@@ -117,7 +122,7 @@ export function partsFor(
   const isAll = commands.length === 1 && steps.every(({ via }) => !via.some((by) => JUDGES_THE_WHOLE.test(String(by))));
   return [...byCommand].flatMap(([command, own]): Part[] => {
     if (!mayBeNarrowed(command, runners)) return [];
-    const run = isAll ? check : assemble(commands, command, runners);
+    const run = isAll && !skipsManager ? check : assemble(commands, command, runners);
     const label = testFilesLabel(own.length);
     return run ? [{ ...run, only: own.map((file) => ({ file })), covers: own, label }] : [];
   });
@@ -130,11 +135,15 @@ export async function testParts(clues: Clues, commands: Command[]): Promise<Part
   const aside = clues.steps.filter((step) => startsRunner(step, runners) && isAside(step));
   const isWanted = (file: string): boolean =>
     failed.includes(file) || !aside.some(({ folder }) => isWithin(folder.dir, file));
-  const ranked = await rankTests(clues, testFiles(clues).filter(isWanted));
+  // A package manager takes up to a second to start, which may be as long as the tests take.
+  let skipsManager = PACKAGE_MANAGER.test(clues.check.cmd[0] ?? "");
+  const ranked = await rankTests(clues, testFiles(clues).filter(isWanted), (text) => {
+    skipsManager &&= !MANAGERS_VARIABLE.test(text);
+  });
 
   const msOf = timer(clues);
   const groups = cut(ranked, msOf, clues.wholeMs);
-  const parts = groups.flatMap((files) => partsFor(clues, commands, files)).slice(0, MAX_PARTS);
+  const parts = groups.flatMap((files) => partsFor(clues, commands, files, skipsManager)).slice(0, MAX_PARTS);
   const left = ranked.filter(({ file }) => !parts.some(({ covers }) => covers.includes(file)));
   const wide = partsFor(clues, commands, cutWide(left, msOf, clues.wholeMs)).slice(0, MAX_PARTS);
   return [...parts, ...wide.map((part) => ({ ...part, isWide: true }))];
