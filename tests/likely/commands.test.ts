@@ -20,7 +20,7 @@ test("a test part leaves out what only looks, keeps what builds, and is never ju
       ".: cross-env TZ=UTC vitest --bail 1",
     ],
     [{ test: "vitest && node check-coverage.js" }, ".: vitest"],
-    [{ test: "export A=1 && publint && vitest" }, ".: npm test"],
+    [{ test: "export A=1 && publint && vitest" }, ".: npm run test"],
     [{ test: "export A=1 && c8 --100 vitest" }],
     [{ test: "vitest; nyc check-coverage" }],
     [{ test: "mkdir out && vitest && rm -r out" }],
