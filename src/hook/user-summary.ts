@@ -101,12 +101,13 @@ export function usersLine({ findings, items, whole, losses, changes }: Summary, 
     passes: [] as string[],
     old: [] as string[],
   };
+  const namesByCause = new Map<string, string[]>();
   for (const finding of findings) {
     const name = nameOf(finding, wording);
     const own = items.filter(({ error }) => error.finding === finding);
     const isOld = own.length > 0 && own.every(({ blame }) => blame === "old");
     const why = isOld && !own.some(isKnown) ? "it failed before too, with no place" : whyUnchecked(finding);
-    if (why) lists["not checked"].push(`${name} (${why})`);
+    if (why) namesByCause.set(why, [...(namesByCause.get(why) ?? []), name]);
     else if (finding.ok === false) lists[isOld ? "old" : "still fails"].push(name + failureOf(own));
     else if (finding.ok) lists.passes.push(name);
     if (isOld && finding.hasGap && !finding.isRunning && !why)
@@ -115,6 +116,7 @@ export function usersLine({ findings, items, whole, losses, changes }: Summary, 
     if (finding.isRunning) lists.running.push(name + parts);
     lists.flaky.push(...(finding.flaky ?? []).map((test) => wording.brief(test, 60)));
   }
+  lists["not checked"].unshift(...[...namesByCause].map(([why, names]) => `${listSome(names, MAX_NAMES)} (${why})`));
   const files = whole.unchecked.toReversed().map((path) => wording.brief(wording.path(path), 60));
   const isUnread = (path: string): boolean => findings.every(({ reads }) => reads && !reads(path));
   const cause = whole.unchecked.every(isUnread)
