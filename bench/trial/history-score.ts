@@ -59,6 +59,7 @@ export function historySummary(breaks: Break[], harmless: Harmless[]): Record<st
     "A finish after a line of prose": seconds(finishes("prose")),
     "Passes on broken code": `${breaks.filter(isFalsePass).length}`,
     "False alarms": `${harmless.filter(({ isQuiet }) => !isQuiet).length} of ${harmless.length}`,
+    "Not checked": `${harmless.filter(({ line = "not checked" }) => line.includes("not checked")).length}`,
     "Wrong after the undo": `${breaks.filter(({ isUndoQuiet }) => !isUndoQuiet).length}`,
     Load: median(breaks.map(({ load }) => load)).toFixed(1),
   };

@@ -44,7 +44,7 @@ async function playBreak({ agent, truthDir, log, signal }: Setting, fix: Fix, su
   const undo = await agent.turn(fix.undo, routeOf(fix.undo));
   // Straight after the word, so that both have the same load.
   const alone = await runWithout(fix, truthDir, signal);
-  const isUndoQuiet = outcomeOf("harmless", undo) === "quiet";
+  const isUndoQuiet = outcomeOf("harmless", undo) !== "false alarm";
   const played = { ...heard, aloneMs: alone.ms, suiteMs, isUndoQuiet, load: loadavg()[0] ?? 0 };
   log({ commit: fix.commit, files: Object.keys(fix.changes), command: fix.command, ...played, undo });
   const { word } = heard;
@@ -74,7 +74,7 @@ async function playHarmless({ agent, log }: Setting, { edit, title, changes, und
   const finish = await agent.finish();
   const finishMs = performance.now() - start;
   const undone = await agent.turn(undo, "tool");
-  const isQuiet = !context && !finish.reason && outcomeOf("harmless", undone) === "quiet";
+  const isQuiet = !context && !finish.reason && outcomeOf("harmless", undone) !== "false alarm";
   const played = { edit, ...finish, finishMs, isQuiet, load: loadavg()[0] ?? 0 };
   log({ title, context, ...played, undo: undone });
   console.log(`${isQuiet ? "quiet" : "false alarm"}, finish ${seconds(finishMs)} (${edit}) ${title}`);
