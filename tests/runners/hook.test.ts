@@ -7,7 +7,7 @@ import { tool } from "../../scripts/toolbox.ts";
 import { agent, line, reason } from "../support/agent.ts";
 import { openShared } from "../support/hosts.ts";
 import { openRepository } from "../support/repository.ts";
-import { cli, defer, git, write } from "../support/system.ts";
+import { cli, defer, git, project, write } from "../support/system.ts";
 import { goFile, pathWith, pythonWithPytest } from "./support.ts";
 
 // With an empty cache, Go compiles its standard library.
@@ -28,6 +28,19 @@ function worktreeIn({ dir }: { dir: string }, env = {}) {
   defer(() => cli(["down"], { cwd }));
   return { dir: cwd, row: async () => JSON.parse((await cli(["check", "--json"], { cwd, env })).stdout).tasks[0] };
 }
+
+test.skipIf(!go)(
+  "a module that was never downloaded is named with its cure, also where Go has no folder yet",
+  async () => {
+    const files = {
+      "go.mod": "module example.com/shop\n\ngo 1.21\n\nrequire example.com/absent v1.0.0\n",
+      "go.sum": ["", "/go.mod"].map((part) => `example.com/absent v1.0.0${part} h1:${"A".repeat(43)}=\n`).join(""),
+      "a.go": 'package a\nimport _ "example.com/absent"\n',
+    };
+    const s = await openRepository(files, openShared, { ...pathWith(go), HOME: project() });
+    expect((await s.shell("checks", "add", "lint", "--", "go", "vet", "./...")).stderr).toContain("`go mod download`");
+  },
+);
 
 test.skipIf(!go)("log.Fatal in one package of Go's is told beside an old failure in another", async () => {
   const open = (body: string) => `package b\nimport "log"\nfunc Open() { ${body}("no database") }\n`;

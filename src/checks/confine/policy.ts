@@ -34,6 +34,11 @@ export const foldersOnPath = (env: Environment): string[] => (env.PATH ?? "").sp
 
 const homeOf = (env: Environment): string => env.HOME || homedir();
 
+const configOf = (env: Environment): string =>
+  process.platform === "darwin"
+    ? join(homeOf(env), "Library/Application Support")
+    : env.XDG_CONFIG_HOME || join(homeOf(env), ".config");
+
 /** The tools' caches that exist. A tool that has none yet could not make it, so `moved` points it into `ownCache`. */
 export function cachesOf(env: Environment, ownCache: string): { existing: string[]; moved: Environment } {
   const home = homeOf(env);
@@ -47,6 +52,10 @@ export function cachesOf(env: Environment, ownCache: string): { existing: string
   const besideTools = TOOL_HOMES.flatMap(([variable, folder, caches]) =>
     caches.map((cache) => join(env[variable] || join(home, folder), cache)),
   );
+  // Go would fail to make this folder, where it should say that a module has not been downloaded.
+  const modules = env.GOMODCACHE || join(env.GOPATH?.split(delimiter)[0] || join(home, "go"), "pkg/mod");
+  const hasGoSettings = existsSync(env.GOENV || join(configOf(env), "go/env"));
+  if (!existsSync(modules) && !hasGoSettings) moved.GOMODCACHE = join(ownCache, "go-modules");
   const built = ["CARGO_TARGET_DIR", "GOTMPDIR", "PYTHONPYCACHEPREFIX"].flatMap((variable) => env[variable] ?? []);
   return {
     existing: [...cached, ...besideTools, ...built].filter((path) => isAbsolute(path) && existsSync(path)),
