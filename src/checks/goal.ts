@@ -6,7 +6,7 @@ import { type Choices, NO_PARTS } from "./clues.ts";
 import type { Check } from "./config.ts";
 import type { Part } from "./likely/part.ts";
 import { plan, type Wish } from "./plan.ts";
-import type { RunRequest } from "./record.ts";
+import { isWholeResult, type RunRequest } from "./record.ts";
 import type { Run } from "./run.ts";
 import { mayBeQuick } from "./usual-time.ts";
 
@@ -24,6 +24,8 @@ export interface Goal extends Wish {
   isUnasked?: boolean;
   /** While its caller waits: until when, and whether also for a whole run that will not have ended by then. */
   wait?: { until: number; isForAll: boolean };
+  /** When the edits began that its caller answers for. */
+  editedSince?: number;
   /** Whether the caller has news already, which makes a slow run pointless. */
   isOvertaken?(): boolean;
   /** The check's content when the wish was made. */
@@ -58,7 +60,12 @@ export function needOf(goal: Goal, checks: CheckSet, choices: Choices, running: 
   const current = running?.signal.aborted ? undefined : running;
   const usual = checks.usualMs(check);
   const endsAt = (current?.task?.startedAt ?? Date.now()) + MARGIN * (usual ?? 0);
-  const isWorthWaiting = choice.isConcerned && (usual === undefined || endsAt <= (wait?.until ?? 0));
+  // These very files failed before the edits, so a further run can tell only whether something else has mended that.
+  const hasFailedBefore = situation.runs.some(
+    (run) => run.end === "failed" && isWholeResult(run) && run.endedAt < (goal.editedSince ?? 0),
+  );
+  const isWorthWaiting =
+    choice.isConcerned && !hasFailedBefore && (usual === undefined || endsAt <= (wait?.until ?? 0));
   const awaitsWhole = wait !== undefined && (wait.isForAll || isWorthWaiting);
   const parts = choice.parts.filter(({ isWide }) => !isWide || (goal.depth === "whole" && !awaitsWhole));
   const hasParts = parts.some(({ isWide }) => !isWide);

@@ -20,6 +20,8 @@ export interface Terms {
   /** A failure that has been received, and ended before this time, runs again. */
   retriesBefore: number;
   isRerun?: boolean;
+  /** When the edits began that the caller answers for. */
+  editedSince?: number;
   /** A likely part's failure is told before the test has run again by itself. */
   isEager?: boolean;
   /** Whether these findings make it pointless to start a slow run. */
@@ -38,7 +40,7 @@ export class Query {
     this.#checks = checks;
     this.#scheduler = scheduler;
     this.#terms = terms;
-    const { occasion, env, askedAt, deadline, retriesBefore, isRerun } = terms;
+    const { occasion, env, askedAt, deadline, retriesBefore, isRerun, editedSince } = terms;
     const settled = checks.all.filter(
       (check) => !checks.trials.includes(check) && check.name === (terms.only ?? check.name),
     );
@@ -47,7 +49,8 @@ export class Query {
       if (!depth) return [];
       const wait = { until: deadline, isForAll: occasion === "ask" };
       const isOvertaken = (): boolean => terms.isOvertakenBy(this.findings());
-      return [{ check, env, depth, askedAt, retriesBefore, isRerun, isUnasked: occasion !== "ask", wait, isOvertaken }];
+      const wish = { depth, askedAt, retriesBefore, isRerun };
+      return [{ ...wish, check, env, editedSince, isUnasked: occasion !== "ask", wait, isOvertaken }];
     });
   }
 

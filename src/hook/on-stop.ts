@@ -133,7 +133,8 @@ export async function onStop(event: AgentsEvent): Promise<HookReply> {
   // A tool may have mended what lies outside the checkout.
   const retriesBefore = edited !== undefined || agent.heldFor ? agent.toolAt : 0;
   const isNews = (errors: Told[]): boolean => maySendBack && hasUnheld(checker.stored.ledger, request.agent, errors);
-  const evaluation = await evaluateFor(event, "all", { occasion: "finish", retriesBefore }, isNews);
+  const terms = { occasion: "finish", retriesBefore, editedSince: edits[0]?.time } as const;
+  const evaluation = await evaluateFor(event, "all", terms, isNews);
   if (!existsSync(checker.home)) return letGo(event, notChecked("the checkout has been moved or deleted"));
   const losses = await lossesSince(checker.checks, request.env, edits[0]?.time ?? since);
   if (isTooLate(event)) return { line: notChecked("the checker did not answer in time") };
