@@ -58,8 +58,8 @@ test.each([
   expect(cut(ranked, (file) => times[file], wholeMs)).toEqual(parts);
 });
 
-test("a wide part has the likeliest files that fit into a third of the suite", () => {
+test("the wide parts have the likeliest files that fit into a third of the suite", () => {
   const times = [50_000, 20_000, 20_000, 100];
   const ranked = times.map((_, file) => ({ file, score: 1 }));
-  expect(cutWide(ranked, (file) => times[file], 100_000)).toEqual([1, 3]);
+  expect(cutWide(ranked, (file) => times[file], 100_000)).toEqual([[1], [3]]);
 });

@@ -12,8 +12,8 @@ import { type Ranked, rankTests } from "./rank.ts";
 
 const FIRST_MS = 1500;
 const TOTAL_MS = 6000;
-/** The limits of a wide part. Its tests run again in the whole, so it may add only this share to that. */
-const WIDE = { ms: 45_000, share: 0.35, files: 200 };
+/** The limits of the wide parts. Their tests run again in the whole, so they may add only this share to that. */
+const WIDE = { ms: 45_000, share: 0.35, files: 200, firstShare: 0.2 };
 /** The likeliest file runs even if it takes this long. */
 const SLOW_FILE_MS = 30_000;
 /** What a test file is taken to cost where nothing is recorded. */
@@ -83,16 +83,17 @@ export function cut(ranked: Ranked[], msOf: (file: string) => number, wholeMs = 
   return [first, slow.length > 0 ? slow : second].filter((files) => files.length > 0);
 }
 
-/** The likeliest of the files that the other parts have left. */
-export function cutWide(ranked: Ranked[], msOf: (file: string) => number, wholeMs = 0): string[] {
-  const files: string[] = [];
-  let room = Math.min(WIDE.ms, wholeMs * WIDE.share);
+/** The likeliest of the files that the other parts have left. A short group goes first, as a report comes only at its end. */
+export function cutWide(ranked: Ranked[], msOf: (file: string) => number, wholeMs = 0): string[][] {
+  const total = Math.min(WIDE.ms, wholeMs * WIDE.share);
+  const [first, second]: [string[], string[]] = [[], []];
+  let spent = 0;
   for (const { file } of ranked) {
-    if (msOf(file) > room || files.length === WIDE.files) continue;
-    room -= msOf(file);
-    files.push(file);
+    if (spent + msOf(file) > total || first.length + second.length === WIDE.files) continue;
+    (spent < total * WIDE.firstShare ? first : second).push(file);
+    spent += msOf(file);
   }
-  return files;
+  return [first, second].filter((files) => files.length > 0);
 }
 
 /** The commands that may run a test file: those with its runner, in the nearest folder around it. */
@@ -147,6 +148,8 @@ export async function testParts(clues: Clues, commands: Command[]): Promise<Part
   const groups = cut(ranked, msOf, clues.wholeMs);
   const parts = groups.flatMap((files) => partsFor(clues, commands, files, skipsManager)).slice(0, MAX_PARTS);
   const left = ranked.filter(({ file }) => !parts.some(({ covers }) => covers.includes(file)));
-  const wide = partsFor(clues, commands, cutWide(left, msOf, clues.wholeMs)).slice(0, MAX_PARTS);
+  const wide = cutWide(left, msOf, clues.wholeMs)
+    .flatMap((files) => partsFor(clues, commands, files, skipsManager))
+    .slice(0, MAX_PARTS);
   return [...parts, ...wide.map((part) => ({ ...part, isWide: true }))];
 }
