@@ -50,9 +50,9 @@ function complaints({ output }: Ran): string[] {
     .map((line) => line.replace(/\S*\/|0x[\da-f]+|[\d.]+/g, "").trim());
 }
 
-/** A command that failed before has a new failure if it has a complaint that it did not have, or has one more often. */
+/** A command that failed before has a new failure if it ends with another code, has a complaint that it did not have, or has one more often. */
 export function hasNewFailure(before: Ran, after: Ran): boolean {
-  if (after.code === 0 || before.code === 0) return after.code !== 0;
+  if (after.code === 0 || after.code !== before.code) return after.code !== 0;
   const [old, now] = [complaints(before), complaints(after)];
   const count = (lines: string[], line: string): number => lines.filter((other) => other === line).length;
   return now.some((line) => count(now, line) > count(old, line));
