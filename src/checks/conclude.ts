@@ -24,6 +24,8 @@ export interface Evidence {
   anatomy: Anatomy;
   exit: Exit;
   report: TestReport | undefined;
+  /** Its tests are not known to have all loaded before. */
+  mayLackPackages?: boolean;
 }
 
 export type Conclusion = Pick<RunRecord, "end" | "tests" | "hasGap"> &
@@ -153,7 +155,9 @@ export function conclude(evidence: Evidence): Conclusion {
   if (evidence.request.part?.covers.length === 0) return { end: "unfit" };
   if (hasKilledCode(exit)) return { end: "killed", note: KILLED };
   const { installation } = evidence.anatomy;
-  const complaint = exit.code === 0 ? undefined : exit.lines.find((line) => installation?.explains(line));
+  // An optional package that a few tests need must not cost the others their verdict.
+  const hasTested = evidence.mayLackPackages && report?.tests.some(({ status }) => status !== "skipped");
+  const complaint = exit.code === 0 || hasTested ? undefined : exit.lines.find((line) => installation?.explains(line));
   if (complaint !== undefined) {
     const cure = cureFor(installation && { ...installation, isMissing: true });
     return {

@@ -22,7 +22,7 @@ import { withPhonyTargets } from "./idleness.ts";
 import { cureFor } from "./mishaps.ts";
 import { noteWrites, writesBetween } from "./outputs.ts";
 import { idOf } from "./plan.ts";
-import type { Fingerprint, RunRecord, RunRequest } from "./record.ts";
+import { type Fingerprint, isWholeResult, type RunRecord, type RunRequest } from "./record.ts";
 import { timesIn, withReports } from "./reports.ts";
 import type { TestReport } from "./runners/runner.ts";
 import { foreignNote } from "./runners/worktrees.ts";
@@ -136,7 +136,9 @@ export class Run {
       });
       const report = exit.code === undefined ? undefined : read(exit.lines);
       const aftermath = confined.inspect(exit.lines);
-      const concluded = await concludeWithRest({ home, request, anatomy, exit, report }, check);
+      const last = this.#checks.guideOf(check).runs.findLast(isWholeResult);
+      const mayLackPackages = !last || last.faults.some(({ kind }) => kind === "load");
+      const concluded = await concludeWithRest({ home, request, anatomy, exit, report, mayLackPackages }, check);
       const conclusion = despiteRefusals(name, concluded, exit, aftermath);
       return { exit, report, aftermath, conclusion };
     } finally {
