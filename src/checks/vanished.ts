@@ -2,7 +2,7 @@
 
 import { isCovered } from "../blame/first-seen.ts";
 import type { Entry } from "../blame/model.ts";
-import { editsIn } from "../blame/timeline.ts";
+import { editsIn, stretchesOf } from "../blame/timeline.ts";
 import {
   areAlike,
   bodyOf,
@@ -52,6 +52,8 @@ class Retrospect {
   readonly #past: Past;
   readonly #present: RunRecord[];
   readonly #earlier: RunRecord[];
+  /** The whole result for the files as they were before the edits. A pass that was reused is not the latest run. */
+  readonly #base: RunRecord | undefined;
 
   constructor(checks: CheckSet, check: Check, env: Environment, since: number) {
     const { home, ledger } = checks.place;
@@ -63,6 +65,10 @@ class Retrospect {
     this.#past = new Past(home, editsIn(ledger.edits, check.paths));
     this.#present = runs.filter(isSound);
     this.#earlier = earlier.filter((run) => isSound(run) && run.fingerprint.content !== checks.contentOf(check));
+    const stretches = stretchesOf(editsIn(ledger.edits, check.paths), checks.contentOf(check) ?? "");
+    const began = stretches.find(({ from }) => from < since)?.content;
+    const wholes = [...earlier, ...runs].filter((run) => isWholeResult(run) && run.at < since);
+    this.#base = wholes.findLast(({ fingerprint }) => fingerprint.content === began);
   }
 
   async losses(): Promise<Losses> {
@@ -83,16 +89,18 @@ class Retrospect {
 
   /** The errors that stood before the edits or have been seen since, and that no later run has had or seen pass. */
   #ended(): Failing[] {
-    const first = this.#earlier.findLastIndex((run) => isWholeResult(run) && run.at < this.#since);
+    const base = this.#base ?? this.#earlier.findLast((run) => isWholeResult(run) && run.at < this.#since);
+    const from = this.#base ? this.#since : (base?.at ?? 0);
     // A pass that is reused is from before those errors, whose files have just been put back.
     const latestAt = this.#present.at(-1)?.at ?? Date.now();
-    const runs = this.#earlier.slice(Math.max(0, first)).filter(({ at }) => at < latestAt);
+    const runs = this.#earlier.filter((run) => (run === base || run.at >= from) && run.at < latestAt);
     const open = new Map<string, Failing>();
     for (const run of [...runs, ...this.#present]) {
       for (const [key, error] of open) if (this.#isMendedIn(run, error)) open.delete(key);
       for (const error of failingIn(run)) {
         if (this.#present.includes(run)) open.delete(error.key);
-        else if (run.output) open.set(error.key, error);
+        // A retry knows none of the other tests of its file.
+        else if (run.output && run.kind !== "retry") open.set(error.key, error);
       }
     }
     return [...open.values()].filter(({ fault }) => fault.file !== "").slice(-MAX_ENDED);
@@ -124,12 +132,14 @@ class Retrospect {
     const statuses = this.#present.map((one) => one.output?.traces?.tests?.get(fault.file)?.get(test ?? ""));
     if (statuses.includes("skipped")) return "skipped";
     const isGone = own?.after === "";
+    // A file that did not load or compile, and is still there, has been repaired.
+    if (test === undefined && !(isGone && this.#isTestFile(fault.file))) return undefined;
     const witness = this.#present.findLast((one) => wouldHave(one, fault.file));
     // A test that fails anew may have kept those inside it from starting.
     const isShadowed = witness?.faults.some(({ file }, index) => {
       return file === fault.file && !keysIn(run).has([...keysIn(witness)][index] ?? "");
     });
-    if (rewrites.length === 0 || isShadowed || !(witness || isGone) || (test === undefined && !own)) return undefined;
+    if (rewrites.length === 0 || isShadowed || !(witness || isGone)) return undefined;
     const body = own && test !== undefined ? bodyOf(own.before, test) : undefined;
     if (this.#hasMoved(error, body, rewrites)) return undefined;
     const isDeleted = own && (isGone || (body !== undefined && !own.after.includes(body.slice(-40))));
@@ -157,10 +167,13 @@ class Retrospect {
   async #shortfall(): Promise<Omit<Losses, "vanished">> {
     const isCounted = ({ kind, tests, hasGap, faults }: RunRecord): boolean =>
       kind === "whole" && tests !== undefined && !hasGap && !faults.some((fault) => fault.kind === "load");
-    const base = [...this.#earlier, ...this.#present].findLast((run) => isCounted(run) && run.at < this.#since);
+    const own = this.#base && isCounted(this.#base) ? this.#base : undefined;
+    const base = own ?? [...this.#earlier, ...this.#present].findLast((run) => isCounted(run) && run.at < this.#since);
     const [then, now] = [base?.tests, this.#present.findLast(isCounted)?.tests];
     const isOfTests = ({ path }: { path: string }): boolean => this.#isTestFile(path) || isSetting(path);
-    const edits = this.#checks.place.ledger.edits.filter((edit) => edit.time > (base?.at ?? 0) && isOfTests(edit));
+    const edits = this.#checks.place.ledger.edits.filter(
+      (edit) => edit.time >= (own ? this.#since : (base?.at ?? 0)) && isOfTests(edit),
+    );
     const isComparable = edits.every(({ time, isByGit }) => time >= this.#since && !isByGit);
     if (!then || !now || !isComparable) return { skipped: 0, removed: 0 };
     const [skipped, removed] = [now.skipped - then.skipped, totalOf(then) - totalOf(now)];

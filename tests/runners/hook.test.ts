@@ -42,6 +42,50 @@ test.skipIf(!go)(
   },
 );
 
+test.skipIf(!go)(
+  "a build that is repaired has lost nothing, and a failing test that is deleted beside its twin has",
+  async () => {
+    const code = (value: string) => `package a\nfunc One() int { return ${value} }\n`;
+    const tests = (...names: string[]) =>
+      goFile(
+        "a",
+        names.map((name) => `func Test${name}(t *testing.T) {\n\tif One() > ${name.length} { t.Fail() }\n}`).join("\n"),
+      );
+    const files = {
+      "go.mod": "module example.com/a\n\ngo 1.21\n",
+      "a.go": code("1"),
+      "a_test.go": tests("A", "Longer"),
+    };
+    const { edit, finish } = await openChecked(files, ["go", "test", "./..."], { ...pathWith(go), CGO_ENABLED: "0" });
+    for (const repaired of ["1", "0"]) {
+      await edit("a.go", code("missing"));
+      expect(reason(await finish())).toContain("undefined: missing");
+      await edit("a.go", code(repaired));
+      expect(line(await finish())).toBe("overseer-mcp: passes: test.");
+      await edit("a.go", `// ${repaired}\n${code(repaired)}`);
+      expect(line(await finish())).toBe("overseer-mcp: passes: test.");
+    }
+    await edit("a.go", code("2"));
+    expect(reason(await finish())).toContain("TestA");
+    await edit("a_test.go", tests("Longer"));
+    expect(reason(await finish())).toContain('"TestA" of "a_test.go" is deleted');
+  },
+);
+
+test.skipIf(!python)(
+  "a package that only some tests need is an old failure, and the others have a verdict",
+  async () => {
+    const files = {
+      "pyproject.toml": '[project]\nname = "a"\ndependencies = ["absent"]\n',
+      "test_extra.py": "import absent\n",
+      "test_a.py": "def test_a(): pass\n",
+    };
+    const { edit, finish } = await openChecked(files, [python, "-m", "pytest"]);
+    await edit("test_a.py", "def test_a(): assert 0\n");
+    expect(reason(await finish())).toMatch(/Errors from your edits.*test_a.*1 error from before/s);
+  },
+);
+
 test.skipIf(!go)("log.Fatal in one package of Go's is told beside an old failure in another", async () => {
   const open = (body: string) => `package b\nimport "log"\nfunc Open() { ${body}("no database") }\n`;
   const files = {
