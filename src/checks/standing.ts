@@ -35,7 +35,10 @@ export function failingIn(run: RunRecord): Failing[] {
 }
 
 /** Whether a run has surely had this test, and seen it pass. */
-function hasPassed(run: RunRecord, { key, fault }: Pick<Failing, "key" | "fault">): boolean {
+function hasPassed(run: RunRecord, { key, fault, test = "" }: Failing): boolean {
+  const status = run.output?.traces?.tests?.get(fault.file)?.get(test);
+  if (status === "passed") return hasResult(run);
+  // A stored run has no names, so it shows that only if nothing was left out.
   const isSure = run.tests !== undefined && !run.hasGap && !run.faults.some(({ kind }) => kind === "load");
   return hasResult(run) && isSure && isCovered(run.covers, fault.file) && !keysIn(run).has(key);
 }
