@@ -46,7 +46,9 @@ function reportedErrors({ tests, loadFailures }: TestReport, home: string): RunE
   const unloaded = loadFailures.map((failure): RunError => {
     const { file, message, isBuildError, code } = failure;
     const diagnostic = diagnosticOf(failure, isFileOf(home, resolve(home, file)) ? file : undefined);
-    const fault = isBuildError ? faultOf(file, { code, message }) : { file, what: digestOf("load", "") };
+    // Of the message, only the exception's class is sure to stay the same from run to run.
+    const what = digestOf("load", /\b\w*(?:Error|Exception)\b/.exec(message)?.[0] ?? "");
+    const fault = isBuildError ? faultOf(file, { code, message }) : { file, what };
     return { fault: { ...fault, kind: "load" }, diagnostic, message: `${file}: ${message}` };
   });
   const failed = tests.flatMap(({ file, name, status, failure = { message: "The test failed" } }): RunError[] => {

@@ -83,6 +83,11 @@ test.skipIf(!python)(
     const { edit, finish } = await openChecked(files, [python, "-m", "pytest"]);
     await edit("test_a.py", "def test_a(): assert 0\n");
     expect(reason(await finish())).toMatch(/Errors from your edits.*test_a.*1 error from before/s);
+
+    await edit("test_a.py", 'import os\ndef test_a(): assert os.path.exists("trees") or os.mkdir("trees")\n');
+    expect(line(await finish())).toContain("flaky: test_a");
+    await edit("test_extra.py", "import absent(\n");
+    expect(reason(await finish())).toContain("SyntaxError");
   },
 );
 
