@@ -52,6 +52,7 @@ async function cluesOf(checks: CheckSet, check: Check, env: Environment): Promis
   const known = {
     ...sinceWhole(checks, check),
     testMs: new Map(checks.guideOf(check).testMs),
+    hasGap: checks.guideOf(check).runs.findLast(isWholeResult)?.hasGap,
     wholeMs: checks.usualMs(check),
   };
   const [{ steps, runners }, files] = await Promise.all([

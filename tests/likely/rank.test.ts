@@ -63,3 +63,9 @@ test("the wide parts have the likeliest files that fit into a third of the suite
   const ranked = times.map((_, file) => ({ file, score: 1 }));
   expect(cutWide(ranked, (file) => times[file], 100_000)).toEqual([[1], [3]]);
 });
+
+test("a test file that no run has had counts only where the runs end early", () => {
+  const after = committed({ "a.test.ts": "", "b.test.ts": "" });
+  const filesWith = (hasGap) => testFiles(after("vitest", {}, { testMs: new Map([["a.test.ts", 1]]), hasGap }));
+  expect([filesWith(false), filesWith(true)]).toEqual([["a.test.ts"], ["a.test.ts", "b.test.ts"]]);
+});

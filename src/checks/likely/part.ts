@@ -36,6 +36,8 @@ export interface Clues {
   files: string[];
   /** The test files that its whole runs have had, each with its time. Empty where no run has left a report. */
   testMs: Map<string, number>;
+  /** Its latest whole run ended early, so it may have more test files than those. */
+  hasGap?: boolean;
   /** The files with errors that its latest runs have brought. */
   failed: string[];
   /** What a whole run usually takes. */

@@ -48,12 +48,12 @@ function mayBeNarrowed({ steps }: Command, runners: TestRunner[]): boolean {
   });
 }
 
-export function testFiles({ files, testMs, edited, runners, steps }: Clues): string[] {
+export function testFiles({ files, testMs, hasGap, edited, runners, steps }: Clues): string[] {
   const folders = [...new Set(steps.filter((step) => startsRunner(step, runners)).map(({ folder }) => folder.dir))];
   const isTest = (file: string): boolean =>
     runners.some((runner) => runner.isTestFile(file)) && folders.some((folder) => isWithin(folder, file));
   // A file that no run has had is new, or else is one that the command leaves out.
-  const isNew = (file: string): boolean => (testMs.size === 0 || edited.includes(file)) && isTest(file);
+  const isNew = (file: string): boolean => (testMs.size === 0 || hasGap || edited.includes(file)) && isTest(file);
   return files.filter((file) => testMs.has(file) || isNew(file));
 }
 
