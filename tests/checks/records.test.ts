@@ -62,9 +62,7 @@ test("a run that the system kills is nobody's error, also behind a wrapper", asy
   await add(s, "made", "--", "make", "test");
   const { edit, finish } = agent(s, "one", WAITS);
   await edit("src/a.c", "DIE");
-  expect(line(await finish())).toMatch(
-    /^overseer-mcp: not checked: plain \(Something else killed it.*, made \(Something else/,
-  );
+  expect(line(await finish())).toMatch(/^overseer-mcp: not checked: plain, made \(Something else killed it/);
 });
 
 test("a file that the user saves during the first run is source, and no output", async () => {

@@ -84,6 +84,8 @@ test.skipIf(!python)(
     await edit("test_a.py", "def test_a(): assert 0\n");
     expect(reason(await finish())).toMatch(/Errors from your edits.*test_a.*1 error from before/s);
 
+    await edit("test_a.py", files["test_a.py"].replace("pass", "assert 1"));
+    await finish();
     await edit("test_a.py", 'import os\ndef test_a(): assert os.path.exists("trees") or os.mkdir("trees")\n');
     expect(line(await finish())).toContain("flaky: test_a");
     await edit("test_extra.py", "import absent(\n");
