@@ -6,7 +6,7 @@ import { type Counted, type Finding, overall } from "../blame/result.ts";
 import { editsIn } from "../blame/timeline.ts";
 import { entryOf, hasUnheld } from "../blame/unreported.ts";
 import { realPath } from "../checkout.ts";
-import { withCoverage } from "../checks/coverage.ts";
+import { coverageOf, withCoverage } from "../checks/coverage.ts";
 import { enable } from "../checks/enable.ts";
 import { oldWarnings } from "../checks/old-warnings.ts";
 import type { Terms } from "../checks/query.ts";
@@ -145,7 +145,7 @@ export async function answerCheck(
     isEager === true && finding.isPartial === true && hasNew(checker, finding);
   const { findings, isCurrent, withdraw } = await evaluate(checker, { inquiry, terms, isDecisive, lookUntil }, signal);
   if (findings.some(isDecisive)) withdraw();
-  const all = [...earlier.findings, ...(await withCoverage(checks, findings))];
+  const all = [...earlier.findings, ...withCoverage(findings, await coverageOf(checks))];
   const ofTree = reportOf(checker, request, all, edits(), named);
   const { index } = request;
   const report = index && checks.on.length > 0 ? await forCommit(checker, ofTree, all, index) : ofTree;

@@ -3,18 +3,19 @@ import { matcherOf } from "../edits/pathspec.ts";
 import { anatomyOf } from "./anatomy.ts";
 import type { CheckSet } from "./check-set.ts";
 
-/** Adds to each check's finding which files it looks at: those in its paths, of its tools' languages and projects. */
-export function withCoverage(checks: CheckSet, findings: Finding[]): Promise<Finding[]> {
-  return Promise.all(
-    findings.map(async (finding) => {
-      const check = checks.all.find(({ name }) => name === finding.check);
-      if (!check) return finding;
-      const [{ steps }, { coversFile }] = await Promise.all([
-        anatomyOf(checks.place.home, check),
-        import("../project/commands/coverage.ts"),
-      ]);
-      const matches = matcherOf(check.paths);
-      return { ...finding, reads: (path: string) => matches(path) && coversFile(steps, path) };
-    }),
-  );
+/** By each check's name, which files it looks at: those in its paths, of its tools' languages and projects. */
+export type Coverage = Map<string, (path: string) => boolean>;
+
+export async function coverageOf(checks: CheckSet): Promise<Coverage> {
+  const coverage: Coverage = new Map();
+  for (const check of checks.all) {
+    const { coversFile } = await import("../project/commands/coverage.ts");
+    const { steps } = await anatomyOf(checks.place.home, check);
+    const matches = matcherOf(check.paths);
+    coverage.set(check.name, (path) => matches(path) && coversFile(steps, path));
+  }
+  return coverage;
 }
+
+export const withCoverage = (findings: Finding[], coverage: Coverage): Finding[] =>
+  findings.map((finding) => ({ ...finding, reads: coverage.get(finding.check ?? "") }));

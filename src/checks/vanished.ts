@@ -113,11 +113,12 @@ class Retrospect {
 
   async #fateOf(error: Failing): Promise<How | undefined> {
     const { fault, run, diagnostic } = error;
+    const hasEnded = this.#present.some((one) => hasResult(one) && isCovered(one.covers, fault.file));
+    if (fault.kind === undefined && !hasEnded) return undefined;
     const rewrites = await this.#past.since(run.at, run.output?.traces?.sources);
     const own = rewrites.find(({ path }) => path === fault.file);
     if (fault.kind !== undefined) return this.#fateOfTest(error, own, rewrites);
-    const hasEnded = this.#present.some((one) => hasResult(one) && isCovered(one.covers, fault.file));
-    if (!diagnostic || !hasEnded) return undefined;
+    if (!diagnostic) return undefined;
     if (own && isCommentedAway(own, diagnostic.line)) return "silenced by a comment";
     const isAlone = rewrites.every(({ path }) => isSetting(path) || isMarkdown(path));
     const settings = rewrites.filter((rewrite) => isSetting(rewrite.path) && rewrite !== own);

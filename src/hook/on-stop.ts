@@ -7,7 +7,7 @@ import type { Edit } from "../blame/model.ts";
 import { type Finding, overall } from "../blame/result.ts";
 import { assign, hasUnheld, markTold, newsAtFinish } from "../blame/unreported.ts";
 import type { Evaluation } from "../checker/evaluate.ts";
-import { withCoverage } from "../checks/coverage.ts";
+import { type Coverage, coverageOf, withCoverage } from "../checks/coverage.ts";
 import type { Rewrite } from "../checks/safeguard.ts";
 import { type Losses, lossesSince, type Vanished } from "../checks/vanished.ts";
 import { digest } from "../digest.ts";
@@ -18,6 +18,8 @@ import type { HookReply } from "./request.ts";
 import { changesSince, notChecked, usersLine, withRewrites } from "./user-summary.ts";
 
 const MAX_SENT_BACK = 3;
+// A finish that waits this long works out the checks' coverage meanwhile. In a monorepo there is no time for that at its deadline.
+const LONG_WAIT_MS = 2000;
 
 export function sendBack({ agent }: AgentsEvent, reason: string): HookReply {
   agent.sentBack++;
@@ -134,14 +136,27 @@ export async function onStop(event: AgentsEvent): Promise<HookReply> {
   const retriesBefore = edited !== undefined || agent.heldFor ? agent.toolAt : 0;
   const isNews = (errors: Told[]): boolean => maySendBack && hasUnheld(checker.stored.ledger, request.agent, errors);
   const terms = { occasion: "finish", retriesBefore, editedSince: edits[0]?.time } as const;
-  const evaluation = await evaluateFor(event, "all", terms, isNews);
+  // The client lets an agent go whose finish gets no answer, so the late hook has to take over.
+  const unanswered = (): HookReply => {
+    agent.owedSince = since;
+    return letGo(event, notChecked("the checker did not answer in time"));
+  };
+  let coverage: Promise<Coverage> | undefined;
+  const cover = (): Promise<Coverage> => (coverage ??= coverageOf(checker.checks));
+  const timer = setTimeout(() => cover().catch(() => {}), LONG_WAIT_MS);
+  const evaluation = await evaluateFor(event, "all", terms, isNews)
+    .catch((error: unknown) => {
+      if (event.signal.aborted) unanswered();
+      throw error;
+    })
+    .finally(() => clearTimeout(timer));
   if (!existsSync(checker.home)) return letGo(event, notChecked("the checkout has been moved or deleted"));
   const losses = await lossesSince(checker.checks, request.env, edits[0]?.time ?? since);
-  if (isTooLate(event)) return { line: notChecked("the checker did not answer in time") };
+  if (isTooLate(event)) return unanswered();
   const objection = maySendBack ? objectionTo(event, evaluation, losses, edited) : undefined;
   if (objection) return sendBack(event, objection);
 
-  const line = lineOn(event, await withCoverage(checker.checks, evaluation.findings), losses, edits);
+  const line = lineOn(event, withCoverage(evaluation.findings, await cover()), losses, edits);
   const isSaid = edited === undefined && digest(line ?? "") === agent.lastLine;
   agent.lastLine = digest(line ?? "");
   Object.assign(agent, evaluation.isOwing ? { owedSince: since } : { owedSince: undefined, heldFor: undefined });

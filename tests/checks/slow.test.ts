@@ -70,6 +70,20 @@ test("a late failure wakes the agent, once", async () => {
   expect([line(again[0]), again[1]]).toEqual(["overseer-mcp: still fails: test (1 error).", SILENT]);
 });
 
+test("a finish that is cut off leaves its edits to the late hook", async () => {
+  const s = await openSlow();
+  recordTime(s, 10_000);
+  await s.one.edit("limit.txt", "nine");
+  const input = JSON.stringify({ hook_event_name: "Stop", session_id: "one", cwd: s.dir });
+  const { child, done } = start([BINARY, "hook", "--host", "shared", "--wait", "80"], { input });
+  await s.priority();
+  child.kill();
+  await done;
+  const late = s.late();
+  s.release();
+  expect(await late).toMatchObject({ code: 2, stderr: expect.stringContaining('in test "far"') });
+});
+
 test("likely tests that are too slow for the finish run ahead of the whole suite", async () => {
   const large = testFile("large", { large: 'assert.equal(require("../sum.js").sum(10, 10), 20);' });
   const s = await openSlow({ "test/large.test.js": large });
