@@ -72,7 +72,7 @@ test("a late failure wakes the agent, once", async () => {
 
 test("a finish that is cut off leaves its edits to the late hook", async () => {
   const s = await openSlow();
-  recordTime(s, 10_000);
+  recordTime(s, 10_000, "test/slow.test.js");
   await s.one.edit("limit.txt", "nine");
   const input = JSON.stringify({ hook_event_name: "Stop", session_id: "one", cwd: s.dir });
   const { child, done } = start([BINARY, "hook", "--host", "shared", "--wait", "80"], { input });
