@@ -38,6 +38,8 @@ export interface TrackerOptions {
   wholeRuns?: boolean;
   /** It is to know every error of a build, and so keeps more of its output. */
   allErrors?: boolean;
+  /** Only its end is waited for, so its output may come late. */
+  isPatient?: boolean;
   onOutput?(bytes: Buffer): void;
 }
 
@@ -207,8 +209,8 @@ export class Tracker {
       this.tree = new ProcessTree(this.host, task.id);
       const endBytes = this.#endBytes;
       this.cutter = new Cutter({ chosen: this.#options.rules, fallback: matcherRules(task), command, endBytes });
-      for await (const update of follow(this.host, task.id, task.run, { offset: 0 }, this.#scope.signal))
-        this.#take(update);
+      const updates = follow(this.host, task.id, task.run, { offset: 0 }, this.#scope.signal, this.#options.isPatient);
+      for await (const update of updates) this.#take(update);
       this.exit = { ...this.exit, outcome: "disposed" };
     } catch (error) {
       this.exit = { error: this.#scope.signal.aborted ? "This watcher is no longer followed." : explain(error) };

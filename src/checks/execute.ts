@@ -97,7 +97,7 @@ export async function execute(
     logged: () => [],
   });
   // Only its end is its verdict, so no watcher is looked for in its output.
-  const tracker = new Tracker(host, { rules: GENERAL, wholeRuns: true, allErrors: true });
+  const tracker = new Tracker(host, { rules: GENERAL, wholeRuns: true, allErrors: true, isPatient: true });
   const scope = new Scope(signal);
   scope.after(LIMIT_MS, scope.close);
   void tracker.attach(task);

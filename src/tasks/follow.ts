@@ -8,17 +8,23 @@ import type { Cursor, Task, TaskHost, Update } from "./host.ts";
 // A restart is two steps, and the client that makes it may be gone before the second.
 const RERUN_MS = 5000;
 const FLOOD_BYTES = 4000;
+// A test runner may print one dot for each of many thousand tests, and each would be a request.
+const TRICKLE = { updates: 50, pauseMs: 25 };
 
-/** A task's output and changes of state from `from` on, run after run. It ends when the task is disposed. */
+/**
+ * A task's output and changes of state from `from` on, run after run. It ends when the task is disposed.
+ * With `isPatient`, the output of a task that has written many times comes in fewer updates, a little later.
+ */
 export async function* follow(
   host: TaskHost,
   id: number,
   run: number,
   from: Bound,
   signal: AbortSignal,
+  isPatient = false,
 ): AsyncGenerator<Update> {
   let cursor: Cursor = { run, from, revision: -1 };
-  for (;;) {
+  for (let count = 1; ; count++) {
     signal.throwIfAborted();
     let update: Update;
     try {
@@ -30,6 +36,7 @@ export async function* follow(
     yield update;
     const flood = update.bytes.length >= FLOOD_BYTES && !update.more && !update.ending;
     if (flood && host.gatherMs > 0) await sleep(host.gatherMs);
+    else if (isPatient && count > TRICKLE.updates && !update.more && !update.ending) await sleep(TRICKLE.pauseMs);
     cursor =
       update.ending?.total !== undefined && update.task.run > update.run
         ? { run: update.run + 1, from: { offset: 0 }, revision: -1 }
