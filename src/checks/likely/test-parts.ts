@@ -30,8 +30,8 @@ const WHOLE_SHARE = 0.5;
 const JUDGES_THE_WHOLE = /^(?:turbo|nx|lerna|lage|moon|nyc|c8)$/;
 
 const PACKAGE_MANAGER = /^(?:p?npm|yarn)$/;
-/** The variables that only a package manager itself gives a script. */
-const MANAGERS_VARIABLE = /\bnpm_(?:config|execpath|node_execpath|package_(?!name|json))|\bINIT_CWD\b/;
+/** How the variables begin that a package manager gives a script. */
+const MANAGERS_VARIABLES = ["npm_", "INIT_CWD"];
 
 const startsRunner = (step: Step, runners: TestRunner[]): boolean => runners.some((one) => one.isStartedBy(step));
 
@@ -141,13 +141,14 @@ export async function testParts(clues: Clues, commands: Command[]): Promise<Part
   // A package manager takes up to a second to start, which may be as long as the tests take.
   let skipsManager = PACKAGE_MANAGER.test(clues.check.cmd[0] ?? "");
   const ranked = await rankTests(clues, testFiles(clues).filter(isWanted), (text) => {
-    skipsManager &&= !MANAGERS_VARIABLE.test(text);
+    skipsManager &&= !MANAGERS_VARIABLES.some((name) => text.includes(name));
   });
 
   const msOf = timer(clues);
   const groups = cut(ranked, msOf, clues.wholeMs);
   const parts = groups.flatMap((files) => partsFor(clues, commands, files, skipsManager)).slice(0, MAX_PARTS);
-  const left = ranked.filter(({ file }) => !parts.some(({ covers }) => covers.includes(file)));
+  const covered = new Set(parts.flatMap(({ covers }) => covers));
+  const left = ranked.filter(({ file }) => !covered.has(file));
   const wide = cutWide(left, msOf, clues.wholeMs)
     .flatMap((files) => partsFor(clues, commands, files, skipsManager))
     .slice(0, MAX_PARTS);
