@@ -1,8 +1,8 @@
 // All that a checker has to remember, and the file in which that outlives it.
 
-import { readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import process from "node:process";
+import { writeAtomically } from "../atomic-write.ts";
 import { emptyLedger, type Ledger } from "../blame/model.ts";
 import type { TreeState } from "../edits/working-tree.ts";
 import type { Triggers } from "../watchers/triggers.ts";
@@ -41,11 +41,8 @@ export function openState(directory: string, path: string | undefined): CheckerS
   return { version: VERSION, home, ledger: emptyLedger(), triggers: new Map() };
 }
 
-/** A kill at any moment leaves the old state or the new one. */
 export function saveState(stored: CheckerState, path: string): void {
-  const draft = `${path}.${process.pid}`;
-  writeFileSync(draft, toJson(stored), { mode: 0o600 });
-  renameSync(draft, path);
+  writeAtomically(path, toJson(stored), 0o600);
 }
 
 /** Removes the states beside this one that nobody has written for a week. */

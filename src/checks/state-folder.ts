@@ -1,19 +1,10 @@
 // Where a repository's checks and their results are kept: outside it, so that no clone or pull can bring any.
 
-import {
-  chmodSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  renameSync,
-  rmSync,
-  type Stats,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync, type Stats, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import process from "node:process";
+import { writeAtomically } from "../atomic-write.ts";
 import { repositoryOf } from "../checkout.ts";
 import { digest } from "../digest.ts";
 import { messageOf, UserError } from "../errors.ts";
@@ -52,12 +43,8 @@ export function writing<T>(folder: string, step: () => T): T {
   }
 }
 
-/** A reader gets the old content or the new, never a part. */
 export function writeJson(path: string, value: unknown, indent?: number): void {
-  writing(dirname(path), () => {
-    writeFileSync(`${path}.${process.pid}`, `${JSON.stringify(value, null, indent)}\n`, { mode: 0o600 });
-    renameSync(`${path}.${process.pid}`, path);
-  });
+  writing(dirname(path), () => writeAtomically(path, `${JSON.stringify(value, null, indent)}\n`, 0o600));
 }
 
 /** A new private folder for one run. Its caller removes it. */

@@ -1,6 +1,5 @@
-import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import process from "node:process";
+import { writeAtomically } from "../../atomic-write.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import {
   type Definition,
@@ -55,14 +54,11 @@ export async function saveChecks(checkout: string, checks: Definition[]): Promis
     .toSorted((a, b) => names.indexOf(a.name) - names.indexOf(b.name))
     .map((check) => ({ ...definitionOf(check), dir: check.dir === "." ? undefined : check.dir }));
   const text = `${layOut({ $schema: old?.$schema, version: SAVED_VERSION, checks: rows }, "", 0)}\n`;
-  const draft = join(checkout, `.${SAVED_FILE}.${process.pid}`);
   try {
     if (Buffer.byteLength(text) > MAX_SAVED_BYTES) throw new Error(`it would be over ${MAX_SAVED_BYTES / 1024} KiB`);
     (await import("./parse.ts")).parseSaved(text);
-    writeFileSync(draft, text, { flag: "wx" });
-    renameSync(draft, join(checkout, SAVED_FILE));
+    writeAtomically(join(checkout, SAVED_FILE), text);
   } catch (error) {
-    rmSync(draft, { force: true });
     throw new UserError(`${SAVED_FILE} was not written: ${messageOf(error).replace(/\.$/, "")}.`);
   }
   return { isWritten: true, removed };

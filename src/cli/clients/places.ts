@@ -1,9 +1,10 @@
 // Where `install` puts things. None of it lies in a clone, which may be moved or deleted.
 
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import process from "node:process";
+import { writeAtomically } from "../../atomic-write.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { quote } from "../../output/budget.ts";
 
@@ -23,8 +24,7 @@ export const textOf = (path: string): string => (existsSync(path) ? readFileSync
 export function replaceFile(path: string, content: string | Uint8Array, mode?: number): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(`${path}.new`, content, { mode });
-    renameSync(`${path}.new`, path);
+    writeAtomically(path, content, mode);
   } catch (error) {
     throw new UserError(`${quote(path)} cannot be written (${messageOf(error)}). Correct that, and install again.`);
   }
