@@ -2,7 +2,7 @@
 
 import { changedWords } from "./changed-words.ts";
 import { Imports, moduleOf } from "./imports.ts";
-import { nameLikeness, nameOfFile, pathLikeness } from "./names.ts";
+import { Names, nameLikeness, pathLikeness } from "./names.ts";
 import type { Clues } from "./part.ts";
 import { SharedWords } from "./shared-words.ts";
 import { CODE, folderOf, nameOf, PROSE, sourceOf } from "./sources.ts";
@@ -14,6 +14,7 @@ const DECAY = 0.5;
 /** Tests inside source files are mere examples if they are under this share of the suite's time, and then count as much. */
 const EXAMPLES_SHARE = 0.05;
 export const WEIGHTS = { failed: 20, edited: 10, mention: 3, name: 1, path: 1, user: 1, imports: 1, words: 2 };
+const SIGNALS = Object.keys(WEIGHTS) as (keyof typeof WEIGHTS)[];
 
 export interface Ranked {
   file: string;
@@ -90,33 +91,31 @@ export async function rankTests(clues: Clues, tests: string[], onText?: (text: s
   const isTest = new Set(tests);
   const folders = new Set(changed.map(folderOf));
   const sources = read.filter((file) => !isTest.has(file) && !changed.includes(file));
+  const names = new Names();
   const users = new Map<string, number>();
   for (const [file, score] of words.scores(sources)) {
     const near = Math.max(nearness.get(file) ?? 0, folders.has(folderOf(file)) ? DECAY : 0);
     if (near === 0) continue;
-    const key = nameOfFile(file).own.join("");
+    const { key } = names.of(file);
     users.set(key, Math.max(users.get(key) ?? 0, (near / DECAY) * (0.2 + 0.8 * score)));
   }
 
-  const names = changed.map(nameOfFile);
+  const changedNames = changed.map((file) => names.of(file));
   const failed = new Set(clues.failed);
   const examples = examplesAmong(clues);
   const ranked = tests.map((file) => {
-    const name = nameOfFile(file);
+    const name = names.of(file);
     const signals = {
       failed: Number(failed.has(file)),
       edited: Number(edited.includes(file)),
       mention: Number(mentioning.has(file)),
-      name: Math.max(0, ...names.map((other) => nameLikeness(name, other))),
-      path: Math.max(0, ...names.map((other) => pathLikeness(name, other))),
-      user: users.get(name.own.join("")) ?? 0,
+      name: Math.max(0, ...changedNames.map((other) => nameLikeness(name, other))),
+      path: Math.max(0, ...changedNames.map((other) => pathLikeness(name, other))),
+      user: users.get(name.key) ?? 0,
       imports: Math.min(1, (nearness.get(file) ?? 0) / DECAY),
       words: shared.get(file) ?? 0,
     };
-    const score = Object.entries(signals).reduce(
-      (sum, [key, value]) => sum + value * WEIGHTS[key as keyof typeof WEIGHTS],
-      0,
-    );
+    const score = SIGNALS.reduce((sum, signal) => sum + signals[signal] * WEIGHTS[signal], 0);
     return { file, score: examples.has(file) && !failed.has(file) ? score * EXAMPLES_SHARE : score, signals };
   });
   return ranked.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
