@@ -66,7 +66,7 @@ describe.each(Object.keys(COMMANDS))("under %s", (name) => {
   });
 });
 
-test("it installs from a git URL", async () => {
+test("it installs globally from a git URL", async () => {
   const [repository, user] = [project(), project()];
   const files = await $`git ls-files --cached --others --exclude-standard`.cwd(ROOT).text();
   for (const file of files.trim().split("\n")) cpSync(join(ROOT, file), join(repository, file));
@@ -74,7 +74,7 @@ test("it installs from a git URL", async () => {
     repository,
   );
   const online = { ...process.env, NODE_EXTRA_CA_CERTS: process.env.TEST_EXTRA_CA_CERTS };
-  await $`npm install --prefer-offline --no-audit --prefix ${user} git+file://${repository}`.env(online).quiet();
-  const s = await connect(["overseer", "--host", "local"], { command: [join(user, "node_modules/.bin/overseer-mcp")] });
+  await $`npm install -g --prefer-offline --no-audit --prefix ${user} git+file://${repository}`.env(online).quiet();
+  const s = await connect(["overseer", "--host", "local"], { command: [join(user, "bin/overseer-mcp")] });
   expect((await s.sh("echo hi")).lines).toEqual(["hi"]);
 }, 300_000);
