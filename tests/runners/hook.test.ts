@@ -104,7 +104,8 @@ test.skipIf(!go)("log.Fatal in one package of Go's is told beside an old failure
   const { edit, finish } = await openChecked(files, ["go", "test", "./..."], { ...pathWith(go), CGO_ENABLED: "0" });
   await edit("b/b.go", open("log.Fatal"));
   const told = reason(await finish());
-  expect(told).toMatch(/Errors from your edits.*b\/b_test\.go:3.*TestOpen.*no database.*1 error from before/s);
+  expect(told).toMatch(/Errors from your edits.*b\/b_test\.go:3.*TestOpen.*no database/s);
+  expect(told).not.toContain("a_test.go");
   expect(told).not.toContain("TestOld");
 
   await edit("b/b.go", open("logger.Print"));

@@ -18,7 +18,7 @@ import { otherWorktreesIn } from "../worktrees.ts";
 const MAX_EXPLAINED = 2000;
 const BABEL_SYNTAX_ERROR = /^\s*SyntaxError: (\/[^:]+): .* \((\d+):(\d+)\)$/;
 /** Its path counts from Vite's root. */
-const VITE_SYNTAX_ERROR = /^At file: \/([^:]+):(\d+):(\d+)$/m;
+const VITE_SYNTAX_ERROR = /^At file: \/?([^:]+):(\d+):(\d+)$/m;
 const UNWRITTEN_SNAPSHOT = /^\s*New snapshot was not written|Snapshot creation is disabled in CI/m;
 
 /** A failure as a runner gives it. */
