@@ -61,7 +61,7 @@ export function doubtOn(anatomy: Anatomy, lines: string[]): Doubt | undefined {
   }
   if (anatomy.cannotFail) {
     const note = "It cannot fail, as its script throws the exit code away.";
-    return { note, cure: "Join the script's commands with &&, and use set -o pipefail before a pipe." };
+    return { note, cure: "Join its commands with &&, use set -o pipefail before a pipe, and leave out --exit-zero." };
   }
   return undefined;
 }

@@ -44,6 +44,33 @@ test.each<[string, Files, string[]]>([
     ["api:types: uv run --no-sync mypy -p api (api)", "api:lint: uv run --no-sync ruff check src (api)"],
   ],
   [
+    "the values that a workflow gives its variables, and the action of a linter",
+    {
+      "pyproject.toml": "",
+      "go.mod": "",
+      ".github/workflows/ci.yml": json({
+        on: "push",
+        env: { FLAGS: "--strict" },
+        jobs: {
+          a: {
+            strategy: { matrix: { dir: ["app", "docs"] } },
+            steps: [
+              { run: "mypy ${{ env.FLAGS }} ${{ matrix.dir }}\nflake8 --exit-zero" },
+              { uses: "golangci/golangci-lint-action@v9" },
+            ],
+          },
+        },
+      }),
+    },
+    [
+      "types: mypy --strict app",
+      "types-go: go build -o /dev/null ./...",
+      "lint: golangci-lint run",
+      "lint-vet: go vet ./...",
+      "test: go test ./...",
+    ],
+  ],
+  [
     "nothing that CI does not enforce, or that needs its variables",
     {
       "pyproject.toml": "",

@@ -25,6 +25,8 @@ interface Place extends Omit<Step, "words"> {
   nesting: number;
 }
 
+/** The options with which a linter exits with 0 whatever it finds. */
+const ALWAYS_ZERO = / --(?:exit-zero|(?:issues-)?exit-code[= ]0) /;
 const SHELL = /^(?:ba|z|da)?sh$/;
 
 class Walk {
@@ -40,8 +42,9 @@ class Walk {
     const inner = wrapped(words);
     if (inner) this.command(inner, place);
     else if (!this.#scripts(words, place) && !this.#shellFile([path, ...args], place)) {
-      const { folder, counts, muted, via } = outer;
-      this.steps.push({ words, folder, counts, muted, via });
+      const { folder, counts, via } = outer;
+      const muted = outer.muted || ALWAYS_ZERO.test(`${words.join(" ")} `);
+      this.steps.push({ words, folder, counts: counts && !muted, muted, via });
     }
   }
 

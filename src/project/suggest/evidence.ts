@@ -11,17 +11,44 @@ const ON_CHANGE = /\b(?:push|pull_request|merge_group|workflow_call)\b/;
 
 const text = v.fallback(v.optional(v.string()), undefined);
 const Defaults = v.optional(v.object({ run: v.optional(v.object({ "working-directory": text })) }));
-const WorkflowStep = v.object({ run: text, "working-directory": text, "continue-on-error": v.optional(v.unknown()) });
+const Values = v.fallback(v.optional(v.record(v.string(), v.unknown())), undefined);
+const WorkflowStep = v.object({
+  run: text,
+  uses: text,
+  "working-directory": text,
+  "continue-on-error": v.optional(v.unknown()),
+});
 const Job = v.object({
+  env: Values,
+  strategy: v.fallback(v.optional(v.object({ matrix: Values })), undefined),
   defaults: Defaults,
   "continue-on-error": v.optional(v.unknown()),
   steps: v.optional(v.array(v.object({ ...WorkflowStep.entries, parallel: v.optional(v.array(WorkflowStep)) })), []),
 });
 // A workflow is only evidence, so one of another shape is no problem of the user's.
 const Workflow = v.fallback(
-  v.object({ on: v.optional(v.unknown()), defaults: Defaults, jobs: v.record(v.string(), Job) }),
+  v.object({ on: v.optional(v.unknown()), env: Values, defaults: Defaults, jobs: v.record(v.string(), Job) }),
   { jobs: {} },
 );
+
+/** The actions that only run a linter. */
+const ACTIONS = new Map([
+  ["golangci/golangci-lint-action", "golangci-lint run"],
+  ["astral-sh/ruff-action", "ruff check"],
+  ["psf/black", "black --check ."],
+]);
+
+/**
+ * Fills in the workflow's own variables, and the first value of a matrix. What only GitHub knows stays a variable, so
+ * that no command with one is taken as it stands.
+ */
+function filledIn(source: string, contexts: Record<string, Record<string, unknown> | undefined>): string {
+  return source.replace(/\$\{\{(.{0,500}?)\}\}/gs, (_, expression: string) => {
+    const [, context = "", name = ""] = /^\s*(env|matrix)\.([\w-]+)\s*$/.exec(expression) ?? [];
+    const [value] = [contexts[context]?.[name]].flat();
+    return typeof value === "string" && !value.includes("${{") ? value : "$GITHUB";
+  });
+}
 
 interface Snippet {
   source: string;
@@ -32,16 +59,17 @@ function workflowSnippets(top: Folder): Snippet[] {
   const home = top.has(".github") ? top.at(".github/workflows") : undefined;
   const files = home?.names.filter((name) => /\.ya?ml$/.test(name)).slice(0, MAX_WORKFLOWS) ?? [];
   return files.flatMap((file) => {
-    const { on = "", defaults, jobs = {} } = home?.manifest(file, "yaml", Workflow) ?? {};
+    const { on = "", env, defaults, jobs = {} } = home?.manifest(file, "yaml", Workflow) ?? {};
     if (!ON_CHANGE.test(JSON.stringify(on))) return [];
     return Object.values(jobs).flatMap((job) =>
       job.steps
         .flatMap((step) => step.parallel ?? step)
         .flatMap((step) => {
-          if (!step.run || step["continue-on-error"] === true || job["continue-on-error"] === true) return [];
+          const source = step.run ?? ACTIONS.get(step.uses?.split("@")[0] ?? "");
+          if (!source || step["continue-on-error"] === true || job["continue-on-error"] === true) return [];
           const dir = step["working-directory"] ?? (job.defaults ?? defaults)?.run?.["working-directory"] ?? ".";
-          // What GitHub fills in stays a variable, so that no command with one is taken as it stands.
-          return { source: step.run.replace(/\$\{\{.{0,500}?\}\}/gs, "$$GITHUB"), folder: top.at(dir) };
+          const contexts = { env: { ...env, ...job.env }, matrix: job.strategy?.matrix };
+          return { source: filledIn(source, contexts), folder: top.at(filledIn(dir, contexts)) };
         }),
     );
   });
