@@ -1,14 +1,17 @@
 // Runs a command once, as a check's task, and gives what it printed and how it ended.
 
+import { existsSync } from "node:fs";
 import { GENERAL, Tracker } from "../builds/index.ts";
 import { belongsTo } from "../checkout.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
 import { rebased } from "../diagnostics/rebase.ts";
 import { withoutLocalGit } from "../edits/git.ts";
+import { UserError } from "../errors.ts";
 import { findProgram } from "../hosts/local/program.ts";
+import { quote } from "../output/budget.ts";
+import { shellLine } from "../output/shell.ts";
 import { Scope } from "../scope.ts";
 import { checkTitle } from "../tasks/check-task.ts";
-import { checkDirectory } from "../tasks/directory.ts";
 import { AGENT_DEFAULTS, callersEnvironment, type Environment } from "../tasks/environment.ts";
 import { GRACE_MS, type Task, type TaskHost } from "../tasks/host.ts";
 import type { Invocation } from "./invocation.ts";
@@ -53,10 +56,20 @@ export function environmentFor(callers: Environment): Environment {
 
 type Place = Pick<Workplace, "home" | "host">;
 
+/** Without a shell, what follows `&&` would be arguments of the first program, and never run. */
+function refuseShellList(cmd: string[]): void {
+  const isFind = cmd.some((word) => word.startsWith("-exec"));
+  const joint = cmd.find((word) => word === "&&" || word === "||" || (word === ";" && !isFind));
+  if (joint === undefined) return;
+  const shell = JSON.stringify(["sh", "-c", cmd.map((word) => (word === joint ? word : shellLine([word]))).join(" ")]);
+  throw new UserError(`No shell reads its command, so nothing after "${joint}" would run. Use a shell: ${shell}.`);
+}
+
 async function start(place: Place, job: Job, signal: AbortSignal): Promise<[TaskHost, Task]> {
   const { name, cmd, invocation } = job;
   const { cwd, env } = invocation;
-  checkDirectory(cwd);
+  refuseShellList(cmd);
+  if (!existsSync(cwd)) throw new UserError(`Its directory, ${quote(cwd)}, does not exist.`);
   findProgram(cmd[0] ?? "", cwd, env.PATH ?? "", "the caller's PATH");
   const host = await place.host();
   const earlier = (await host.list()).filter((task) => task.check?.name === name && belongsTo(place.home, task.cwd));

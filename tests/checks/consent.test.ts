@@ -67,6 +67,11 @@ test("what is unfit is not turned on, and the cause is named", async () => {
     [sh("echo 'no tests ran in 0.01s'; exit 5"), 1, "no tests"],
     [sh("echo pretty > src/a.c"), 1, 'rewrote "src/a.c"'],
     [sh("grep -q pretty src/new.c || echo pretty > src/new.c"), 1, 'would have rewritten "src/new.c"'],
+    [["--", "true", "&&", "false"], 1, 'nothing after "&&" would run. Use a shell: ["sh","-c","true && false"]'],
+    [["--", "sh", "lint.sh", ";", "false"], 1, 'nothing after ";" would run'],
+    [["--", "node", "-e", "0", "--", "--exit-zero"], 1, "cannot fail"],
+    [["--path", "", "--", "true"], 125, "is empty"],
+    [["pytest", "-q"], 125, "goes after --"],
     [["--cwd", "missing", "--", "true"], 1, "missing"],
     [["--cwd", "..", "--", "true"], 125, "outside the checkout"],
     [["--path", "scr", "--", "true"], 125, '"scr" of x matches no file'],
@@ -82,6 +87,12 @@ test("what is unfit is not turned on, and the cause is named", async () => {
     code: 125,
     stderr: expect.stringContaining("Checks need git"),
   });
+});
+
+test("`checks add` names the command that it replaces", async () => {
+  const s = await openRepository(LINT);
+  await add(s, "x", "--", "sh", "lint.sh");
+  expect((await add(s, "x", "--", "true")).stderr).toContain("It replaces `sh lint.sh`, which no longer runs.");
 });
 
 test("the tool adds a check, and cannot replace one", async () => {

@@ -171,6 +171,7 @@ test("CI runs the suggestions, or every saved check, once and with nothing store
 test.each([
   ["a missing program", saved({ name: "a", cmd: ["no-such-linter"] }), "could not be run"],
   ["a missing program in a script", saved({ name: "a", cmd: ["sh", "-c", "no-such-linter"] }), "not installed"],
+  ["two commands with no shell", saved({ name: "a", cmd: ["true", "&&", "false"] }), "No shell reads"],
   ["no check", {}, "no check is suggested"],
   ["no test", { ...suite("node --test", 'test.skip("a");'), ...saved(NODE_TEST) }, "found no tests"],
   [
@@ -187,7 +188,7 @@ test.each([
 test("CI ends at its timeout, and runs nothing of a bad file", async () => {
   const files = saved({ name: "a", cmd: ["sleep", "100"] }, { name: "b", cmd: ["touch", "ran"] });
   const { code, stdout, dir } = await ci(files, "--timeout", "0.3", "--json");
-  const stopped = { ok: null, note: "It had not ended within --timeout 0.3." };
+  const stopped = { ok: null, note: "It had not ended within --timeout 0.3, which is for all checks together." };
   expect([code, JSON.parse(stdout), existsSync(join(dir, "ran"))]).toMatchObject([
     1,
     { ok: false, tasks: [stopped, stopped] },
