@@ -26,7 +26,7 @@ function doubtAbout({ arrival, file }: Entry, between: Edit[]): string {
   if (arrival.after === undefined) return "there is no result from before its edits";
   if (arrival.mayHaveBeenHidden) return "other errors may have hidden this before its edits";
   if (between.length === 0) return "no known edit explains it";
-  if (arrival.hasUnseenEdits) return `more has changed than the edits of ${filesOf(between, file)}`;
+  if (arrival.hasUnseenEdits) return `it came with edits of ${filesOf(between, file)}, but other things changed too`;
   return `not all edits of ${filesOf(between, file)} are surely its own`;
 }
 

@@ -80,7 +80,9 @@ export function reportNote(report: Report, offer: string): string | undefined {
   const { ok, rows, unchecked, unstaged = [], blindness, suggested } = report;
   if (blindness && ok === null) return `Not checked: the edits cannot be found, as ${blindness}.`;
   if (rows.length === 0)
-    return suggested ? `${NO_VERDICT} ${offer}` : `${NO_VERDICT} Start a watcher, or run the check yourself.`;
+    return suggested
+      ? `${NO_VERDICT} ${offer}`
+      : `${NO_VERDICT} Start a watcher, or run the check yourself. The user can add one with \`overseer-mcp checks add\`.`;
   if (unstaged.length > 0) {
     return `The commit is not checked: what is staged differs from the working tree in ${listSome(unstaged.map(quote), MAX_UNCHECKED)}. Stage that with \`git add\`, or put it aside with \`git stash --keep-index --include-untracked\`.`;
   }

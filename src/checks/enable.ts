@@ -28,6 +28,7 @@ export function validate({ name, cmd, dir, paths = [] }: Check, home: string): v
   }
   if (isAbsolute(dir) || !isWithin(home, resolve(home, dir)))
     throw new UserError(`The directory of ${name}, ${quote(dir)}, is outside the checkout.`);
+  if (paths.includes("")) throw new UserError(`A path of ${name} is empty. "." stands for all files.`);
   if (paths.length > MAX_SPECS)
     throw new UserError(`The check ${name} has over ${MAX_SPECS} paths. Name their folders.`);
 }

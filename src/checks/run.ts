@@ -108,7 +108,9 @@ export class Run {
       return { conclusion: { end: "unfit", note: foreignNote(anatomy.foreignPackage), cure } };
     }
     return this.#execute(work, anatomy, safeguard).catch((error: unknown): Performed => {
-      const cure = anatomy.installation?.isMissing ? cureFor(anatomy.installation) : undefined;
+      // An install brings the programs that have a path in the checkout, and no others.
+      const isOwnProgram = this.order.check.cmd[0]?.includes("/");
+      const cure = isOwnProgram && anatomy.installation?.isMissing ? cureFor(anatomy.installation) : undefined;
       return { conclusion: { end: "unfit", note: `It could not be run. ${explain(error)}`, cure } };
     });
   }

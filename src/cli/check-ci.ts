@@ -82,7 +82,7 @@ export async function checkCiCommand(
   let stop = "It was interrupted.";
   if (timeout !== undefined) {
     scope.after(timeout * 1000, () => {
-      stop = `It had not ended within --timeout ${timeout}.`;
+      stop = `It had not ended within --timeout ${timeout}, which is for all checks together.`;
       scope.close();
     });
   }

@@ -51,7 +51,7 @@ export async function checksAllowCommand(name: string, words: string[], flags: S
   const more = allowedIn(words, top);
   const allow = await setAllowed(top, name, (old) => (more ? [...old, ...more] : []));
   await refreshCheckers(top);
-  const confined = allow.length > 0 ? `confined, but for: ${oneLine(shellLine(allow))}` : "confined";
+  const confined = allow.length > 0 ? `confined, and is also allowed: ${oneLine(shellLine(allow))}` : "confined";
   await (flags.json
     ? print([JSON.stringify({ name, allow })])
     : tell(`${name} runs ${isUnconfined({ allow }) ? "unconfined, with all your rights" : confined}.`));

@@ -144,7 +144,8 @@ export async function listChecksCommand(flags: ShellFlags): Promise<number> {
       refused.map((reason) => `  ${oneLine(reason)}`),
     ),
   ]);
-  if (checks.length + trials.length + others.length === 0)
+  if (isSaved && problems.length > 0) await tell(`Nothing is suggested until ${SAVED_FILE} is corrected.`);
+  else if (checks.length + trials.length + others.length === 0)
     await tell(
       "No check is on, and none is suggested: no tests were found. Add one with: overseer-mcp checks add NAME -- COMMAND",
     );
@@ -268,7 +269,9 @@ export async function checksAddCommand(
   const top = checkoutFor(process.cwd());
   const dir = flags.cwd === undefined ? "." : relative(top, realPath(resolve(flags.cwd))) || ".";
   const check = { name, cmd, dir, paths: flags.path, when: flags.when, allow: allowedIn(flags.allow, top) };
+  const old = readChecks(top).checks.find((one) => one.name === name && commandOf(one) !== commandOf(check));
   const results = await turnOnAndShow([check], [{ check, isSuggested: false }], flags);
+  if (old && results.every(isOn)) await tell(`It replaces \`${commandOf(old)}\`, which no longer runs.`);
   return results.every(isOn) ? EXIT.ok : EXIT.failed;
 }
 

@@ -176,7 +176,7 @@ function addTaskCommands(program: Command): void {
     )
     .action(exiting(sendCommand));
 
-  shellOptions(program.command("down").description("stop this checkout's shared tasks, and their supervisor"))
+  shellOptions(program.command("down").description("stop this checkout's shared tasks, its supervisor and its checker"))
     .option("--all", "those of every checkout")
     .addHelpText("after", examples("overseer-mcp down", "overseer-mcp down --all"))
     .action(exiting(downCommand));
@@ -227,6 +227,7 @@ function addCheckCommands(program: Command): void {
     .addOption(pathOption())
     .addOption(new Option("--when <when>", "when it runs (default: by how long it takes)").choices(WHEN))
     .addOption(allowOption())
+    .showHelpAfterError("The command goes after --, as in: overseer-mcp checks add test -- pytest -q")
     .addHelpText("after", examples("overseer-mcp checks add vet --path '*.go' -- go vet ./..."))
     .action(
       exiting((name: string, cmd: string[], _, self: Command) => checksAddCommand(name, cmd, self.optsWithGlobals())),

@@ -16,8 +16,8 @@ export function missingProgram(program: string, whose: string): UserError {
     return new UserError(`Program ${quote(program)} was not found. No shell reads the command, so ${advice}.`);
   }
   const advice = program.includes("/")
-    ? "Check the path, which counts from cwd, and its permissions."
-    : `The search went through ${whose}. Check the name; a project's own tool may need npx.`;
+    ? "Check the path, which counts from where it runs, and its permissions."
+    : `The search went through ${whose}. Check the name, or install it. A tool in node_modules needs npx.`;
   return new UserError(`Program ${quote(program)} was not found, or is not executable. ${advice}`);
 }
 

@@ -32,7 +32,10 @@ async function observe(name: string, installer: Installer): Promise<Omit<Observa
 
 /** The clients are slow to start, so all are asked at once. */
 export function observeClients(): Promise<Observation>[] {
-  return clientsOnPath().map(async ([name, installer]) => ({
+  const clients = clientsOnPath();
+  const none = "No client that we know is on PATH, so none was asked whether it loads the hook.";
+  if (clients.length === 0) return [Promise.resolve({ name: "clients", status: "info", detail: none })];
+  return clients.map(async ([name, installer]) => ({
     name,
     ...(await observe(name, installer).catch((error: unknown) => ({
       status: "fail" as const,

@@ -7,7 +7,7 @@ import type { Folder } from "../folder.ts";
 import type { Candidate } from "./candidates.ts";
 
 const NAMES: Record<Language, string> = { js: "JavaScript", python: "Python", go: "Go", rust: "Rust", jvm: "Java" };
-const CURE = "If there are some, add them with: overseer-mcp checks add test -- COMMAND";
+const CURE = "If there are some, add them under a new name: overseer-mcp checks add NAME -- COMMAND";
 
 const languageOf = ({ steps }: Candidate): Language | undefined =>
   steps.map((step) => (toolOf(step)?.prose ? undefined : toolOf(step)?.language)).find(Boolean);
