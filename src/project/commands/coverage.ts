@@ -1,8 +1,9 @@
 // Whether a check looks at a source file at all. In doubt it does.
 
-import { basename, dirname, extname } from "node:path";
+import { basename, dirname, extname, posix } from "node:path";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { type Folder, perFolder } from "../folder.ts";
+import { listsFile } from "../formats/tsconfig.ts";
 import { compilesNoFile, tsconfigOf } from "./compilers.ts";
 import type { Step } from "./steps.ts";
 import { isGlue, type Language, toolOf } from "./tools.ts";
@@ -83,6 +84,19 @@ function readsFolder(step: Step, folder: Folder): boolean {
   return scopesOf(step).some((scope) => (descends && isWithin(folder, scope)) || dependsOn(projectOf(scope), project));
 }
 
+/** In its own project, a linter or a type checker of JavaScript or Python looks only where it is pointed. */
+function isPointedAway(step: Step, file: string, folder: Folder): boolean {
+  const { kind = "test", language = "" } = toolOf(step) ?? {};
+  const config = tsconfigOf(step);
+  const from = config?.folder ?? step.folder;
+  if (kind === "test" || !/^(?:js|python)$/.test(language) || projectOf(folder) !== projectOf(from)) return false;
+  const path = posix.relative(from.dir, file);
+  if (config) return !listsFile(config, path);
+  const operands = step.words.slice(1).map((word) => posix.normalize(word));
+  const hasFilesOrGlobs = operands.some((word) => word === path || /[*{]/.test(word));
+  return !hasFilesOrGlobs && !scopesOf(step).some((scope) => isWithin(folder, scope));
+}
+
 export const isSourceFile = (file: string): boolean =>
   [...Object.values(EXTENSIONS), OTHER_SOURCE].some((pattern) => pattern.test(extname(file)));
 
@@ -93,5 +107,5 @@ export function coversFile(steps: Step[], file: string): boolean {
   if (!isSourceFile(file) || !folder) return true;
   return steps
     .filter((step) => !isGlue(step) && !compilesNoFile(step))
-    .some((step) => readsLanguage(step, extension) && readsFolder(step, folder));
+    .some((step) => readsLanguage(step, extension) && readsFolder(step, folder) && !isPointedAway(step, file, folder));
 }

@@ -1,4 +1,5 @@
-import { dirname, join } from "node:path";
+import { dirname, join, normalize } from "node:path";
+import picomatch from "picomatch";
 import * as v from "valibot";
 import type { Folder } from "../folder.ts";
 import { Table, Texts } from "./manifest.ts";
@@ -46,6 +47,15 @@ export function tsconfigAt(from: Folder, path: string, depth = 0): Tsconfig | un
 
 export function hasSources({ files, include }: Tsconfig): boolean {
   return !(files || include) || Boolean(files?.length || include?.length);
+}
+
+/** `path` counts from its folder. The compiler also reads what the listed files import. */
+export function listsFile({ files, include = files ? [] : ["."], exclude = [] }: Tsconfig, path: string): boolean {
+  const matches = (pattern: string): boolean => {
+    const glob = normalize(pattern.replace(/^\$\{configDir\}/, ".")).replace(/\/$/, "");
+    return glob === "." || picomatch([glob, `${glob}/**`], { dot: true })(path);
+  };
+  return Boolean(files?.some(matches)) || (include.some(matches) && !exclude.some(matches));
 }
 
 export function referencesOf({ folder, references = [] }: Tsconfig): Tsconfig[] {
