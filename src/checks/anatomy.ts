@@ -19,10 +19,14 @@ export interface Anatomy {
   /** It throws away every exit code that could say something. */
   cannotFail: boolean;
   compilesNothing: boolean;
+  /** It runs a script that has nothing but `echo` and the like. */
+  onlyPrints: boolean;
   installation?: Installation;
   /** The folder of a package in another worktree, to which its imports would lead. */
   foreignPackage?: string;
 }
+
+const isScript = (way: Step["via"][number]): boolean => typeof way !== "string";
 
 /** It is read anew for each run, since an edit may change any script. */
 export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir: string }): Promise<Anatomy> {
@@ -64,6 +68,7 @@ export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir
     hasOtherTools: others.length > 0,
     hasMutedTool: others.some(({ muted }) => muted),
     cannotFail: steps.some((step) => step.muted && !isUtility(step)) && !all.some(canFail),
+    onlyPrints: steps.length === 0 && !all.some(canFail) && all.some(({ via }) => via.some(isScript)),
     compilesNothing: steps.length > 0 && steps.every(compilesNoFile),
   };
 }

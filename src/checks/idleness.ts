@@ -59,6 +59,8 @@ export function doubtOn(anatomy: Anatomy, lines: string[]): Doubt | undefined {
     const note = "It looks at no file, as its tsconfig lists none.";
     return { note, cure: "Use tsc --build, or --project with a tsconfig that has the files." };
   }
+  if (anatomy.onlyPrints)
+    return { note: "It does no work, as its script only prints.", cure: "Have the script run what it is named for." };
   if (anatomy.cannotFail) {
     const note = "It cannot fail, as its script throws the exit code away.";
     return { note, cure: "Join its commands with &&, use set -o pipefail before a pipe, and leave out --exit-zero." };
