@@ -54,7 +54,14 @@ export const StoredRun = v.object({
    * `void` had its files change under it, and `unfit` could not do its work.
    */
   end: v.picklist(["passed", "failed", "killed", "cancelled", "void", "unfit"]),
-  faults: v.array(v.object({ file: v.string(), what: v.string(), kind: v.optional(v.picklist(["test", "load"])) })),
+  faults: v.array(
+    v.object({
+      file: v.string(),
+      what: v.string(),
+      kind: v.optional(v.picklist(["test", "load"])),
+      says: v.optional(v.string()),
+    }),
+  ),
   tests: v.optional(TestCounts),
   /** The sum of its tests' times, also of those that came from the runner's cache. */
   testsMs: v.optional(v.number()),
@@ -102,6 +109,8 @@ export interface RunOutput {
   /** Only a refusal has kept it from a result. Such a check is turned on, so that the user can widen it. */
   isConfinedOut?: boolean;
   rest?: Rest;
+  /** Its errors are of a kind that keeps others from being found. */
+  mayHideOthers?: boolean;
   traces?: Traces;
   /** A caller has had it. */
   isReceived?: boolean;

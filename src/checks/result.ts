@@ -76,7 +76,7 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
       lastLines,
       note,
       cure,
-      hasGap: (whole ?? run).hasGap,
+      hasGap: (whole ?? run).hasGap || (whole ?? run).output?.mayHideOthers,
       errors,
     };
   }

@@ -17,6 +17,7 @@ import { type Aftermath, type Confined, confine } from "./confine/confine.ts";
 import { despiteRefusals } from "./confine/ruling.ts";
 import { type Exit, environmentFor, execute } from "./execute.ts";
 import { concludeWithRest, type Work, workFor } from "./follow-up.ts";
+import { hidesOthers } from "./hidden-errors.ts";
 import { commandOf, historyOf } from "./history.ts";
 import { withPhonyTargets } from "./idleness.ts";
 import { cureFor } from "./mishaps.ts";
@@ -48,6 +49,7 @@ interface Performed {
   exit?: Exit;
   report?: TestReport;
   aftermath?: Aftermath;
+  mayHideOthers?: boolean;
 }
 
 export class Run {
@@ -142,7 +144,9 @@ export class Run {
       const mayLackPackages = !last || last.faults.some(({ kind }) => kind === "load");
       const concluded = await concludeWithRest({ home, request, anatomy, exit, report, mayLackPackages }, check);
       const conclusion = despiteRefusals(name, concluded, exit, aftermath);
-      return { exit, report, aftermath, conclusion };
+      const { errors = [] } = conclusion;
+      const mayHideOthers = errors.length > 0 && hidesOthers(errors, anatomy, exit.lines);
+      return { exit, report, aftermath, conclusion, mayHideOthers };
     } finally {
       confined?.close();
       rmSync(scratch, { recursive: true, force: true });
@@ -205,6 +209,7 @@ export class Run {
         errors,
         warnings,
         traces,
+        mayHideOthers: performed.mayHideOthers || begun?.output?.mayHideOthers,
         ...said,
       },
     };

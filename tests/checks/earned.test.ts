@@ -160,3 +160,11 @@ test("a checkout that is moved during the finish is not checked", async () => {
   write(`${s.dir}-moved`, { go: "" });
   expect(line(await finished)).toStartWith("overseer-mcp: not checked: ");
 });
+
+test("what an old syntax error or an old file that does not load keeps from being seen is not checked", async () => {
+  const s = await openSuite({ ...TYPESCRIPT, "old.ts": "const a = (;", "test/old.test.js": "require('./gone');" });
+  await add(s, "types", "--", npmBin("tsc"));
+  const { edit, finish } = agent(s, "one", WAITS);
+  await edit("a.ts", wrong("a"));
+  expect(line(await finish())).toMatch(/not checked: the rest of test .*, the rest of types /);
+});
