@@ -13,6 +13,8 @@ export interface Fault {
   what: string;
   /** A runner's report has it: as a test that failed, or as a file or package whose tests did not run. */
   kind?: "test" | "load";
+  /** Of a test, a digest of its message. It is no part of its identity, and only tells it again under a new name. */
+  says?: string;
 }
 
 export const PLACELESS: Fault = { file: "", what: "failing" };

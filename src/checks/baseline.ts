@@ -1,6 +1,6 @@
 // Enters a check's standing errors in the ledger, beside the runs that show when each came.
 
-import { keysOf } from "../blame/error-id.ts";
+import { faultOf, keysOf } from "../blame/error-id.ts";
 import { enterStanding, type Sighting } from "../blame/first-seen.ts";
 import type { Entry, Lane } from "../blame/model.ts";
 import type { Reported } from "../blame/reported.ts";
@@ -8,11 +8,29 @@ import type { CheckSet } from "./check-set.ts";
 import type { Check } from "./config.ts";
 import { commandOf } from "./history.ts";
 import { withTestsRecognised } from "./history-v1.ts";
-import { hasResult, type RunRecord, sightingOf } from "./record.ts";
+import { hasResult, keysIn, type RunRecord, sightingOf } from "./record.ts";
 import type { Failing, Standing } from "./standing.ts";
 
 /** One request asks several times, and a linter may have thousands of errors. */
 const entered = new WeakMap<RunRecord, { state: string; errors: Reported[] }>();
+
+/** A failing test that is gone, while one of a new name fails in its file with the same words, has only been renamed. */
+function withTestsRenamed(run: RunRecord, failing: Failing[]): RunRecord {
+  const [known, standing] = [keysIn(run), new Set(failing.map(({ key }) => key))];
+  const keys = [...known];
+  const fresh = failing.filter(({ key, fault }) => fault.says !== undefined && !known.has(key));
+  if (fresh.length === 0) return run;
+  const faults = run.faults.map((fault, index) => {
+    if (standing.has(keys[index] ?? "")) return fault;
+    const heir = fresh.find((one) => one.fault.file === fault.file && one.fault.says === fault.says);
+    const names = heir?.run.output?.traces?.tests?.get(fault.file)?.keys() ?? [];
+    if (!heir || [...names].some((test) => faultOf(fault.file, { test, message: "" }).what === fault.what))
+      return fault;
+    fresh.splice(fresh.indexOf(heir), 1);
+    return heir.fault;
+  });
+  return { ...run, faults };
+}
 
 /** All runs that may show when some errors came, but for those that are to be judged. */
 function baselinesOf(
@@ -24,7 +42,7 @@ function baselinesOf(
   const sightings = (runs: RunRecord[]): Sighting[] =>
     runs
       .filter((run) => run.kind !== "retry" && hasResult(run) && !isOwn(run))
-      .map((run) => sightingOf(withTestsRecognised(run, failing)));
+      .map((run) => sightingOf(withTestsRenamed(withTestsRecognised(run, failing), failing)));
   const { runs } = store.historyOf(check);
   const own = sightings(runs);
   const elsewhere = store.elsewhere(check).flatMap((history) => sightings(history.runs));

@@ -15,6 +15,7 @@ import { countsIn } from "./reports.ts";
 import type { Failure, TestReport } from "./runners/runner.ts";
 import { WAS_KILLED } from "./runners/wording.ts";
 
+const MAX_SUBTESTS = 1000;
 const NO_TESTS = "It found no tests.";
 const KILLED = "Something else killed it, as the system does when it runs out of memory. Check again.";
 
@@ -51,10 +52,17 @@ function reportedErrors({ tests, loadFailures }: TestReport, home: string): RunE
     const fault = isBuildError ? faultOf(file, { code, message }) : { file, what };
     return { fault: { ...fault, kind: "load" }, diagnostic, message: `${file}: ${message}` };
   });
-  const failed = tests.flatMap(({ file, name, status, failure = { message: "The test failed" } }): RunError[] => {
+  const failed = tests.flatMap((test): RunError[] => {
+    const { file, name, status, failure = { message: "The test failed" }, failedSubtests = 1 } = test;
     if (status !== "failed") return [];
-    const fault = { ...faultOf(file ?? "", { test: name, message: "" }), kind: "test" } as const;
-    return [{ fault, diagnostic: diagnosticOf(failure, file, name), test: name, message: failure.message }];
+    const fault = {
+      ...faultOf(file ?? "", { test: name, message: "" }),
+      kind: "test",
+      says: digestOf("", failure.message),
+    } as const;
+    const error = { fault, diagnostic: diagnosticOf(failure, file, name), test: name, message: failure.message };
+    // A subtest's label may differ from run to run, so one more failure is told by the count.
+    return Array(Math.min(failedSubtests, MAX_SUBTESTS)).fill(error);
   });
   return [...unloaded, ...failed];
 }

@@ -125,6 +125,24 @@ test.skipIf(!python)("a new failure of pytest's is told beside an old one, thoug
   expect(told).not.toContain("test_old");
 });
 
+test.skipIf(!python).each(["unittest", "pytest"])(
+  "one more failing subtest of %s is told beside an old one",
+  async (runner) => {
+    const prices = `import unittest, price
+class Prices(unittest.TestCase):
+    def test_each(self):
+        for wanted in (1, 9):
+            with self.subTest(wanted=wanted): self.assertEqual(price.PRICE, wanted)
+`;
+    const files = { "price.py": "PRICE = 1\n", "test_price.py": prices };
+    const { edit, finish } = await openChecked(files, [python, "-m", runner]);
+    await edit("price.py", "PRICE = 2\n");
+    expect(reason(await finish())).toMatch(/Errors from your edits.*Failing subtests: \(wanted=1\), \(wanted=9\)/s);
+    await edit("price.py", "PRICE = 1 + 0\n");
+    expect(line(await finish())).toBe("overseer-mcp: still fails: test (1 error, not from these edits).");
+  },
+);
+
 test.skipIf(!python)("a test during which the system kills the runner is nobody's error", async () => {
   const files = { ...PRICES, Makefile: "check:\n\tpytest\n" };
   const { edit, finish } = await openChecked(files, ["make", "check"], pathWith(python));

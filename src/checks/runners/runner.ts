@@ -20,6 +20,8 @@ export interface TestResult {
   /** What it takes to run, also if this result came from the runner's cache. */
   ms?: number;
   failure?: Failure;
+  /** How many of its subtests have failed, where they have no results of their own. */
+  failedSubtests?: number;
 }
 
 /** A file or a package that did not load or compile, or that ended its process. It may hide any number of tests. */

@@ -4,10 +4,13 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Places } from "../../../diagnostics/places.ts";
 import { readPython } from "../../../diagnostics/report.ts";
+import { listSome } from "../../../output/budget.ts";
 import { filesIn, linesOf, mergedReport, ReportGap } from "../report-files.ts";
 import type { Failure, RunSetting, TestReport, TestResult } from "../runner.ts";
 import { endedMessage, failureOf } from "../wording.ts";
 import { foreignNote } from "../worktrees.ts";
+
+const MAX_LABELS = 5;
 
 /** A test, or without a name a file. */
 interface Subject {
@@ -18,6 +21,8 @@ interface Subject {
   traceback?: string;
   /** What the runner says of a failure that has no traceback. */
   message?: string;
+  /** The labels of the subtests that have failed. */
+  subtests?: string[];
 }
 
 type Event =
@@ -40,9 +45,14 @@ function addStart(path: string, report: TestReport, places: Places, lines: strin
     if (file) report.fileMs.set(file, (report.fileMs.get(file) ?? 0) + ms);
   };
   const addFailure = (subject: Subject, ms?: number): void => {
-    const { file, name } = subject;
+    const { file, name, subtests = [] } = subject;
     const failure = failureIn(subject, places);
-    if (name) report.tests.push({ file, name, status: "failed", ms, failure });
+    if (subtests.length > 1) {
+      const labels = `Failing subtests: ${listSome(subtests, MAX_LABELS)}`;
+      failure.detail = [failure.detail, labels].filter(Boolean).join("\n");
+    }
+    if (name)
+      report.tests.push({ file, name, status: "failed", ms, failure, failedSubtests: subtests.length || undefined });
     else report.loadFailures.push({ file: file ?? ".", ...failure });
   };
   let running: Subject | undefined;

@@ -100,6 +100,9 @@ class Reporter:
         is_result = not is_subtest and (report.skipped or (report.passed and report.when == "call"))
         if test.get("status") != "failed" and (report.failed or is_result):
             test.update(self.facts_of(report), status=report.outcome)
+        if is_subtest and report.failed:
+            label = (report.head_line or "").partition(" ")[2]
+            test.setdefault("subtests", []).append(label[: reports.MAX_LABEL])
         # A worker of xdist's that has crashed reports no more of its test.
         if report.when == "???":
             self.pytest_runtest_logfinish(report.nodeid)

@@ -9,6 +9,7 @@ from functools import lru_cache
 from overseer_mcp_start import HOME, is_own
 
 MAX_TEXT = 4000
+MAX_LABEL = 60
 MAX_FRAMES = 20
 MAX_CAUSES = 3
 # In a list, where libraries that freeze the time do not look for it.

@@ -127,6 +127,9 @@ class Listener:
     def addSubTest(self, test, subtest, err):
         if err:
             self.addError(test, err)
+        if err and self.test:
+            label = subtest.id().replace(test.id(), "", 1).strip()
+            self.test.setdefault("subtests", []).append(label[: reports.MAX_LABEL])
 
     def addUnexpectedSuccess(self, test):
         self.settle(test, status="failed", message="The test passed, though it is expected to fail")
