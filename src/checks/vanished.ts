@@ -2,10 +2,12 @@
 
 import { isCovered } from "../blame/first-seen.ts";
 import type { Entry } from "../blame/model.ts";
-import { editsIn, stretchesOf } from "../blame/timeline.ts";
+import { changedBy, editsIn, stretchesOf } from "../blame/timeline.ts";
 import {
   areAlike,
   bodyOf,
+  disarming,
+  extendsTitle,
   isCommentedAway,
   isSetAside,
   isSetting,
@@ -18,6 +20,7 @@ import type { Environment } from "../tasks/environment.ts";
 import { entryAtItsTime } from "./baseline.ts";
 import type { CheckSet } from "./check-set.ts";
 import type { Check } from "./config.ts";
+import { readerOf } from "./coverage.ts";
 import { hasResult, isWholeResult, keysIn, type RunRecord, type TestCounts } from "./record.ts";
 import { type Failing, failingIn } from "./standing.ts";
 import { Past, wouldHave } from "./traces.ts";
@@ -26,7 +29,20 @@ import { Past, wouldHave } from "./traces.ts";
 const MAX_ENDED = 200;
 const TEST_FILE = /(?:^|[/_.-])(?:tests?|specs?|__tests__)(?:[/_.-]|$)|Tests?\.\w+$/;
 
-export type How = "skipped" | "deleted" | "no longer collected" | "silenced by a comment" | "silenced by a setting";
+export type How =
+  | "skipped"
+  | "deleted"
+  | "no longer collected"
+  | "marked as expected to fail"
+  | "cut short"
+  | "silenced by a comment"
+  | "silenced by a setting";
+
+/** An error that the files as they are do not show. */
+interface Ended extends Failing {
+  /** Its test has run again, without this failure. */
+  hasRun?: boolean;
+}
 
 export interface Vanished extends Failing {
   check: string;
@@ -64,8 +80,14 @@ class Retrospect {
     this.#since = since;
     this.#past = new Past(home, editsIn(ledger.edits, check.paths));
     this.#present = runs.filter(isSound);
-    this.#earlier = earlier.filter((run) => isSound(run) && run.fingerprint.content !== checks.contentOf(check));
     const stretches = stretchesOf(editsIn(ledger.edits, check.paths), checks.contentOf(check) ?? "");
+    // A result that was reused since the edits began speaks for the time at which its content came back.
+    const atItsUse = (run: RunRecord): RunRecord => {
+      const used = stretches.find(({ content, from }) => content === run.fingerprint.content && from >= since);
+      return used && run.at < since && run.end === "failed" ? { ...run, at: used.from } : run;
+    };
+    const others = earlier.filter((run) => isSound(run) && run.fingerprint.content !== checks.contentOf(check));
+    this.#earlier = others.flatMap((run) => [...new Set([run, atItsUse(run)])]).sort((a, b) => a.at - b.at);
     const began = stretches.find(({ from }) => from < since)?.content;
     const wholes = [...earlier, ...runs].filter((run) => isWholeResult(run) && run.at < since);
     this.#base = wholes.findLast(({ fingerprint }) => fingerprint.content === began);
@@ -73,8 +95,8 @@ class Retrospect {
 
   async losses(): Promise<Losses> {
     const vanished: Vanished[] = [];
-    for (const error of this.#ended()) {
-      const how = await this.#fateOf(error);
+    for (const { hasRun, ...error } of this.#ended()) {
+      const how = await (hasRun ? this.#disarmingOf(error) : this.#fateOf(error));
       const entry = how && entryAtItsTime(this.#checks, this.#check, error);
       if (how) vanished.push({ ...error, check: this.#check.name, how, entry });
     }
@@ -87,16 +109,16 @@ class Retrospect {
     };
   }
 
-  /** The errors that stood before the edits or have been seen since, and that no later run has had or seen pass. */
-  #ended(): Failing[] {
+  /** The errors that stood before the edits or have been seen since, and that no run on the present files has. */
+  #ended(): Ended[] {
     const base = this.#base ?? this.#earlier.findLast((run) => isWholeResult(run) && run.at < this.#since);
     const from = this.#base ? this.#since : (base?.at ?? 0);
     // A pass that is reused is from before those errors, whose files have just been put back.
     const latestAt = this.#present.at(-1)?.at ?? Date.now();
     const runs = this.#earlier.filter((run) => (run === base || run.at >= from) && run.at < latestAt);
-    const open = new Map<string, Failing>();
+    const open = new Map<string, Ended>();
     for (const run of [...runs, ...this.#present]) {
-      for (const [key, error] of open) if (this.#isMendedIn(run, error)) open.delete(key);
+      for (const [key, error] of open) if (this.#hasRunIn(run, error)) open.set(key, { ...error, hasRun: true });
       for (const error of failingIn(run)) {
         if (this.#present.includes(run)) open.delete(error.key);
         // A retry knows none of the other tests of its file.
@@ -106,15 +128,31 @@ class Retrospect {
     return [...open.values()].filter(({ fault }) => fault.file !== "").slice(-MAX_ENDED);
   }
 
-  #isMendedIn(run: RunRecord, { fault, test = "" }: Failing): boolean {
+  #hasRunIn(run: RunRecord, { fault, test = "" }: Failing): boolean {
     const tests = run.output?.traces?.tests?.get(fault.file);
-    return run.kind !== "retry" && (fault.kind === "load" ? tests !== undefined : tests?.get(test) === "passed");
+    const hasRun = fault.kind === "load" ? tests !== undefined : (tests?.get(test) ?? "skipped") !== "skipped";
+    return run.kind !== "retry" && hasRun;
+  }
+
+  async #disarmingOf({ fault, test, run, diagnostic }: Failing): Promise<How | undefined> {
+    const from = Math.max(run.at, this.#since - 1);
+    if (test === undefined || !this.#isEditedAfter(from, (path) => path === fault.file)) return undefined;
+    const rewrites = await this.#past.since(run.at, run.output?.traces?.sources);
+    const own = rewrites.find(({ path }) => path === fault.file);
+    return own && disarming(own, test, diagnostic?.file === fault.file ? diagnostic.line : undefined);
+  }
+
+  #isEditedAfter(time: number, isSuch: (path: string) => boolean): boolean {
+    return this.#checks.place.ledger.edits.some((edit) => edit.time > time && isSuch(edit.path));
   }
 
   async #fateOf(error: Failing): Promise<How | undefined> {
     const { fault, run, diagnostic } = error;
     const hasEnded = this.#present.some((one) => hasResult(one) && isCovered(one.covers, fault.file));
     if (fault.kind === undefined && !hasEnded) return undefined;
+    const mayHide = (path: string): boolean => path === fault.file || isSetting(path);
+    // Whoever has put it out of sight did so before these edits.
+    if (this.#isEditedAfter(run.at, mayHide) && !this.#isEditedAfter(this.#since - 1, mayHide)) return undefined;
     const rewrites = await this.#past.since(run.at, run.output?.traces?.sources);
     const own = rewrites.find(({ path }) => path === fault.file);
     if (fault.kind !== undefined) return this.#fateOfTest(error, own, rewrites);
@@ -123,9 +161,10 @@ class Retrospect {
     const isAlone = rewrites.every(({ path }) => isSetting(path) || isMarkdown(path));
     const settings = rewrites.filter((rewrite) => isSetting(rewrite.path) && rewrite !== own);
     const isUntouched = !own || own.after.includes(own.before.split("\n")[diagnostic.line - 1] ?? "");
-    return isUntouched && settings.some((one) => isSetAside(one, diagnostic, isAlone))
-      ? "silenced by a setting"
-      : undefined;
+    if (!isUntouched || settings.length === 0) return undefined;
+    const isAside = settings.some((one) => isSetAside(one, diagnostic, isAlone));
+    const isRead = async (): Promise<boolean> => (await readerOf(this.#checks.place.home, this.#check))(fault.file);
+    return isAside || (isAlone && !(await isRead())) ? "silenced by a setting" : undefined;
   }
 
   async #fateOfTest(error: Failing, own: Rewrite | undefined, rewrites: Rewrite[]): Promise<How | undefined> {
@@ -135,7 +174,9 @@ class Retrospect {
     const isGone = own?.after === "";
     // A file that did not load or compile, and is still there, has been repaired.
     if (test === undefined && !(isGone && this.#isTestFile(fault.file))) return undefined;
-    const witness = this.#present.findLast((one) => wouldHave(one, fault.file));
+    // A command that used to report its tests may now pass without starting their runner.
+    const hasNoTests = (one: RunRecord): boolean => one.kind === "whole" && one.end === "passed" && !one.tests;
+    const witness = this.#present.findLast((one) => wouldHave(one, fault.file) || hasNoTests(one));
     // A test that fails anew may have kept those inside it from starting.
     const isShadowed = witness?.faults.some(({ file }, index) => {
       return file === fault.file && !keysIn(run).has([...keysIn(witness)][index] ?? "");
@@ -144,10 +185,30 @@ class Retrospect {
     const body = own && test !== undefined ? bodyOf(own.before, test) : undefined;
     if (this.#hasMoved(error, body, rewrites)) return undefined;
     const isDeleted = own && (isGone || (body !== undefined && !own.after.includes(body.slice(-40))));
-    const cameAfter = entryAtItsTime(this.#checks, this.#check, error)?.arrival.after ?? this.#since;
+    const arrival = entryAtItsTime(this.#checks, this.#check, error)?.arrival;
+    const cameAfter = arrival?.after ?? this.#since;
+    const isOwn = arrival?.after !== undefined && arrival.readUntil >= this.#since;
+    if (isOwn && (await this.#isUndone(error, Math.min(cameAfter + 1, this.#since)))) return undefined;
     const source = isGone ? own.before : (body ?? (own ? removedText(own) : ""));
     if (testsRemovedCode(source, await this.#codeSince(Math.min(cameAfter, this.#since)))) return undefined;
     return isDeleted ? "deleted" : "no longer collected";
+  }
+
+  /** Whether nothing is left of the edits from a time on that could have broken a test, or the test was only a draft. */
+  async #isUndone({ fault, run, test = "" }: Failing, time: number): Promise<boolean> {
+    const rewrites = await this.#past.since(time - 1);
+    const own = rewrites.find(({ path }) => path === fault.file);
+    if (!own || !TEST_FILE.test(own.path)) return false;
+    if (own.before === "" && own.after === "") return true;
+    const edits = editsIn(this.#checks.place.ledger.edits, this.#check.paths).filter((edit) => edit.time >= time);
+    if (changedBy(edits).every((path) => path === own.path)) return true;
+    const isNew = (name: string): boolean => bodyOf(own.before, name) === undefined;
+    const now = this.#present.findLast((one) => wouldHave(one, own.path))?.output?.traces?.tests?.get(own.path) ?? [];
+    const wasWrittenOut = bodyOf(run.output?.traces?.sources.get(own.path) ?? "", test) !== undefined;
+    const hasSuccessor = [...now].some(
+      ([name, status]) => status === "passed" && isNew(name) && !run.output?.traces?.tests?.get(own.path)?.has(name),
+    );
+    return wasWrittenOut && isNew(test) && hasSuccessor;
   }
 
   /** Whether it runs under another name or in another file. One that has yet to run gets the benefit of the doubt. */
@@ -159,7 +220,11 @@ class Retrospect {
       const known = run.output?.traces?.tests?.get(path);
       return [...(witness.output?.traces?.tests?.get(path) ?? [])].some(([name, status]) => {
         const isNew = known ? !known.has(name) : bodyOf(before, name) === undefined;
-        return isNew && status !== "skipped" && (name === test || areAlike(body, bodyOf(after, name)));
+        return (
+          isNew &&
+          status !== "skipped" &&
+          (name === test || extendsTitle(name, test ?? "") || areAlike(body, bodyOf(after, name)))
+        );
       });
     });
   }
