@@ -73,7 +73,8 @@ onHosts(["local"], "a real watcher, with no markers", (open) => {
 
   test.each(["tap", "spec"])("so does that of node --test (%s), until its test passes or is gone", async (reporter) => {
     const testOf = (name, value) => `require("node:test")("${name}", () => require("node:assert").ok(${value}));\n`;
-    const files = { "a.test.js": testOf("a", 'require("./lib.js")'), "b.test.js": testOf("b", true) };
+    const slow = 'require("node:test")("b", () => new Promise((end) => setTimeout(end, 900)));\n';
+    const files = { "a.test.js": testOf("a", 'require("./lib.js")'), "b.test.js": slow };
     const cmd = ["node", "--test", `--test-reporter=${reporter}`, "--watch"];
     const s = await open({ ...files, "lib.js": "module.exports = false;" }, ["watch", "--", ...cmd]);
     const after = async (changes) => s.json("await_build", { changed: await edit(s, changes), format: "summary" });

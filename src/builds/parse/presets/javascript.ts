@@ -164,7 +164,8 @@ export const JAVASCRIPT: Record<string, Preset> = {
   },
   "node-test": {
     alsoOnce: true,
-    signature: /^[#ℹ] duration_ms \d|^ *✖ .{1,500} \(\d+\.\d+ms\)\r?$/,
+    // Its first result shows it, so that a pause before the next file's is not taken for the end.
+    signature: /^[#ℹ] duration_ms \d|^ +duration_ms: \d+\.\d|^ *[✔✖] .{1,500} \(\d+\.\d+ms\)\r?$/,
     program: /^\S*node .*--watch/,
     trailer: /^[#ℹ] duration_ms \d/,
     startless: "any",
