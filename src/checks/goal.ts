@@ -52,18 +52,19 @@ export function needOf(goal: Goal, checks: CheckSet, choices: Choices, running: 
       ? undefined
       : { request: { kind: "part", part: goal.warming }, isSlow: true, isAwaited: false, hasParts: true };
   }
-  const withoutParts = plan({ ...situation, parts: [] }, { ...goal, depth: "whole" });
-  if (!withoutParts) return undefined;
   const isQuick = checks.isQuick(check);
+  // These very files failed before the edits, so a further run can tell only whether something else has mended that.
+  const hasFailedBefore = situation.runs.some(
+    (run) => run.end === "failed" && isWholeResult(run) && run.endedAt < (goal.editedSince ?? 0),
+  );
+  const retriesBefore = hasFailedBefore && !isQuick && goal.isUnasked ? 0 : goal.retriesBefore;
+  const withoutParts = plan({ ...situation, parts: [] }, { ...goal, retriesBefore, depth: "whole" });
+  if (!withoutParts) return undefined;
   const choice = isQuick || goal.isRerun || withoutParts.kind !== "whole" ? NO_PARTS : choices.of(check, env);
   if (!choice) return { isSlow: false, isAwaited: wait !== undefined, hasParts: false };
   const current = running?.signal.aborted ? undefined : running;
   const usual = checks.usualMs(check);
   const endsAt = (current?.task?.startedAt ?? Date.now()) + MARGIN * (usual ?? 0);
-  // These very files failed before the edits, so a further run can tell only whether something else has mended that.
-  const hasFailedBefore = situation.runs.some(
-    (run) => run.end === "failed" && isWholeResult(run) && run.endedAt < (goal.editedSince ?? 0),
-  );
   const isWorthWaiting =
     choice.isConcerned && !hasFailedBefore && (usual === undefined || endsAt <= (wait?.until ?? 0));
   const awaitsWhole = wait !== undefined && (wait.isForAll || isWorthWaiting);

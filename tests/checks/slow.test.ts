@@ -118,7 +118,7 @@ test("a run on content that has changed is stopped, and the stored pass of an un
   await until(async () => (await s.running()).length === 0);
 });
 
-test("a slow check that failed on these very files before the edits does not hold the finish", async () => {
+test("a slow check that failed on these very files before the edits is not run again", async () => {
   const s = await openSuite({ "limit.txt": "nine", "test/slow.test.js": testFile("slow", { far: SLOW }) });
   recordTime(s, 10_000);
   await s.check();
@@ -126,7 +126,7 @@ test("a slow check that failed on these very files before the edits does not hol
   const one = agent(s, "one", { flags: ["--wait", "80"] });
   await one.edit("sum.js", HARMLESS);
   await one.edit("sum.js", sum());
-  expect(line(await one.finish())).toContain("running: test");
+  expect(line(await one.finish())).toBe("overseer-mcp: still fails: test (1 error, not from these edits).");
 });
 
 test("`check` prints a part's failure while the whole run goes on", async () => {
