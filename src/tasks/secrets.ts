@@ -2,12 +2,15 @@
 
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { unescape as unescapeUrl } from "node:querystring";
+import { escape as escapeUrl, unescape as unescapeUrl } from "node:querystring";
 import { parseEnv } from "node:util";
 
 // PWD by itself is the shell's directory, and PASS is also in words such as BYPASS.
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(?:^|_)(?:PASS|AUTH|CREDS?|PAT)$|_PWD?$|PGPASS$/i;
-const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{0,200}:)[^\s/]{1,500}(?=@)/g;
+// People leave a slash in a password as it is. After a port, it begins the path.
+const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{0,200}:)(?:[^\s/]{1,500}|(?!\d*\/|[${])[^\s@"'?]{1,500})(?=@)/g;
+// Some loaders end a bare value at a #, and others do not.
+const BARE_WITH_HASH = /^(?:export )?(\w+)=([^\s"'#]*#\S*)/gm;
 const MAX_ENV_FILE = 1024 * 1024;
 // A shorter value is a setting such as "true", which would be masked all over a message.
 const MIN_LENGTH = 6;
@@ -15,18 +18,33 @@ const MAX_LENGTH = 4000;
 const MIN_PART = 4;
 const MASK = "[masked]";
 // Where a text has been shortened.
-const CUT = /(\[… \d+ [^\]]*…\]|…)/;
+const CUT = /(\[… \d+ [^\]]*…\]|…|\.{3})/;
 
 /** A program may print a URL's password by itself, decoded. */
 function passwordsIn(value: string): string[] {
   return (value.match(URL_PASSWORD) ?? []).flatMap((password) => [password, unescapeUrl(password)]);
 }
 
+/** As it is, as a string's literal in JSON and in Python, and in a URL. */
+const spellingsOf = (value: string): string[] => [
+  value,
+  JSON.stringify(value).slice(1, -1),
+  value.replace(/[\\']/g, "\\$&"),
+  value.replaceAll("\\", "\\\\"),
+  escapeUrl(value),
+];
+
 export function secretsIn(env: Record<string, string | undefined>): string[] {
   const lines = Object.entries(env).flatMap(([name, value = ""]) =>
     SECRET_NAME.test(name) ? value.split("\n") : passwordsIn(value),
   );
-  return lines.filter((line) => line.trim().length >= MIN_LENGTH).map((line) => line.slice(0, MAX_LENGTH));
+  const values = lines.filter((line) => line.trim().length >= MIN_LENGTH).map((line) => line.slice(0, MAX_LENGTH));
+  return [...new Set(values.flatMap(spellingsOf))];
+}
+
+function secretsOfEnvFile(text: string): string[] {
+  const bare = [...text.matchAll(BARE_WITH_HASH)].map(([, name, value]) => [name, value]);
+  return [...secretsIn({ ...parseEnv(text) }), ...secretsIn(Object.fromEntries(bare))];
 }
 
 /** The secrets in the `.env*` files of some folders. */
@@ -46,7 +64,7 @@ export function secretsOfEnvFiles(folders: string[]): string[] {
     orNone(() => {
       const stats = statSync(path);
       // Reading a FIFO, as some password managers put there, would never end.
-      return stats.isFile() && stats.size <= MAX_ENV_FILE ? secretsIn({ ...parseEnv(readFileSync(path, "utf8")) }) : [];
+      return stats.isFile() && stats.size <= MAX_ENV_FILE ? secretsOfEnvFile(readFileSync(path, "utf8")) : [];
     }),
   );
 }

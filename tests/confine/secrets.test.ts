@@ -22,3 +22,13 @@ test("variables and entries of .env files are masked by their names, and passwor
   const harmless = "123456 /a/folder always http://localhost:3000/@vite/client git@host:a/b";
   expect(mask(harmless, secrets)).toBe(harmless);
 });
+
+test.each([
+  ["API_TOKEN=sk-0123456789abcdefghij", "'sk-0123...cdefghij' == 'x'", "'[masked]...[masked]' == 'x'"],
+  ["SMTP_PASSWORD=hash#tail77", "got hash#tail77", "got [masked]"],
+  [String.raw`DB_PASS='back\slash"77'`, String.raw`'back\\slash"77' "back\\slash\"77"`, `'[masked]' "[masked]"`],
+  ["DB_PASS=a+b/c=77", "?p=a%2Bb%2Fc%3D77", "?p=[masked]"],
+  ["", "postgres://u:sl/ash99@db/app", "postgres://u:[masked]@db/app"],
+])("with %j, %j is masked", (file, printed, shown) => {
+  expect(mask(printed, secretsOfEnvFiles([project({ ".env": file })]))).toBe(shown);
+});
