@@ -89,6 +89,8 @@ export interface Traces {
   /** How each test ended, in the files that have been edited or have had errors. Absent without a report. */
   tests?: Map<string, Map<string, TestResult["status"]>>;
 }
+  /** A test that is not among those may have passed all the same. */
+  isAbridged?: boolean;
 
 /** What a run has printed. It stays in memory. */
 export interface RunOutput {

@@ -34,6 +34,7 @@ export function withReports(
         tests: reports.flatMap(({ tests }) => tests),
         loadFailures: reports.flatMap(({ loadFailures }) => loadFailures),
         fileMs: new Map(reports.flatMap(({ fileMs }) => [...(fileMs ?? [])])),
+        unlisted: reports.find(({ unlisted }) => unlisted)?.unlisted,
         gap: reports.find(({ gap }) => gap)?.gap,
         unfit: reports.find(({ unfit }) => unfit)?.unfit,
       };
@@ -41,8 +42,8 @@ export function withReports(
   };
 }
 
-export function countsIn({ tests }: TestReport): TestCounts {
-  const counts = { passed: 0, failed: 0, skipped: 0 };
+export function countsIn({ tests, unlisted }: TestReport): TestCounts {
+  const counts = { passed: 0, failed: 0, skipped: 0, ...unlisted };
   for (const { status } of tests) counts[status]++;
   return counts;
 }

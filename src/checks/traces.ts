@@ -40,14 +40,15 @@ export function tracesOf({ home, tree, edits, errors, report, earlier }: Seen): 
   const tests: NonNullable<Traces["tests"]> = new Map();
   for (const { file = "", name, status } of report.tests)
     if (inPlay.has(file)) remembered(tests, file, () => new Map()).set(name, status);
-  return { sources, tests };
+  return { sources, tests, isAbridged: report.unlisted !== undefined };
 }
 
 /** Whether a run would have had this file's tests, if there were any. */
 export function wouldHave({ kind, hasGap, faults, output }: RunRecord, file: string): boolean {
   const isUnloaded = faults.some((fault) => fault.kind === "load" && isCovered([fault.file], file));
   const isAsked = kind === "whole" ? !output?.request.after : isCovered(output?.request.part?.covers, file);
-  return kind !== "retry" && output?.traces?.tests !== undefined && isAsked && !hasGap && !isUnloaded;
+  const isListed = output?.traces?.tests !== undefined && !output.traces.isAbridged;
+  return kind !== "retry" && isListed && isAsked && !hasGap && !isUnloaded;
 }
 
 /** Reads what files held at earlier times. Where git never had that, the file as it is committed has to do. */

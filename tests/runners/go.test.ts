@@ -1,6 +1,8 @@
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import assert from "node:assert";
 import { join } from "node:path";
 import { tool } from "../../scripts/toolbox.ts";
+import { countsIn } from "../../src/checks/reports.ts";
 import { go } from "../../src/checks/runners/compiled/go.ts";
 import { filesIn } from "../../src/checks/runners/report-files.ts";
 import { project } from "../support/system.ts";
@@ -30,6 +32,19 @@ func TestLater(t *testing.T) { t.Skip() }`,
 };
 
 describe.skipIf(!program)("go test", () => {
+  test("subtests beyond the limit are counted, and those that fail are still told", async () => {
+    const corpus = `func TestCorpus(t *testing.T) {
+	for i := 0; i < 50010; i++ {
+		t.Run(fmt.Sprint(i), func(t *testing.T) { if i == 50005 { t.Error("bad input") } else if i == 50006 { t.Skip() } })
+	}
+}`;
+    const home = project({ ...MODULE, "a_test.go": goFile("a", corpus, "fmt") });
+    const { report = assert.fail() } = await runWith(go, home, "go test ./...", { env });
+    expect([report.gap, report.tests.length]).toEqual([undefined, 50_002]);
+    expect(countsIn(report)).toEqual({ passed: 50_008, failed: 2, skipped: 1 });
+    expect(report.tests.at(-1)).toMatchObject({ name: "TestCorpus/50005", failure: { message: "bad input" } });
+  });
+
   test.each([
     ["go test ./...", /^ok {2}\texample.com\/shop\/tax/m, /quiet|=== RUN/],
     ["make test", /=== RUN {3}TestRate/, /"Action"/],

@@ -36,6 +36,8 @@ export interface LoadFailure extends Failure {
 export interface TestReport {
   tests: TestResult[];
   loadFailures: LoadFailure[];
+  /** Further tests that are only counted, as there are too many. */
+  unlisted?: { passed: number; skipped: number };
   /** What each test file takes with its loading and its set-up, where the runner says more than its tests' times. */
   fileMs?: Map<string, number>;
   /** A sentence on why tests may be missing: the runner stopped early, or its report is cut short, damaged or too large. */

@@ -19,6 +19,15 @@ style == "json" { print }
 
 { action = field($0, "Action"); package = field($0, "Package"); test = field($0, "Test"); key = package " " test }
 
+# A corpus for fuzzing makes a subtest of each input. Beyond a limit, those that do not fail are only counted.
+action == "run" && index(test, "/") && ++subtests > max_subtests { unlisted[key] }
+key in unlisted && action != "output" {
+  if (action ~ /^(pass|skip)$/) tally[package, action]++
+  if (action !~ /^(pass|skip|fail)$/) { held[key, ++count_of[key]] = $0; next }
+  delete unlisted[key]
+  if (action != "fail") { release(key, 0); next }
+}
+
 action == "output" {
   if (style == "verbose") show($0)
   # When a test exits with 0, the package's closing line comes under that test's name.
@@ -35,6 +44,8 @@ action ~ /^(pass|fail|skip)$/ {
     for (other in count_of) if (other != key && index(other, key) == 1) unfinished[other]
     for (other in unfinished) release(other, action == "fail")
     split("", unfinished)
+    if ((package, "pass") in tally || (package, "skip") in tally)
+      printf "{\"Action\":\"unlisted\",\"Passed\":%d,\"Skipped\":%d}\n", tally[package, "pass"], tally[package, "skip"] > report
     if (action != "fail" && style == "brief") show(held[key, count_of[key]])
   }
   release(key, action == "fail")

@@ -18,6 +18,9 @@ interface Event {
   Elapsed?: number;
   ImportPath?: string;
   FailedBuild?: string;
+  /** Of our own event `unlisted`. */
+  Passed?: number;
+  Skipped?: number;
 }
 
 const STATES: Record<string, Test["state"]> = {
@@ -65,6 +68,10 @@ class Start {
   take(event: Event): void {
     const { Action: action, Package: importPath, Output: output = "", ImportPath: built } = event;
     if (built) this.#builds.set(built, (this.#builds.get(built) ?? "") + output);
+    if (action === "unlisted") {
+      const { passed = 0, skipped = 0 } = this.report.unlisted ?? {};
+      this.report.unlisted = { passed: passed + (event.Passed ?? 0), skipped: skipped + (event.Skipped ?? 0) };
+    }
     if (!importPath) return;
     const run = remembered(this.runs, importPath, (): PackageRun => ({ tests: [], latest: new Map(), output: "" }));
     // When a test exits with 0, Go gives the package's last events that test's name.

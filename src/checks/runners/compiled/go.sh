@@ -95,5 +95,5 @@ fi
 [ ! -e "$scratch/rerun" ] || set -- -count=1 "$@"
 
 { "$real" test -json $packages "$@"; echo $? >"$start/code"; } |
-  report=$start/events awk -v style=$style -f "$scratch/events.awk"
+  report=$start/events awk -v style=$style -v max_subtests=50000 -f "$scratch/events.awk"
 exit "$(cat "$start/code")"
