@@ -62,7 +62,8 @@ export const TOOL_OUTPUT = anyOf(
   "",
   /(?:^|\/)(?:__pycache__|node_modules|htmlcov|\.\w+_cache|\.hypothesis|\.turbo|\.nyc_output|\.tox|[^/]+\.egg-info)\//,
   /(?:^|\/)target\/(?:debug\/|release\/|tmp\/|classes\/|test-classes\/|surefire|maven-|generated-|\.rustc_info|CACHEDIR)/,
-  /(?:^|\/)coverage\/(?:lcov|tmp\/|\.tmp\/|(?:base|block-navigation|prettify|sorter)\.|.*\.(?:html|json|xml|png)$)/,
+  /(?:^|\/)coverage\/(?:lcov|tmp\/|\.tmp\/|(?:base|block-navigation|prettify|sorter|favicon|sort-arrow-sprite|clover)\.)/,
+  /(?:^|\/)coverage\/(?:(?:coverage|cobertura)[\w-]*\.(?:json|xml)|(?:.*\/)?(?:index|[^/]+\.\w+)\.html)$/,
   /(?:^|\/)(?:\.coverage|\.eslintcache|coverage\.(?:xml|out)|junit\.xml)$|\.(?:tsbuildinfo|o|pyc|class|gcda|gcno)$/,
 );
 
