@@ -46,6 +46,8 @@ export interface Finding {
   isRunning?: boolean;
   /** Its failure has kept some of it from running. */
   hasGap?: boolean;
+  /** Sentences on what confinement has refused a check, where that may explain its errors or its skipped tests. */
+  refusal?: string;
   /** What an agent can do so that it gets a result. */
   cure?: string;
   /** A check that was to be turned on, and is not. */

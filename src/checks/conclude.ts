@@ -31,7 +31,10 @@ export interface Evidence {
 
 export type Conclusion = Pick<RunRecord, "end" | "tests" | "hasGap"> &
   Partial<
-    Pick<RunOutput, "errors" | "warnings" | "lastLines" | "note" | "cure" | "isUnfit" | "isConfinedOut" | "rest">
+    Pick<
+      RunOutput,
+      "errors" | "warnings" | "lastLines" | "note" | "cure" | "isUnfit" | "isConfinedOut" | "mayBeRefused" | "rest"
+    >
   >;
 
 function diagnosticOf(

@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { type Fault, keysOf } from "../blame/error-id.ts";
 import type { Sighting } from "../blame/first-seen.ts";
 import type { Diagnostic } from "../diagnostics/diagnostics.ts";
+import type { Attempts } from "./confine/refusals.ts";
 import type { Part } from "./likely/part.ts";
 import type { TestResult } from "./runners/runner.ts";
 
@@ -88,9 +89,9 @@ export interface Traces {
   sources: Map<string, string>;
   /** How each test ended, in the files that have been edited or have had errors. Absent without a report. */
   tests?: Map<string, Map<string, TestResult["status"]>>;
-}
   /** A test that is not among those may have passed all the same. */
   isAbridged?: boolean;
+}
 
 /** What a run has printed. It stays in memory. */
 export interface RunOutput {
@@ -110,10 +111,13 @@ export interface RunOutput {
   isUnfit?: boolean;
   /** Only a refusal has kept it from a result. Such a check is turned on, so that the user can widen it. */
   isConfinedOut?: boolean;
+  /** Its failure, or its skipped tests, may come from a refusal. The note names that. */
+  mayBeRefused?: boolean;
   rest?: Rest;
   /** Its errors are of a kind that keeps others from being found. */
   mayHideOthers?: boolean;
   traces?: Traces;
+  attempts?: Attempts;
   /** A caller has had it. */
   isReceived?: boolean;
 }

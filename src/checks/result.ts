@@ -47,6 +47,7 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
     check: check.name,
     tests: whole?.tests ?? sumOfCounts(parts.map(({ tests }) => tests)),
     isPartial: (!whole && parts.length > 0) || undefined,
+    refusal: standing.runs.findLast((run) => counts(run) && run.output?.mayBeRefused)?.output?.note,
     flaky: flaky.length > 0 ? flaky : undefined,
     diagnostics: [],
     errors: () => [],
@@ -86,7 +87,17 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
     const id = isLatest ? whole.output?.taskId : undefined;
     const reused = whole.endedAt < askedAt || undefined;
     const diagnostics = whole.output?.warnings ?? [];
-    return { ...common, id, state: "fresh", ok: true, diagnostics, passedAt: whole.at, isOnContent: true, reused };
+    return {
+      ...common,
+      id,
+      state: "fresh",
+      ok: true,
+      note: common.refusal,
+      diagnostics,
+      passedAt: whole.at,
+      isOnContent: true,
+      reused,
+    };
   }
   if (goal || running || (checks.trials.includes(check) && !asker.goal)) {
     const note = running?.task ? "It is still running. Check again." : "It has yet to run. Check again.";

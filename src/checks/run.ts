@@ -130,7 +130,11 @@ export class Run {
       const { invocation: reporting, read } = withReports({ cmd, cwd: resolve(home, dir), env }, anatomy, setting);
       const { name, allow = [] } = check;
       const folders = { checkout: home, cache: cacheFolder(home, commandOf(check)), writable: [scratch] };
-      confined = await confine(reporting, { name, allow, work: safeguard.toShield, ...folders }, () =>
+      const shield = { work: safeguard.toShield, since: this.basis?.at, outputs: safeguard.written };
+      const { runs } = this.#checks.guideOf(check);
+      const seen = runs.filter((run) => isWholeResult(run) && run.output?.attempts);
+      const previous = (seen.findLast(({ end }) => end === "passed") ?? seen[0])?.output?.attempts;
+      confined = await confine(reporting, { name, allow, previous, ...shield, ...folders }, () =>
         chooseMeans(env, home),
       );
       await safeguard.keepCopies(confined.isShielded);
@@ -140,7 +144,7 @@ export class Run {
       });
       const report = exit.code === undefined ? undefined : read(exit.lines);
       const aftermath = confined.inspect(exit.lines);
-      const last = this.#checks.guideOf(check).runs.findLast(isWholeResult);
+      const last = runs.findLast(isWholeResult);
       const mayLackPackages = !last || last.faults.some(({ kind }) => kind === "load");
       const concluded = await concludeWithRest({ home, request, anatomy, exit, report, mayLackPackages }, check);
       const conclusion = despiteRefusals(name, concluded, exit, aftermath);
@@ -209,6 +213,7 @@ export class Run {
         errors,
         warnings,
         traces,
+        attempts: aftermath?.attempts,
         mayHideOthers: performed.mayHideOthers || begun?.output?.mayHideOthers,
         ...said,
       },

@@ -57,6 +57,8 @@ export class Safeguard {
   #copies: Copies | undefined;
   /** The uncommitted files, but for those that the check is known to write anew as they were. */
   readonly toShield: string[];
+  /** The files that checks are known to write. */
+  readonly written: string[];
 
   constructor(home: string, check: Check, before: TreeState, results: Results) {
     [this.#home, this.#check, this.#before] = [home, check, before];
@@ -73,6 +75,7 @@ export class Safeguard {
       else if (content !== ABSENT && !this.#isOpened(path)) this.#files.push({ path, content });
     }
     const touches = new Set(historyOf(results, check).touches);
+    this.written = [...known, ...touches, ...this.#outputs];
     this.toShield = this.#files.flatMap(({ path }) => (touches.has(path) ? [] : path));
   }
 

@@ -160,6 +160,9 @@ export class Wording {
       `overseer-mcp: ${heading} ${DATA}`,
       ...rest,
       ...(told.length > count ? [`${told.length - count} more; overseer_check has them.`] : []),
+      ...[...firsts.keys()].flatMap((one) =>
+        one.refusal ? `${this.subject(one)} may fail only for this: ${this.quote(one.refusal, 500)}` : [],
+      ),
       ...(old > 0 ? [`Not shown: ${counted(old, "error")} from before your edits.`] : []),
     ].join("\n");
   }

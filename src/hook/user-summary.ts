@@ -110,6 +110,8 @@ export function usersLine({ findings, items, whole, losses, changes }: Summary, 
     if (why) namesByCause.set(why, [...(namesByCause.get(why) ?? []), name]);
     else if (finding.ok === false) lists[isOld ? "old" : "still fails"].push(name + failureOf(own));
     else if (finding.ok) lists.passes.push(name);
+    if (finding.ok && finding.refusal)
+      lists["not checked"].push(`the skipped tests of ${name} (${finding.refusal.replace(/\.$/, "")})`);
     if (isOld && finding.hasGap && !finding.isRunning && !why)
       lists["not checked"].push(`the rest of ${name} (an old failure may keep it from running; fix that first)`);
     const parts = finding.passedParts?.length ? ` (passed so far: ${finding.passedParts.join(", ")})` : "";

@@ -1,12 +1,15 @@
 // Confinement as users and agents meet it, by whatever means the machine has.
 
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { ROOT } from "../../scripts/toolbox.ts";
 import { agent, line, reason } from "../support/agent.ts";
 import { listed } from "../support/checks.ts";
 import { openRepository } from "../support/repository.ts";
-import { holdPort, project, write } from "../support/system.ts";
+import { openSuite, sum } from "../support/suite.ts";
+import { cli, holdPort, npmBin, project, until, write } from "../support/system.ts";
 
 const WAITS = { flags: ["--wait", "60"] };
 const FILES = { "check.sh": "true\n", "a.c": "old\n", "clean.c": "clean\n" };
@@ -43,6 +46,63 @@ test("a check that needs the machine's server is on, has no verdict, and says wh
   expect([(await s.check()).ok, await listed(s)]).toMatchObject([true, [{ allow: ["network"] }]]);
   await s.shell("checks", "allow", "test", "none");
   expect([(await s.check()).ok, await listed(s)]).toMatchObject([null, [{ allow: [], confined: expect.any(String) }]]);
+});
+
+test.skipIf(process.platform !== "linux")("a refusal is named where a test only skips or fails for it", async () => {
+  const { port } = await holdPort();
+  const tolerant = `try { ${connects(port)} } catch { t.skip(); }`;
+  const suite = (tests) => nodeTest(tests).replaceAll("async ()", "async (t)");
+  const s = await openSuite({ "a.test.js": suite({ db: tolerant }) });
+  expect(s.added.stdout).toMatch(/passes.*overseer-mcp checks allow test network/);
+  const { edit, finish } = agent(s, "one", WAITS);
+  await edit("sum.js", `// More.\n${sum()}`);
+  expect(line(await finish())).toMatch(/not checked: the skipped tests of test \(.*allow test network`\); passes/);
+
+  const wordless = 'try { require("node:fs").writeFileSync(".envrc", ""); } catch { throw new Error("no"); }';
+  await edit("a.test.js", suite({ opens: wordless }));
+  expect(reason(await finish())).toMatch(/may fail only for this.*checks allow test write:/);
+});
+
+test.skipIf(process.platform !== "linux")(
+  "a suite's own port is its own, though the machine serves it too",
+  async () => {
+    const { port } = await holdPort();
+    const serves = (at) => `net.createServer().on("error", () => {}).listen(${at}, "127.0.0.1").unref();`;
+    const s = await openSuite({ "a.test.js": nodeTest({ own: serves(port) }) });
+    write(s.dir, { "a.test.js": nodeTest({ own: serves(0) + connects(port) }) });
+    expect((await s.check()).tasks).toMatchObject([{ ok: false, diagnostics: [{ test: "own" }] }]);
+  },
+);
+
+test.skipIf(process.platform !== "linux")("what the user saves during a run is shielded too", async () => {
+  const s = await openChecked([], { ".gitignore": "state\n", "coverage/kept": "" });
+  const saves = { "a.c": "saved\n", "new.c": "new\n", "state/go": "" };
+  write(s.dir, {
+    "coverage/plans.json": "mine",
+    "linked.c": "mine",
+    "check.sh": `mkdir -p state; : > state/began; until [ -e state/go ]; do sleep 0.01; done
+git show HEAD:a.c > a.c; git clean -fdq; ln linked.c state/link; : > state/link; rm state/go; : > state/ended`,
+  });
+  const checked = s.shell("check", "--timeout", "3");
+  await until(() => existsSync(join(s.dir, "state/began")));
+  write(s.dir, saves);
+  await checked;
+  const left = ["a.c", "new.c", "coverage/plans.json", "linked.c"].map((path) => read(s, path));
+  expect(left).toEqual(["saved\n", "new\n", "mine", "mine"]);
+});
+
+test("vitest runs in a worktree that uses the packages of the checkout around it", async () => {
+  const s = await openRepository({
+    ".gitignore": "node_modules\ntrees\n",
+    "vitest.config.ts": "export default { test: { globals: true } };\n",
+    "a.test.js": 'test("a", () => {});\n',
+  });
+  mkdirSync(join(s.dir, "node_modules"));
+  symlinkSync(join(ROOT, "node_modules/vitest"), join(s.dir, "node_modules/vitest"));
+  await s.shell("checks", "add", "test", "--", npmBin("vitest"), "run");
+  rmSync(join(s.dir, "node_modules/.vite-temp"), { recursive: true, force: true });
+  execFileSync("git", ["worktree", "add", "-q", "trees/x"], { cwd: s.dir });
+  expect(await cli(["check", "--rerun"], { cwd: join(s.dir, "trees/x") })).toMatchObject({ code: 0 });
 });
 
 test("what cannot be allowed is named, and no tool can allow anything", async () => {

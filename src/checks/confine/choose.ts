@@ -45,7 +45,7 @@ function prepareTrial(means: Means, perl: string | undefined, folder: string): s
   ]);
   const policy = { rules, network: false, folder };
   for (const path of stillNeeded(policy, {}, [perl ?? ""])) rules.set(path, "read");
-  const guarding = perl ? guard(perl, means, policy, open, [join(open, "work")]) : [];
+  const guarding = perl ? guard(perl, means, policy, { checkout: open, work: [join(open, "work")], outputs: [] }) : [];
   const script = perl ? `(: >open/work) 2>/dev/null; ${TRIAL}` : TRIAL;
   return [...launcher(folder, [...means.wrap(policy), ...guarding]), "/bin/sh", "-c", script];
 }

@@ -6,6 +6,7 @@ import { UserError } from "../../errors.ts";
 import type { Environment } from "../../tasks/environment.ts";
 import type { Invocation } from "../invocation.ts";
 import { type Allowed, allowedBy, mayWrite } from "./allow.ts";
+import { cachesAmongPackages, cachesOf } from "./caches.ts";
 import { type Choice, whyNone } from "./choose.ts";
 import { guard } from "./guard.ts";
 import { inRunFolder, launcher, readLog, removeRunFolder } from "./launch.ts";
@@ -13,8 +14,8 @@ import { isServerSocket, machineSockets } from "./machine.ts";
 import type { Means } from "./means.ts";
 import { stillNeeded } from "./mounts.ts";
 import { NO_INSTALLS } from "./places.ts";
-import { accessOf, cachesOf, type Policy, rulesFor } from "./policy.ts";
-import { deniedAmong, type Refusal, refusalsIn } from "./refusals.ts";
+import { accessOf, type Policy, rulesFor } from "./policy.ts";
+import { type Attempts, attemptsOf, deniedAmong, type Refusal, refusalsIn, refusalsSeen } from "./refusals.ts";
 
 export interface Terms {
   /** The check's, for messages. */
@@ -27,6 +28,11 @@ export interface Terms {
   writable: string[];
   /** The uncommitted files that it must not change, from the top of the checkout. */
   work: string[];
+  /** A source file that somebody else changes from this time on is such work too, unless it is among the `outputs`. */
+  since?: number;
+  outputs?: string[];
+  /** What the check tried when it last passed, or else in its earliest known run. */
+  previous?: Attempts;
 }
 
 /** Paths count from the top of the checkout. */
@@ -39,6 +45,9 @@ export interface Aftermath {
   wrote(path: string): boolean | undefined;
   /** The refusals that some of its output speaks of. */
   refusalsIn(text: string): Refusal[];
+  /** Those that the guard has seen, whether or not they did any harm. */
+  refusalsSeen(): Refusal[];
+  attempts?: Attempts;
 }
 
 export interface Confined {
@@ -81,7 +90,8 @@ function enclose(
   for (const path of [temporary, cache]) mkdirSync(path, { recursive: true, mode: 0o700 });
   const caches = cachesOf(callers, cache);
   const env = { ...callers, ...caches.moved, ...temporaryVariables(means, callers, temporary) };
-  const rules = rulesFor(checkout, env, allowed, caches.existing, [temporary, cache, ...writable]).set(folder, "read");
+  const shared = [...caches.existing, ...cachesAmongPackages(checkout)];
+  const rules = rulesFor(checkout, env, allowed, shared, [temporary, cache, ...writable]).set(folder, "read");
   const policy = { rules, network: allowed.network, folder };
   const needed = means.isIsolated ? stillNeeded(policy, env, [checkout, perl ?? "", ...cmd, ...allowed.read]) : [];
   for (const path of needed) rules.set(path, "read");
@@ -89,7 +99,9 @@ function enclose(
   const work = terms.work.map((path) => `${checkout}/${path}`);
   const shielded = perl ? [] : work.slice(0, means.maxShielded);
   for (const path of shielded) rules.set(path, "read");
-  const wrappers = [...means.wrap(policy), ...(perl ? guard(perl, means, policy, checkout, work) : [])];
+  const outputs = (terms.outputs ?? []).map((path) => `${checkout}/${path}`);
+  const shield = { checkout, work, since: terms.since, outputs: [...outputs, ...allowed.write] };
+  const wrappers = [...means.wrap(policy), ...(perl ? guard(perl, means, policy, shield) : [])];
   return {
     invocation: { cmd: [...launcher(folder, wrappers), ...cmd], cwd, env },
     isShielded: perl !== undefined || shielded.length === work.length,
@@ -101,11 +113,14 @@ function enclose(
         if (perl) return written.has(path) || isMoved(path);
         return shielded.includes(path) ? false : undefined;
       };
+      const attempt = { checkout, policy, log, isGuarded: perl !== undefined, previous: terms.previous };
       return {
         hasStarted: log("started").length > 0,
         tried: [...log("work"), ...deniedAmong(lines, shielded)].map((path) => relative(checkout, path)),
         wrote: (path) => wrote(join(checkout, path)),
-        refusalsIn: (text) => refusalsIn(text, { checkout, policy, log, isGuarded: perl !== undefined }),
+        refusalsIn: (text) => refusalsIn(text, attempt),
+        refusalsSeen: () => refusalsSeen(attempt),
+        attempts: attemptsOf(attempt),
       };
     },
     close: () => removeRunFolder(folder),
@@ -117,7 +132,13 @@ export async function confine(given: Invocation, terms: Terms, choose: () => Pro
   const invocation = { ...given, env: { ...given.env, ...NO_INSTALLS } };
   const allowed = allowedBy(terms.allow, terms.checkout);
   if (allowed.all) {
-    const inspect = (): Aftermath => ({ hasStarted: true, tried: [], wrote: () => undefined, refusalsIn: () => [] });
+    const inspect = (): Aftermath => ({
+      hasStarted: true,
+      tried: [],
+      wrote: () => undefined,
+      refusalsIn: () => [],
+      refusalsSeen: () => [],
+    });
     return { invocation, isShielded: false, inspect, close() {} };
   }
   const choice = await choose();

@@ -3,7 +3,8 @@
 
 my ($architecture, $list, @command) = @ARGV;
 my $is_x64 = $architecture eq "x64";
-my ($PRCTL, $SECCOMP, $PIDFD_OPEN, $AUDIT_ARCH) = $is_x64 ? (157, 317, 434, 0xc000003e) : (167, 277, 434, 0xc00000b7);
+my ($PRCTL, $SECCOMP, $STATX, $AUDIT_ARCH) = $is_x64 ? (157, 317, 332, 0xc000003e) : (167, 277, 291, 0xc00000b7);
+my $PIDFD_OPEN = 434;
 my ($ENOSYS, $EROFS, $EACCES, $ENETUNREACH, $ECONNREFUSED) = (38, 30, 13, 101, 111);
 my ($AT_FDCWD, $O_PATH) = (-100, 0x200000);
 
@@ -54,7 +55,7 @@ open(my $file, "<:raw", $list) or fail "$list cannot be read: $!";
 my @words = do { local $/ = "\0"; map { chop; $_ } <$file> };
 my (%listed, %noted);
 while (my ($kind, $value) = splice @words, 0, 2) { $listed{$kind}{$value} = 1 }
-my ($checkout) = keys %{ $listed{checkout} };
+my ($checkout, $since, $generated) = map { (keys %{ $listed{$_} })[0] } qw(checkout since generated);
 
 sub note { syswrite $log, "$_[0]\0$_[1]\0" if keys(%noted) < 200_000 and !$noted{"@_"}++ }
 
@@ -98,11 +99,67 @@ sub holds_work {
   return scalar grep { index($_, "$folder/") == 0 } keys %{ $listed{work} };
 }
 
+# Git has to run outside the filter, so its process is made before that. It is started at the first question.
+my ($questions, $answers, $git);
+sub prepare_git {
+  pipe(my $input, $questions) and pipe($answers, my $output) or fail "it has no pipe: $!";
+  $git = fork // fail "it cannot fork: $!";
+  return if $git;
+  close $questions;
+  sysread $input, my $first_byte, 1 or exit;
+  open STDIN, "<&", $input; open STDOUT, ">&", $output; close STDERR;
+  exec qw(git -c core.fsmonitor= -C), $checkout, qw(check-ignore --stdin -z --verbose --non-matching);
+  exit;
+}
+
+# A path counts as ignored where git gives no answer, as inside a submodule.
+my $is_git_started;
+sub is_ignored {
+  local ($/, $SIG{PIPE}) = ("\0", "IGNORE");
+  syswrite $questions, ($is_git_started++ ? "" : ".") . "$_[0]\0" or return 1;
+  my (undef, undef, $pattern) = map { scalar <$answers> } 1 .. 4;
+  return !defined $pattern || $pattern !~ /^(?:!|\0)/;
+}
+
+sub changed_at {
+  my ($path, $facts, $NO_FOLLOW, $CTIME) = ($_[0], "\0" x 256, 0x100, 0x80);
+  return 0 if syscall($STATX, $AT_FDCWD, $path, $NO_FOLLOW, $CTIME, $facts) < 0;
+  my ($seconds, $nanoseconds) = unpack "x96 q L", $facts;
+  return $seconds * 1000 + $nanoseconds / 1e6;
+}
+
+# Whether somebody else has saved a source file since the list was made.
+sub is_saved_meanwhile {
+  my ($path) = @_;
+  return 0 if !$git or index($path, "$checkout/") != 0 or $noted{"wrote $path"} or changed_at($path) < $since;
+  for (my $above = $path; $above =~ m{^/}; $above =~ s{/[^/]*\z}{}) {
+    return 0 if $noted{"moved $above"} or $listed{output}{$above};
+  }
+  return substr($path, length "$checkout/") !~ $generated && !is_ignored $path;
+}
+
+# A write through another hard link changes the same file.
+my $work_by_inode;
+sub work_linked_to {
+  $work_by_inode //= { map { (join(" ", (lstat $_)[0, 1]) => $_) } keys %{ $listed{work} } };
+  return $work_by_inode->{"@_"};
+}
+
+# The uncommitted work that a call would change.
+sub work_behind {
+  my ($action, $path, $device, $inode, $mode, $links) = @_;
+  return $path if $listed{work}{$path};
+  return if !defined $mode;
+  my $is_folder = ($mode & 0170000) == 0040000;
+  return $action eq "move" && holds_work($path) && $path if $is_folder;
+  return ($action eq "open" && $links > 1 && work_linked_to $device, $inode) || (is_saved_meanwhile($path) && $path);
+}
+
 sub on_write {
   my ($action, $path) = @_;
-  my $exists = lstat $path;
-  return 0 if $action eq "make" ? $exists : $action eq "remove" && !$exists;
-  if ($listed{work}{$path} or $action eq "move" && -d _ && holds_work $path) { note "work", $path; return $EROFS }
+  my @facts = lstat $path;
+  return 0 if $action eq "make" ? @facts : $action eq "remove" && !@facts;
+  if (my $work = work_behind $action, $path, @facts) { note "work", $work; return $EROFS }
   my $access = access_of $path;
   if ($access eq "write") {
     note $action eq "move" ? "moved" : "wrote", $path if index($path, "$checkout/") == 0;
@@ -163,6 +220,7 @@ sub end_orphans {
 
 my $CHILD_SUBREAPER = 36;
 syscall($PRCTL, $CHILD_SUBREAPER, 1, 0, 0, 0);
+prepare_git if $since;
 my $listener = listen_to_calls;
 my $child = fork // fail "it cannot fork: $!";
 $child or exec { $command[0] } @command or fail "$command[0] cannot be started: $!";
@@ -186,6 +244,7 @@ until (defined $status) {
   my $response = pack "Q q l L", $id, 0, -$error, $error ? 0 : $CONTINUE;
   ioctl $listener, $SEND, $response;
 }
+if ($git) { close $questions; waitpid $git, 0 }
 end_orphans;
 my $signal = $status & 127;
 if ($signal) { $SIG{$_} = "DEFAULT" for qw(TERM INT HUP QUIT); kill $signal, $$ }

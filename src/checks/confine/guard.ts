@@ -7,6 +7,7 @@ import { machinePorts } from "./machine.ts";
 import type { Means } from "./means.ts";
 import { FRESH } from "./mounts.ts";
 import { type Entry, perlCommand } from "./perl.ts";
+import { TOOL_OUTPUT } from "./places.ts";
 import { accessOf, type Policy } from "./policy.ts";
 
 const NAME_SOCKETS = ["/run/systemd/resolve/io.systemd.Resolve", "/run/nscd/socket"];
@@ -24,8 +25,23 @@ export function parseLog(text: string): Log {
   return (kind) => entries.flatMap(([, own, value = ""]) => (own === kind ? value : []));
 }
 
-/** The words to put before a command. `work` are the full paths of the uncommitted files. */
-export function guard(perl: string, means: Means, policy: Policy, checkout: string, work: string[]): string[] {
+/** The files to keep as they are, by their full paths. */
+export interface Shield {
+  checkout: string;
+  /** Those that were uncommitted at the time `since`. */
+  work: string[];
+  /** What others save from then on is kept too, unless git ignores it or it is in `outputs`. */
+  since?: number;
+  outputs: string[];
+}
+
+/** The words to put before a command. */
+export function guard(
+  perl: string,
+  means: Means,
+  policy: Policy,
+  { checkout, work, since, outputs }: Shield,
+): string[] {
   const { rules, network, folder } = policy;
   const own = means.isIsolated ? FRESH : [];
   const isOpenAround = (path: string): boolean =>
@@ -39,6 +55,8 @@ export function guard(perl: string, means: Means, policy: Policy, checkout: stri
     ...own.map((path) => ["write", path] as const),
     ...paths,
     ...work.map((path) => ["work", path] as const),
+    ...(since === undefined ? [] : [["since", since] as const, ["generated", TOOL_OUTPUT.source] as const]),
+    ...outputs.map((path) => ["output", path] as const),
     ...(network ? [["network", 1] as const, ...NAME_SOCKETS.map((path) => ["socket", path] as const)] : []),
     ...(network || means.isIsolated ? [] : machinePorts().map((port) => ["port", port] as const)),
   ]);

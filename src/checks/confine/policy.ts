@@ -3,13 +3,12 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import process from "node:process";
 import { realPath, repositoryOf, submodulesOf } from "../../checkout.ts";
 import { privateDirectory } from "../../hosts/shared/address.ts";
 import type { Environment } from "../../tasks/environment.ts";
 import { stateDirectory } from "../state-folder.ts";
 import type { Allowed } from "./allow.ts";
-import { CACHES, CONFIG_CREDENTIALS, CREDENTIALS, SETTINGS, TOOL_HOMES } from "./places.ts";
+import { CONFIG_CREDENTIALS, CREDENTIALS, SETTINGS } from "./places.ts";
 
 export type Access = "none" | "read" | "write";
 
@@ -32,36 +31,7 @@ export const outermostFirst = (rules: Rules): [string, Access][] => [...rules].s
 
 export const foldersOnPath = (env: Environment): string[] => (env.PATH ?? "").split(delimiter).filter(isAbsolute);
 
-const homeOf = (env: Environment): string => env.HOME || homedir();
-
-const configOf = (env: Environment): string =>
-  process.platform === "darwin"
-    ? join(homeOf(env), "Library/Application Support")
-    : env.XDG_CONFIG_HOME || join(homeOf(env), ".config");
-
-/** The tools' caches that exist. A tool that has none yet could not make it, so `moved` points it into `ownCache`. */
-export function cachesOf(env: Environment, ownCache: string): { existing: string[]; moved: Environment } {
-  const home = homeOf(env);
-  const usual = process.platform === "darwin" ? "Library/Caches" : ".cache";
-  const moved: Environment = {};
-  const cached = CACHES.map(([name, variable]) => {
-    const path = (variable && env[variable]) || join(env.XDG_CACHE_HOME || join(home, usual), name);
-    if (variable && isAbsolute(path) && !existsSync(path)) moved[variable] = join(ownCache, name);
-    return path;
-  });
-  const besideTools = TOOL_HOMES.flatMap(([variable, folder, caches]) =>
-    caches.map((cache) => join(env[variable] || join(home, folder), cache)),
-  );
-  // Go would fail to make this folder, where it should say that a module has not been downloaded.
-  const modules = env.GOMODCACHE || join(env.GOPATH?.split(delimiter)[0] || join(home, "go"), "pkg/mod");
-  const hasGoSettings = existsSync(env.GOENV || join(configOf(env), "go/env"));
-  if (!existsSync(modules) && !hasGoSettings) moved.GOMODCACHE = join(ownCache, "go-modules");
-  const built = ["CARGO_TARGET_DIR", "GOTMPDIR", "PYTHONPYCACHEPREFIX"].flatMap((variable) => env[variable] ?? []);
-  return {
-    existing: [...cached, ...besideTools, ...built].filter((path) => isAbsolute(path) && existsSync(path)),
-    moved,
-  };
-}
+export const homeOf = (env: Environment): string => env.HOME || homedir();
 
 function credentialsOf(env: Environment): string[] {
   const homes = [...new Set([homeOf(env), homedir()])];

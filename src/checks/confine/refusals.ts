@@ -8,6 +8,7 @@ import { quote } from "../../output/budget.ts";
 import { wordFor } from "./allow.ts";
 import type { Log } from "./guard.ts";
 import { isServerSocket, isSocket, machinePorts } from "./machine.ts";
+import { TOOL_OUTPUT } from "./places.ts";
 import { accessOf, type Policy } from "./policy.ts";
 
 const MAX_LINES = 200;
@@ -27,12 +28,28 @@ export interface Refusal {
   allow: string;
 }
 
+/** What the guard has seen of a run, to compare the next with. */
+export interface Attempts {
+  /** The ports of the suite's own servers. */
+  bound: string[];
+  /** The paths that it was not allowed to write. */
+  refused: string[];
+}
+
 export interface Attempt {
   checkout: string;
   policy: Policy;
   log: Log;
   isGuarded: boolean;
+  previous?: Attempts;
 }
+
+const ownPorts = ({ log, previous }: Attempt): string[] => [...new Set([...log("bound"), ...(previous?.bound ?? [])])];
+
+export const attemptsOf = (attempt: Attempt): Attempts => ({
+  bound: ownPorts(attempt).slice(0, MAX_LINES),
+  refused: attempt.log("write").slice(0, MAX_LINES),
+});
 
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
@@ -72,19 +89,49 @@ function ofSockets(text: string, { checkout, policy, log }: Attempt): Refusal[] 
   });
 }
 
-function ofNetwork(text: string, { policy, log, isGuarded }: Attempt): Refusal[] {
+function ofServers(ports: string[]): Refusal[] {
+  const served = ports.length > 0 ? machinePorts().filter((port) => ports.includes(`${port}`)) : [];
+  return served.map((port) => ({ what: `connect to this machine's server on port ${port}`, allow: "network" }));
+}
+
+/** A port that the suite serves itself is its own, though the user's dev server may have the same. */
+function othersPorts(attempt: Attempt): string[] {
+  const own = ownPorts(attempt);
+  return attempt.policy.network ? [] : attempt.log("port").filter((port) => !own.includes(port));
+}
+
+function ofNetwork(text: string, attempt: Attempt): Refusal[] {
+  const { policy, log, isGuarded } = attempt;
   if (policy.network) return [];
   const isUnconnected = NO_CONNECTION.test(text);
   const isRemote = isGuarded
     ? log("remote").length > 0 && (isUnconnected || NO_NETWORK.test(text))
     : NO_NETWORK.test(text);
-  const tried = isGuarded ? log("port").filter((port) => !log("bound").includes(port)) : (text.match(/\d{2,5}/g) ?? []);
-  const servers = isUnconnected && tried.length > 0 ? machinePorts().filter((port) => tried.includes(`${port}`)) : [];
+  const tried = isGuarded ? othersPorts(attempt) : (text.match(/\d{2,5}/g) ?? []);
   return [
-    ...servers.map((port) => `connect to this machine's server on port ${port}`),
-    ...(isRemote ? ["reach the network"] : []),
-  ].map((what) => ({ what, allow: "network" }));
+    ...(isUnconnected ? ofServers(tried) : []),
+    ...(isRemote ? [{ what: "reach the network", allow: "network" }] : []),
+  ];
 }
+
+/** What the guard has refused, though no output may speak of it. A write that the previous run did without is left out. */
+export function refusalsSeen(attempt: Attempt): Refusal[] {
+  const isHarmless = (path: string): boolean =>
+    TOOL_OUTPUT.test(`${path}/`) || attempt.previous?.refused.includes(path) === true;
+  const writes = attemptsOf(attempt).refused.filter((path) => !isHarmless(path));
+  return [
+    ...ofSockets("", attempt),
+    ...ofServers(othersPorts(attempt)),
+    ...writes.map((path) => ofWrite(path, attempt)),
+  ];
+}
+
+/** Rust's programs put a denial some lines below the path that it is about. */
+const causedBy = (text: string): string[] =>
+  (text.match(/^.{1,2000}\n+Caused by:\n.{1,2000}/gm) ?? [])
+    .slice(0, MAX_LINES)
+    .map((one) => one.replaceAll("\n", " "))
+    .filter((one) => DENIED.test(one));
 
 /** The refusals that a failure's text speaks of. One that the run has got over without a word caused no failure. */
 export function refusalsIn(text: string, attempt: Attempt): Refusal[] {
@@ -96,7 +143,7 @@ export function refusalsIn(text: string, attempt: Attempt): Refusal[] {
   const found = [
     ...ofSockets(complaints, attempt),
     ...ofNetwork(complaints, attempt),
-    ...ofFiles(matching(DENIED, MISSING), attempt),
+    ...ofFiles([...matching(DENIED, MISSING), ...causedBy(text)], attempt),
   ];
   return [...new Map(found.map((refusal) => [refusal.what, refusal])).values()];
 }
