@@ -296,7 +296,7 @@ function addInstallCommands(program: Command): void {
   program
     .command("hook")
     .description("a client's hook: tells the agent of errors after an edit, and sends dev servers to overseer_run")
-    .option("--wait <seconds>", "how long a finish may wait for builds and checks (default: 9)", seconds)
+    .option("--wait <seconds>", "how long a finish may wait for builds and checks (default and least: 9)", seconds)
     .option("--late", "as a second hook of a finish: wait for the checks that it left running, and exit 2 if they fail")
     .addOption(hostOption())
     .addOption(socketOption())
