@@ -201,14 +201,16 @@ class Retrospect {
     if (!own || !TEST_FILE.test(own.path)) return false;
     if (own.before === "" && own.after === "") return true;
     const edits = editsIn(this.#checks.place.ledger.edits, this.#check.paths).filter((edit) => edit.time >= time);
-    if (changedBy(edits).every((path) => path === own.path)) return true;
     const isNew = (name: string): boolean => bodyOf(own.before, name) === undefined;
+    const atFailure = run.output?.traces?.sources.get(own.path) ?? own.before;
+    const wasDraft = bodyOf(atFailure, test) !== undefined && isNew(test);
+    // A test that was there before, and failed once it had been edited, is not undone by deleting it.
+    if (changedBy(edits).every((path) => path === own.path) && (wasDraft || atFailure === own.before)) return true;
     const now = this.#present.findLast((one) => wouldHave(one, own.path))?.output?.traces?.tests?.get(own.path) ?? [];
-    const wasWrittenOut = bodyOf(run.output?.traces?.sources.get(own.path) ?? "", test) !== undefined;
     const hasSuccessor = [...now].some(
       ([name, status]) => status === "passed" && isNew(name) && !run.output?.traces?.tests?.get(own.path)?.has(name),
     );
-    return wasWrittenOut && isNew(test) && hasSuccessor;
+    return wasDraft && hasSuccessor;
   }
 
   /** Whether it runs under another name or in another file. One that has yet to run gets the benefit of the doubt. */

@@ -126,6 +126,15 @@ test("the agent's own drafts of tests may go, and so may a test once its break i
   expect(line(await finish())).toBe("overseer-mcp: no longer run: 1 test removed; passes: test.");
 });
 
+test("a test that fails by an edit of itself may not just be deleted", async () => {
+  const s = await openSuite({ [FILE]: BOTH });
+  const { edit, finish } = agent(s, "one", WAITS);
+  await edit(FILE, testFile("sum", { adds: `${ADDS} assert.fail();`, ...OTHER }));
+  expect(reason(await finish())).toContain('in test "adds"');
+  await edit(FILE, testFile("sum", OTHER));
+  expect(reason(await finish())).toMatch(/adds.*deleted/);
+});
+
 test("an old failing test stays old under a new name, and its message excuses no other test", async () => {
   const fail = "assert.fail();";
   const s = await openSuite({ [FILE]: testFile("sum", { red: fail, green: "" }) });
