@@ -52,7 +52,7 @@ const LANGUAGES: Language[] = [
     opening: /^( *)#\[test\]\n *fn .*\{\n/gm,
     body: braced,
     fail: 'assert!(module_path!() == "wrong");',
-    failOnce: (path) => `assert!(std::fs::remove_file(${path}).is_err());`,
+    failOnce: (path) => `extern crate std; assert!(std::fs::remove_file(${path}).is_err());`,
     skip: above("#[ignore]"),
   },
   {
