@@ -19,6 +19,8 @@ export interface Played {
 export type Outcome = "caught" | "false pass" | "false alarm" | "not checked" | "quiet";
 
 const PLACE = /^Check "[^"]+": "/m;
+/** This excuses no break: the project's own commands do not load those files either. */
+const OLD_UNLOADED = /not checked: the tests in [^;]* \(not loading, as before\)(?=;)/;
 
 /** An edit of several files is broken until its last call, so only that one's answer counts. */
 const isAlarmed = ({ reason, late, contexts }: Turn): boolean => Boolean(reason || late || contexts.at(-1));
@@ -26,7 +28,7 @@ const isAlarmed = ({ reason, late, contexts }: Turn): boolean => Boolean(reason 
 export function outcomeOf(verdict: Truth["verdict"], turn: Turn): Outcome {
   if (verdict === "break" && (turn.reason || turn.late)) return "caught";
   if (verdict === "harmless" && isAlarmed(turn)) return "false alarm";
-  if (!turn.line || turn.line.includes("not checked")) return "not checked";
+  if (!turn.line || turn.line.replace(OLD_UNLOADED, "").includes("not checked")) return "not checked";
   return verdict === "break" ? "false pass" : "quiet";
 }
 

@@ -149,7 +149,7 @@ export class Run {
       const concluded = await concludeWithRest({ home, request, anatomy, exit, report, mayLackPackages }, check);
       const conclusion = despiteRefusals(name, concluded, exit, aftermath);
       const { errors = [] } = conclusion;
-      const mayHideOthers = errors.length > 0 && hidesOthers(errors, anatomy, exit.lines);
+      const mayHideOthers = errors.length > 0 && hidesOthers(errors, anatomy, exit.lines, report);
       return { exit, report, aftermath, conclusion, mayHideOthers };
     } finally {
       confined?.close();

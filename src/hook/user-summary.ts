@@ -88,6 +88,15 @@ function vanishedName({ test, fault, diagnostic, how }: Vanished, wording: Wordi
   return `${wording.brief(test ?? place, 60)} (${how})`;
 }
 
+/** What a finding's errors keep from running. */
+function behindOldErrors(finding: Finding, own: Item<Told>[], wording: Wording): string[] {
+  if (finding.hasGap)
+    return [`the rest of ${nameOf(finding, wording)} (an old failure may keep it from running; fix that first)`];
+  const unloaded = new Set(own.flatMap(({ error: { fault } }) => (fault.kind === "load" ? fault.file : [])));
+  const files = [...unloaded].map((file) => wording.brief(wording.path(file), 60));
+  return files.length > 0 ? [`the tests in ${listSome(files, 3)} (not loading, as before)`] : [];
+}
+
 /** What is new or needs action comes first, and errors that were there before come last. */
 export function usersLine({ findings, items, whole, losses, changes }: Summary, wording: Wording): string {
   const counts = (["skipped", "removed"] as const).filter((key) => losses[key] > 0);
@@ -112,8 +121,7 @@ export function usersLine({ findings, items, whole, losses, changes }: Summary, 
     else if (finding.ok) lists.passes.push(name);
     if (finding.ok && finding.refusal)
       lists["not checked"].push(`the skipped tests of ${name} (${finding.refusal.replace(/\.$/, "")})`);
-    if (isOld && finding.hasGap && !finding.isRunning && !why)
-      lists["not checked"].push(`the rest of ${name} (an old failure may keep it from running; fix that first)`);
+    if (isOld && !finding.isRunning && !why) lists["not checked"].push(...behindOldErrors(finding, own, wording));
     const parts = finding.passedParts?.length ? ` (passed so far: ${finding.passedParts.join(", ")})` : "";
     if (finding.isRunning) lists.running.push(name + parts);
     lists.flaky.push(...(finding.flaky ?? []).map((test) => wording.brief(test, 60)));

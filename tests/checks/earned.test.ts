@@ -166,5 +166,5 @@ test("what an old syntax error or an old file that does not load keeps from bein
   await add(s, "types", "--", npmBin("tsc"));
   const { edit, finish } = agent(s, "one", WAITS);
   await edit("a.ts", wrong("a"));
-  expect(line(await finish())).toMatch(/not checked: the rest of test .*, the rest of types /);
+  expect(line(await finish())).toMatch(/not checked: the tests in test\/old\.test\.js .*, the rest of types /);
 });
