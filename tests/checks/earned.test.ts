@@ -144,7 +144,8 @@ test("an edit counts though its event is too large to be read whole", async () =
   write(s.dir, { "src/a.c": "BAD" });
   const tool_input = { content: "x".repeat(33 * 2 ** 20), file_path: "src/a.c" };
   await fire({ hook_event_name: "PostToolUse", tool_name: "Write", tool_input });
-  expect(reason(await finish())).toMatch(/Errors from your edits.*\n.*src\/a\.c/);
+  // The file's name is lost, so how surely the edit is the agent's depends on how long the call took.
+  expect(reason(await finish())).toContain('Check "lint": "src/a.c:1:1: error: BAD"');
 });
 
 test("a checkout that is moved during the finish is not checked", async () => {
