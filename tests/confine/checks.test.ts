@@ -5,6 +5,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../../scripts/toolbox.ts";
+import { refusalsSeen } from "../../src/checks/confine/refusals.ts";
 import { agent, line, reason } from "../support/agent.ts";
 import { listed } from "../support/checks.ts";
 import { openRepository } from "../support/repository.ts";
@@ -61,6 +62,23 @@ test.skipIf(process.platform !== "linux")("a refusal is named where a test only 
   const wordless = 'try { require("node:fs").writeFileSync(".envrc", ""); } catch { throw new Error("no"); }';
   await edit("a.test.js", suite({ opens: wordless }));
   expect(reason(await finish())).toMatch(/may fail only for this.*checks allow test write:/);
+});
+
+test.each([
+  ["/shop/.git/index.lock", undefined, false],
+  ["/home/u/.config/go/telemetry/local/go@2026-12-30.count", undefined, false],
+  ["/var/log/app/2.log", ["/var/log/app/1.log"], false],
+  ["/var/lib/app/data.db", ["/var/log/app/1.log"], true],
+  ["/shop/.envrc", ["/shop/.mcp.json"], true],
+])("a refused write of %s that no output speaks of, after %j, is named: %p", (path, refused, isNamed) => {
+  const attempt = {
+    checkout: "/shop",
+    policy: { rules: new Map(), network: false, folder: "" },
+    log: (kind) => (kind === "write" ? [path] : []),
+    isGuarded: true,
+    previous: refused && { bound: [], refused },
+  };
+  expect(refusalsSeen(attempt).map(({ what }) => what)).toEqual(isNamed ? [`write "${path}"`] : []);
 });
 
 test.skipIf(process.platform !== "linux")(

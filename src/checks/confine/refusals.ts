@@ -19,6 +19,7 @@ const NO_NETWORK =
   /ENETUNREACH|EAI_AGAIN|ENOTFOUND|network is unreachable|name resolution|(?:not|n't) resolve host|UnknownHost|no such host|nodename nor servname|failed to lookup address/i;
 const NO_CONNECTION =
   /ECONNREFUSED|connection ?refused|connect E[A-Z]+|(?:not|n't|unable to|failed to) (?:connect|reach)|connection to .* failed|fetch failed|dial (?:tcp|unix)/i;
+const TOOLS_OWN = /\/\.(?:config|cache|local|npm|yarn|bun|cargo|rustup|m2|gradle)\//;
 const PATH = /(?<=['"`])\/[^'"`]+(?=['"`])|(?<![\w.:/])\/[^\s'"`:,;()]+/g;
 
 export interface Refusal {
@@ -114,11 +115,16 @@ function ofNetwork(text: string, attempt: Attempt): Refusal[] {
   ];
 }
 
+/** Tools try to keep logs, counters and indexes, under names that change, and do without them. */
+function isHarmless(path: string, { checkout, previous }: Attempt): boolean {
+  if (TOOL_OUTPUT.test(`${path}/`) || path.endsWith("/index.lock")) return true;
+  if (isWithin(checkout, path)) return previous?.refused.includes(path) === true;
+  return previous?.refused.some((other) => dirname(other) === dirname(path)) || TOOLS_OWN.test(path);
+}
+
 /** What the guard has refused, though no output may speak of it. A write that the previous run did without is left out. */
 export function refusalsSeen(attempt: Attempt): Refusal[] {
-  const isHarmless = (path: string): boolean =>
-    TOOL_OUTPUT.test(`${path}/`) || attempt.previous?.refused.includes(path) === true;
-  const writes = attemptsOf(attempt).refused.filter((path) => !isHarmless(path));
+  const writes = attemptsOf(attempt).refused.filter((path) => !isHarmless(path, attempt));
   return [
     ...ofSockets("", attempt),
     ...ofServers(othersPorts(attempt)),
