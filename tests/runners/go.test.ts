@@ -45,6 +45,13 @@ describe.skipIf(!program)("go test", () => {
     expect(report.tests.at(-1)).toMatchObject({ name: "TestCorpus/50005", failure: { message: "bad input" } });
   });
 
+  test("a test that logs megabytes of errors is told", async () => {
+    const flood = 'func TestFlood(t *testing.T) { for i := 0; i < 90000; i++ { t.Errorf("%*d", i*i%61, i) } }';
+    const home = project({ ...MODULE, "some/folder/a_test.go": goFile("a", flood) });
+    const { report = assert.fail() } = await runWith(go, home, "go test ./...", { env });
+    expect([report.gap, report.tests]).toMatchObject([undefined, [{ name: "TestFlood", status: "failed" }]]);
+  });
+
   test.each([
     ["go test ./...", /^ok {2}\texample.com\/shop\/tax/m, /quiet|=== RUN/],
     ["make test", /=== RUN {3}TestRate/, /"Action"/],

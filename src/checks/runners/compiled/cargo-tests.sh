@@ -28,7 +28,7 @@ if [ "${0##*/}" = rustdoc ]; then
   set -- "${RUSTDOC:-rustdoc}" "$@"
   pass=--test-args
   [ ! -e "$scratch/only" ] ||
-    filters=$(within=$CARGO_MANIFEST_DIR/ awk -F '\t' 'index($1, ENVIRON["within"]) == 1 && $3 != "" { print $3 }' "$scratch/only")
+    filters=$(within=$CARGO_MANIFEST_DIR/ awk -F '\t' 'substr($1, 1, length(ENVIRON["within"])) == ENVIRON["within"] && $3 != "" { print $3 }' "$scratch/only")
 else
   sources=$(sed -n '/^#/d; s/\\ / /g; s/:$//p' "$1.d" 2>/dev/null)
   source=$(printf '%s\n' "$sources" | head -n 1)

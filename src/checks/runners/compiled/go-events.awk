@@ -3,6 +3,9 @@
 
 function show(event) { printf "%s", unescaped(field(event, "Output")) }
 
+# Not by index(): with a long text to find, that of Debian's mawk reads past the other's end, and may crash.
+function begins(text, start) { return substr(text, 1, length(start)) == start }
+
 # Ends what has been held back for a test or a package.
 function release(key, has_failed,    i) {
   for (i = 1; i <= count_of[key]; i++) {
@@ -31,7 +34,7 @@ key in unlisted && action != "output" {
 action == "output" {
   if (style == "verbose") show($0)
   # When a test exits with 0, the package's closing line comes under that test's name.
-  if (test != "" && index($0, "\"Output\":\"ok  \\t" package "\\t")) {
+  if (test != "" && /"Output":"ok / && begins(field($0, "Output"), "ok  \\t" package "\\t")) {
     held[key, ++count_of[key]] = $0
     release(key, 1)
   } else if (!index($0, "\"Output\":\"=== ")) held[key, ++count_of[key]] = $0
@@ -41,7 +44,7 @@ action == "build-output" && style != "json" { show($0) }
 action ~ /^(pass|fail|skip)$/ {
   if (test == "") {
     # These tests never ended.
-    for (other in count_of) if (other != key && index(other, key) == 1) unfinished[other]
+    for (other in count_of) if (other != key && begins(other, key)) unfinished[other]
     for (other in unfinished) release(other, action == "fail")
     split("", unfinished)
     if ((package, "pass") in tally || (package, "skip") in tally)

@@ -95,5 +95,7 @@ fi
 [ ! -e "$scratch/rerun" ] || set -- -count=1 "$@"
 
 { "$real" test -json $packages "$@"; echo $? >"$start/code"; } |
-  report=$start/events awk -v style=$style -v max_subtests=50000 -f "$scratch/events.awk"
+  report=$start/events awk -v style=$style -v max_subtests=50000 -f "$scratch/events.awk" ||
+  # Without its reader the run has been cut off, through no fault of the project's.
+  kill -s KILL $$
 exit "$(cat "$start/code")"
