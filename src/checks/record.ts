@@ -89,7 +89,7 @@ export interface Traces {
   sources: Map<string, string>;
   /** How each test ended, in the files that have been edited or have had errors. Absent without a report. */
   tests?: Map<string, Map<string, TestResult["status"]>>;
-  /** A test that is not among those may have passed all the same. */
+  /** A subtest that is not among those may have passed all the same. */
   isAbridged?: boolean;
 }
 

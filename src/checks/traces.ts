@@ -47,8 +47,14 @@ export function tracesOf({ home, tree, edits, errors, report, earlier }: Seen): 
 export function wouldHave({ kind, hasGap, faults, output }: RunRecord, file: string): boolean {
   const isUnloaded = faults.some((fault) => fault.kind === "load" && isCovered([fault.file], file));
   const isAsked = kind === "whole" ? !output?.request.after : isCovered(output?.request.part?.covers, file);
-  const isListed = output?.traces?.tests !== undefined && !output.traces.isAbridged;
-  return kind !== "retry" && isListed && isAsked && !hasGap && !isUnloaded;
+  return kind !== "retry" && output?.traces?.tests !== undefined && isAsked && !hasGap && !isUnloaded;
+}
+
+/** Whether a subtest that a run does not list may have passed in it, as one of too many. */
+export function mayBeUnlisted({ output }: RunRecord, file: string, test: string): boolean {
+  const [parent = ""] = test.split("/");
+  const { isAbridged = false, tests } = output?.traces ?? {};
+  return isAbridged && parent !== test && (tests?.get(file)?.get(parent) ?? "skipped") !== "skipped";
 }
 
 /** Reads what files held at earlier times. Where git never had that, the file as it is committed has to do. */

@@ -23,7 +23,7 @@ import type { Check } from "./config.ts";
 import { readerOf } from "./coverage.ts";
 import { hasResult, isWholeResult, keysIn, type RunRecord, type TestCounts } from "./record.ts";
 import { type Failing, failingIn } from "./standing.ts";
-import { Past, wouldHave } from "./traces.ts";
+import { mayBeUnlisted, Past, wouldHave } from "./traces.ts";
 
 /** Of the errors that have ended, the latest this many are looked into. */
 const MAX_ENDED = 200;
@@ -181,6 +181,7 @@ class Retrospect {
     const isShadowed = witness?.faults.some(({ file }, index) => {
       return file === fault.file && !keysIn(run).has([...keysIn(witness)][index] ?? "");
     });
+    if (witness && mayBeUnlisted(witness, fault.file, test ?? "")) return undefined;
     if (rewrites.length === 0 || isShadowed || !(witness || isGone)) return undefined;
     const body = own && test !== undefined ? bodyOf(own.before, test) : undefined;
     if (this.#hasMoved(error, body, rewrites)) return undefined;

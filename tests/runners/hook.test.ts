@@ -112,6 +112,23 @@ test.skipIf(!go)("log.Fatal in one package of Go's is told beside an old failure
   expect(reason(await finish())).toMatch(/b\/b\.go:3.*undefined: logger/);
 });
 
+test.skipIf(!go)("among too many subtests to list, only a deleted one vanishes", async () => {
+  const corpus = 'func TestCorpus(t *testing.T) { for i := 0; i < 50001; i++ { t.Run("", func(*testing.T) {}) } }';
+  const price = 'func TestPrice(t *testing.T) { t.Run("one", func(t *testing.T) { if Price != 1 { t.Fail() } }) }';
+  const costs = (value) => `package a\nconst Price = ${value}\n`;
+  const files = {
+    "go.mod": "module example.com/shop\n\ngo 1.21\n",
+    "a.go": costs(1),
+    "a_test.go": goFile("a", `${corpus}\n${price}`),
+  };
+  const { edit, finish } = await openChecked(files, ["go", "test", "./..."], { ...pathWith(go), CGO_ENABLED: "0" });
+  const after = (file, text) => edit(file, text).then(() => finish());
+  expect(reason(await after("a.go", costs(2)))).toContain("TestPrice");
+  expect(line(await after("a.go", costs("2 - 1")))).toBe("overseer-mcp: passes: test.");
+  expect(reason(await after("a.go", costs(3)))).toContain("TestPrice");
+  expect(reason(await after("a_test.go", goFile("a", corpus)))).toMatch(/TestPrice.*(deleted|no longer collected)/);
+});
+
 const PRICES = {
   "price.py": "PRICE = 1\n",
   "test_price.py": "import price\ndef test_old(): assert False\ndef test_price(): assert price.PRICE == 1\n",
