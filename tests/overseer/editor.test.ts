@@ -1,11 +1,24 @@
 import { expect, test } from "bun:test";
+import { execFileSync } from "node:child_process";
 import { BINARY } from "../../scripts/toolbox.ts";
 import { NvimHost } from "../../src/hosts/nvim/host.ts";
 import { agent, line, SILENT } from "../support/agent.ts";
 import { connect } from "../support/client.ts";
 import { OVERSEER, startEditor } from "../support/editor.ts";
 import { eachNeovim } from "../support/hosts.ts";
-import { cli, defer, freePort, gate, npmBin, project, start, until, write } from "../support/system.ts";
+import {
+  cli,
+  defer,
+  fixture,
+  freePort,
+  gate,
+  npmBin,
+  project,
+  script,
+  start,
+  until,
+  write,
+} from "../support/system.ts";
 
 eachNeovim("the editor", (open, { nvim }) => {
   const holds = { "hit-enter": ':echo "a\\nb\\nc"<CR>', "half-typed key": "g" };
@@ -139,6 +152,21 @@ eachNeovim("the editor", (open, { nvim }) => {
     const entries = await editor.lua("vim.cmd.OverseerMcpErrors() return vim.fn.getqflist()");
     expect(entries.map(({ text }) => text)).toEqual(["[a] adds: 2 == 3", "[a] loads: It has no place"]);
   });
+
+  test.skipIf(process.platform !== "linux" || !Bun.which("cc"))(
+    "a task that is stopped before its program has begun does not take the editor with it",
+    async () => {
+      const dir = project();
+      execFileSync("cc", ["-shared", "-fPIC", "-o", `${dir}/slow.so`, fixture("slow-fork.c"), "-ldl"]);
+      const path = script(dir, "nvim", `#!/bin/sh\nLD_PRELOAD=${dir}/slow.so exec ${nvim.path} "$@"\n`);
+      const editor = await startEditor({ nvim: { ...nvim, path }, dir, mode: "n" });
+      const host = new NvimHost(editor.address, "user");
+      defer(() => host.close());
+      const { started } = await host.start({ source: { cmd: ["cat"] }, cwd: dir, inherited: {}, duplicate: "start" });
+      await host.stop(started.id, "stopped", 3000);
+      expect(await editor.tasks()).toMatchObject([{ status: "CANCELED" }]);
+    },
+  );
 
   test("many first calls share one connection", async () => {
     const s = await open();

@@ -30,7 +30,11 @@ export async function startEditor(options: EditorOptions = {}) {
   const child = spawn(nvim?.path ?? "nvim", ["--headless", "-i", "NONE", "-u", init, "--listen", address], {
     cwd: dir,
     env: { ...process.env, ...folders, OVERSEER_NVIM_PATH: OVERSEER },
-    stdio: "ignore",
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  let lastWords = "";
+  child.stderr.on("data", (chunk) => {
+    lastWords = (lastWords + chunk).slice(-2000);
   });
   const exited = new Promise((resolve) => child.on("exit", resolve));
   let killed = false;
@@ -53,6 +57,8 @@ export async function startEditor(options: EditorOptions = {}) {
   await setMode(mode);
   defer(async () => {
     if (killed) return;
+    const end = child.signalCode ?? child.exitCode;
+    if (end !== null) throw new Error(`The editor has ended with ${end}. ${lastWords}`);
     await keys("<C-\\><C-n>");
     const error = await lua("return vim.v.errmsg");
     if (error) throw new Error(`The editor showed an error: ${error}`);

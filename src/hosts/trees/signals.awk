@@ -35,6 +35,11 @@ function gives_terminal(p) {
   return (p in member) && name[p] == "script" && details(p, "cmdline") ~ / -qefc .bin.stty cols /
 }
 
+# A fork of the host that has yet to become the command. Neovim would take a SIGTERM to that for its own, and quit.
+function is_unborn(p) {
+  return ppid[p] == parent && name[p] == name[parent] && details(p, "cmdline") == details(parent, "cmdline")
+}
+
 function send(signal, p) { to[signal] = to[signal] " " p }
 
 function remember(line) { memory[++remembered] = line }
@@ -73,7 +78,7 @@ function treat(p, t) {
     remember("held " id[p])
     if (!(p in filter)) halted = halted " " p
     if (!(id[p] in was_held) && !(p in filter)) send("STOP", p)
-  } else if ((p in due) && phase[t] != "final") {
+  } else if ((p in due) && phase[t] != "final" && !is_unborn(p)) {
     if (phase[t] == "wrappers" && (p in waits)) released[t]
     asked[id[p]]; send("TERM", p); send("CONT", p)
   } else if (phase[t] == "kill" || phase[t] == "final") {
