@@ -3,6 +3,7 @@ import { renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { tool } from "../../scripts/toolbox.ts";
 import { maven } from "../../src/checks/runners/compiled/maven.ts";
+import { surefireFilterOf } from "../../src/checks/runners/compiled/maven-modules.ts";
 import { project, script } from "../support/system.ts";
 import { gapsAfterDamage, NO_PASS, outcomes, pathWith, runWith } from "./support.ts";
 
@@ -43,6 +44,17 @@ const SHOP = {
   "package.json": '{"scripts": {"test": "make test"}}',
   Makefile: "test:\n\t./mvnw -q test\n",
 };
+
+test.each([
+  ["", [true, true]],
+  ["<excludes><exclude>**/*SlowTest.java</exclude></excludes>", [true, false]],
+  ["<includes>\n  <include>Slow*</include>\n</includes>", [false, true]],
+  ["<excludes><exclude>%regex[.*Slow.*]</exclude></excludes>", [false, false]],
+  ["<excludesFile>slow.txt</excludesFile>", [false, false]],
+])("with %j, a part may have CartTest and SlowTest before they have ever run: %j", (settings, taken) => {
+  const home = project({ "pom.xml": pom("shop", "", `<configuration>${settings}</configuration>`) });
+  expect(["shop.CartTest", "shop.SlowTest"].map(surefireFilterOf([home]))).toEqual(taken);
+});
 
 describe.skipIf(!program)("Maven", () => {
   test("reports each test of each module behind scripts and a wrapper, and only those of a part", async () => {

@@ -3,6 +3,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isWithin, realPath } from "../../../checkout.ts";
+import { parsePathspec } from "../../../edits/pathspec.ts";
 import type { Step } from "../../../project/commands/steps.ts";
 import type { RunSetting } from "../runner.ts";
 
@@ -31,6 +32,33 @@ export function modulesOf({ home, cwd, steps }: RunSetting): string[] {
         found.add(folderOf(resolve(module, path.trim())));
   }
   return [...found];
+}
+
+/** Whether the `includes` and `excludes` of every module let Surefire take a class. False where we cannot read them. */
+export function surefireFilterOf(modules: string[]): (type: string) => boolean {
+  const settings = modules
+    .flatMap((module) => readFileSync(join(module, "pom.xml"), "utf8").match(/<plugin>.*?<\/plugin>/gs) ?? [])
+    .filter((plugin) => plugin.includes("maven-surefire-plugin"));
+  const patternsIn = (text: string, tag: string): string[] =>
+    [...text.matchAll(new RegExp(`<${tag}>\\s*([^<]*?)\\s*</`, "g"))].map(([, pattern = ""]) => pattern);
+  const filters = settings.map((text) => ({
+    hasOtherForm: /<(?:in|ex)cludes(?:File|>\s*[^\s<])/.test(text),
+    includes: patternsIn(text, "include"),
+    excludes: patternsIn(text, "exclude"),
+  }));
+  const isPlain = (pattern: string): boolean =>
+    /^[\w/*?]+(?:\.java)?$/.test(pattern) && pattern.split(/\*+/).length < 5;
+  if (
+    filters.some(({ hasOtherForm, includes, excludes }) => hasOtherForm || ![...includes, ...excludes].every(isPlain))
+  )
+    return () => false;
+  return (type) => {
+    const fits = (pattern: string): boolean =>
+      parsePathspec(`:(glob)**/${pattern.replace(/\.java$/, "")}`).matches(type.replaceAll(".", "/"));
+    return filters.every(
+      ({ includes, excludes }) => (includes.length === 0 || includes.some(fits)) && !excludes.some(fits),
+    );
+  };
 }
 
 /** A module's JUnit files, from any run. A project may have chosen another folder in `target` for them. */

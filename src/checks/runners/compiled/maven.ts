@@ -1,12 +1,12 @@
 // Maven's Surefire and Failsafe. `./mvnw` passes by any shim, so all is done with properties in MAVEN_OPTS.
 
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Step } from "../../../project/commands/steps.ts";
 import { toolName } from "../../../project/commands/tools.ts";
 import { withoutNumber } from "../report-files.ts";
 import type { RunSetting, Selection, TestRunner } from "../runner.ts";
-import { forgetStaleClasses, modulesOf, reportsIn } from "./maven-modules.ts";
+import { forgetStaleClasses, modulesOf, reportsIn, surefireFilterOf } from "./maven-modules.ts";
 import { readMaven } from "./maven-report.ts";
 
 const TESTING_GOAL = /^(?:test|package|integration-test|verify|install|deploy|(?:surefire|failsafe):\S+)$/;
@@ -22,15 +22,15 @@ function patternOf(type: string, names: string[] | undefined): string {
   return methods?.length && methods.every(Boolean) ? `${type}#${methods.join("+")}` : type;
 }
 
-/** -Dtest overrides what a project includes and excludes. Where it may do either, only classes that have run are chosen. */
+/** -Dtest overrides what a project includes and excludes, so a class that has never run has to pass those first. */
 function narrowing(only: Selection, modules: string[]): string[] {
   const reports = modules.flatMap(reportsIn);
-  const mayChoose = modules.some((one) => /<(?:in|ex)cludes/.test(readFileSync(join(one, "pom.xml"), "utf8")));
+  const isTaken = surefireFilterOf(modules);
   const chosen = { test: [] as string[], "it.test": [] as string[] };
   for (const { file, names } of only) {
     const type = TEST_CLASS.exec(file)?.[1]?.replaceAll("/", ".") ?? "";
     const report = reports.find((path) => basename(path).replace(/[$-][^.]*\.xml$|\.xml$/, "") === `TEST-${type}`);
-    if (!/^[\w.]+$/.test(type) || (!report && (mayChoose || !maven.isTestFile(file)))) continue;
+    if (!/^[\w.]+$/.test(type) || !(report || (maven.isTestFile(file) && isTaken(type)))) continue;
     chosen[report?.includes("/failsafe-reports/") ? "it.test" : "test"].push(patternOf(type, names));
   }
   return [
