@@ -46,6 +46,8 @@ export interface Finding {
   isRunning?: boolean;
   /** Its failure has kept some of it from running. */
   hasGap?: boolean;
+  /** It is running, and before the edits a failure kept some of it from running. */
+  hadGap?: boolean;
   /** Sentences on what confinement has refused a check, where that may explain its errors or its skipped tests. */
   refusal?: string;
   /** What an agent can do so that it gets a result. */

@@ -10,7 +10,7 @@ import type { Check } from "./config.ts";
 import type { Goal } from "./goal.ts";
 import { labelsOf } from "./likely/part.ts";
 import { stillCounts } from "./plan.ts";
-import type { RunRecord } from "./record.ts";
+import { isWholeResult, type RunRecord } from "./record.ts";
 import { sumOfCounts } from "./reports.ts";
 import type { Scheduler } from "./scheduler.ts";
 import { type Failing, standingOf } from "./standing.ts";
@@ -102,7 +102,9 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
   if (goal || running || (checks.trials.includes(check) && !asker.goal)) {
     const note = running?.task ? "It is still running. Check again." : "It has yet to run. Check again.";
     const passed = labelsOf(parts.flatMap(({ end, output }) => (end === "passed" && output?.request.part) || []));
-    return { ...untold, state: "building", note, isOnContent: true, isRunning: true, passedParts: passed };
+    const before = earlier.findLast((run) => isWholeResult(run) && run.endedAt < (goal?.editedSince ?? 0));
+    const progress = { isRunning: true, passedParts: passed, hadGap: before?.end === "failed" && before.hasGap };
+    return { ...untold, ...progress, state: "building", note, isOnContent: true };
   }
   const ending = asker.goal && scheduler.endingOf(asker.goal);
   if (ending) return { ...untold, state: "standing", note: ending.kind === "broken" ? ending.note : OVERTAKEN };

@@ -90,7 +90,7 @@ function vanishedName({ test, fault, diagnostic, how }: Vanished, wording: Wordi
 
 /** What a finding's errors keep from running. */
 function behindOldErrors(finding: Finding, own: Item<Told>[], wording: Wording): string[] {
-  if (finding.hasGap)
+  if (finding.hasGap || finding.hadGap)
     return [`the rest of ${nameOf(finding, wording)} (an old failure may keep it from running; fix that first)`];
   const unloaded = new Set(own.flatMap(({ error: { fault } }) => (fault.kind === "load" ? fault.file : [])));
   const files = [...unloaded].map((file) => wording.brief(wording.path(file), 60));
@@ -121,7 +121,8 @@ export function usersLine({ findings, items, whole, losses, changes }: Summary, 
     else if (finding.ok) lists.passes.push(name);
     if (finding.ok && finding.refusal)
       lists["not checked"].push(`the skipped tests of ${name} (${finding.refusal.replace(/\.$/, "")})`);
-    if (isOld && !finding.isRunning && !why) lists["not checked"].push(...behindOldErrors(finding, own, wording));
+    if (finding.hadGap || (isOld && !finding.isRunning && !why))
+      lists["not checked"].push(...behindOldErrors(finding, own, wording));
     const parts = finding.passedParts?.length ? ` (passed so far: ${finding.passedParts.join(", ")})` : "";
     if (finding.isRunning) lists.running.push(name + parts);
     lists.flaky.push(...(finding.flaky ?? []).map((test) => wording.brief(test, 60)));

@@ -129,6 +129,17 @@ test("a slow check that failed on these very files before the edits is not run a
   expect(line(await one.finish())).toBe("overseer-mcp: still fails: test (1 error, not from these edits).");
 });
 
+test("while a slow check runs, the line says that an old failure has cut it short before", async () => {
+  const script = "node --test && node seed.js && node --test more";
+  const files = { "limit.txt": "nine", "seed.js": "", "test/slow.test.js": testFile("slow", { far: SLOW }) };
+  const s = await openSuite(files, ["sh", "-c", script]);
+  recordTime(s, 600_000, "test/slow.test.js");
+  write(s.dir, { "state/hold": "" });
+  const one = agent(s, "one", { flags: ["--wait", "30"] });
+  await one.edit("sum.js", HARMLESS);
+  expect(line(await one.finish())).toMatch(/not checked: the rest of test .*; running: test/);
+});
+
 test("`check` prints a part's failure while the whole run goes on", async () => {
   const s = await openSlow();
   write(s.dir, { "sum.js": sum("-") });
