@@ -116,17 +116,6 @@ test("what was red before a restart is old, and a stored pass of the agent's sta
   expect(reason(await two.finish())).toContain("Errors from your edits");
 });
 
-test("a run is void if the content changes under it, even back again", async () => {
-  const s = await openRepository({ ...LINT, ".gitignore": "meddle" });
-  await add(s, "lint", "--allow", "write:src", "--", "sh", "-c", "[ ! -e meddle ] || sh meddle; sh lint.sh");
-  write(s.dir, { "src/a.c": "BAD", meddle: "echo fine > src/a.c; sh lint.sh; printf BAD > src/a.c; kill -0 $$" });
-  expect((await s.check()).tasks).toMatchObject([
-    { ok: null, note: expect.stringMatching(/changed during two runs.*src\/a\.c/) },
-  ]);
-  write(s.dir, { meddle: "echo fine > src/a.c; rm meddle" });
-  expect((await s.check()).ok).toBe(true);
-});
-
 test("a run that an edit has made loop for ever does not hold up the repair", async () => {
   const s = await openRepository(LINT);
   await add(s, "lint", "--when", "edit", "--", "sh", "-c", "sh lint.sh; ! grep -q LOOP src/a.c || sleep 900");
@@ -143,19 +132,6 @@ test("a failure whose only place is a file that is gone is told by its last line
   const { shell, finish } = agent(s, "one", WAITS);
   await shell("rm src/a.c");
   expect(reason(await finish())).toContain('It ends: "src/a.c:1:1: error: no such file"');
-});
-
-test("what a check writes is no edit, until somebody else changes it", async () => {
-  const s = await openRepository({ ...LINT, "built.o": "" });
-  git(s.dir, "rm", "--cached", "built.o");
-  git(s.dir, "commit", "-m", "untrack");
-  await add(s, "test", "--", "sh", "-c", "sh lint.sh; echo $$ > program; echo $$ > built.o; touch src/a.c");
-  const first = runs(s);
-  expect([(await s.check()).tasks[0].reused, runs(s)]).toEqual([true, first]);
-  write(s.dir, { "src/a.c": "other" });
-  expect([(await s.check()).ok, runs(s)]).toEqual([true, first + 1]);
-  write(s.dir, { program: "by hand" });
-  expect([(await s.check()).tasks[0].reused, runs(s)]).toEqual([undefined, first + 2]);
 });
 
 test("it has its caller's environment, CI and no input, and serves as a pre-commit hook", async () => {
@@ -229,30 +205,6 @@ test("an error in the middle of 3 MB of output is found", async () => {
   const filler = `yes ${"x".repeat(999)} | head -n 1500`;
   await add(s, "long", ...SLOW, `${filler}; echo 'a.c:1:1: error: no'; ${filler}; false`);
   expect((await s.check()).tasks[0].diagnostics).toMatchObject([{ file: "a.c", message: "no" }]);
-});
-
-test("a file that an agent makes and changes under two runs is no output", async () => {
-  const s = await openRepository({ ...LINT, ".gitignore": "go*", go2: "", go3: "" });
-  await add(
-    s,
-    "test",
-    ...SLOW,
-    "sh lint.sh; code=$?; n=$(wc -l < .git/runs-lint); [ $n = 1 ] || until [ -e go$((n)) ] || [ $n -gt 3 ]; do sleep 0.02; done; exit $code",
-  );
-  await Bun.$`rm go2 go3`.cwd(s.dir);
-  const { shell, finish } = agent(s, "maker", WAITS);
-  write(s.dir, { "src/a.c": "other" });
-  const asked = s.check();
-  for (const [run, command] of [
-    [2, "echo fine > src/n''ew.c"],
-    [3, "echo BAD >> src/n''ew.c"],
-  ]) {
-    await until(() => runs(s) === run);
-    await shell(command);
-    write(s.dir, { [`go${run}`]: "" });
-  }
-  expect((await asked).ok).toBe(null);
-  expect(reason(await finish())).toContain("src/new.c:2");
 });
 
 test("an error that has had its say no longer keeps the slow checks from running", async () => {

@@ -1,0 +1,63 @@
+// What a run writes in the checkout, as against what others write while it runs.
+
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { CheckSet } from "../../src/checks/check-set.ts";
+import { stampOf, stat } from "../../src/edits/files.ts";
+import { findChanges } from "../../src/edits/working-tree.ts";
+import { agent, reason } from "../support/agent.ts";
+import { add, LINT, runs } from "../support/checks.ts";
+import { commit, openRepository } from "../support/repository.ts";
+import { gate, git, project, until, write } from "../support/system.ts";
+
+const SLOW = ["--when", "finish", "--", "sh", "-c"];
+const WAITS = { flags: ["--wait", "60"] };
+
+test("a run is void if the content changes under it, even back again", async () => {
+  const s = await openRepository({ ...LINT, ".gitignore": "meddle" });
+  await add(s, "lint", "--allow", "write:src", "--", "sh", "-c", "[ ! -e meddle ] || sh meddle; sh lint.sh");
+  write(s.dir, { "src/a.c": "BAD", meddle: "echo fine > src/a.c; sh lint.sh; printf BAD > src/a.c; kill -0 $$" });
+  expect((await s.check()).tasks).toMatchObject([
+    { ok: null, note: expect.stringMatching(/changed during two runs.*src\/a\.c/) },
+  ]);
+  write(s.dir, { meddle: "echo fine > src/a.c; rm meddle" });
+  expect((await s.check()).ok).toBe(true);
+});
+
+test("what a check writes is no edit, until somebody else changes it", async () => {
+  const s = await openRepository({ ...LINT, "built.o": "" });
+  git(s.dir, "rm", "--cached", "built.o");
+  git(s.dir, "commit", "-m", "untrack");
+  await add(s, "test", "--", "sh", "-c", "sh lint.sh; echo $$ > program; echo $$ > built.o; touch src/a.c");
+  const first = runs(s);
+  expect([(await s.check()).tasks[0].reused, runs(s)]).toEqual([true, first]);
+  write(s.dir, { "src/a.c": "other" });
+  expect([(await s.check()).ok, runs(s)]).toEqual([true, first + 1]);
+  write(s.dir, { program: "by hand" });
+  expect([(await s.check()).tasks[0].reused, runs(s)]).toEqual([undefined, first + 2]);
+});
+
+test("a file that an agent makes and changes under two runs is no output", async () => {
+  const s = await openRepository({ ...LINT, ".gitignore": "go*", go2: "", go3: "" });
+  await add(
+    s,
+    "test",
+    ...SLOW,
+    "sh lint.sh; code=$?; n=$(wc -l < .git/runs-lint); [ $n = 1 ] || until [ -e go$((n)) ] || [ $n -gt 3 ]; do sleep 0.02; done; exit $code",
+  );
+  await Bun.$`rm go2 go3`.cwd(s.dir);
+  const { shell, finish } = agent(s, "maker", WAITS);
+  write(s.dir, { "src/a.c": "other" });
+  const asked = s.check();
+  for (const [run, command] of [
+    [2, "echo fine > src/n''ew.c"],
+    [3, "echo BAD >> src/n''ew.c"],
+  ]) {
+    await until(() => runs(s) === run);
+    await shell(command);
+    write(s.dir, { [`go${run}`]: "" });
+  }
+  expect((await asked).ok).toBe(null);
+  expect(reason(await finish())).toContain("src/new.c:2");
+});
