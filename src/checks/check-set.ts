@@ -35,6 +35,7 @@ export class CheckSet {
     TreeState,
     { dependencies: string; callers: WeakMap<Environment, Map<string, string>> }
   >();
+  #updating: Promise<void> = Promise.resolve();
   /** The starts of the runs that are under way. */
   readonly runStarts = new Set<number>();
   readonly place: Workplace;
@@ -92,8 +93,16 @@ export class CheckSet {
     return this.store.results.named;
   }
 
-  /** Works out each check's content after a look. */
-  async update(tree: TreeState): Promise<void> {
+  /** Works out each check's content after a look, or at the latest if another has come since. */
+  update(tree: TreeState): Promise<void> {
+    // One at a time, so that the last to end has known all outputs.
+    this.#updating = this.#updating
+      .catch(() => {})
+      .then(() => this.#updateAt(this.tree && this.tree.lookedAt > tree.lookedAt ? this.tree : tree));
+    return this.#updating;
+  }
+
+  async #updateAt(tree: TreeState): Promise<void> {
     const { home, ledger } = this.place;
     const checks = [...this.on, ...this.trials];
     if (checks.length === 0) return;
@@ -108,7 +117,6 @@ export class CheckSet {
     if (hasDropped || named.length !== results.named.length)
       this.store.change((latest) => Object.assign(latest, { named, outputs: results.outputs }));
     const sums = await this.#sumsAt(tree, checks);
-    if (tree.lookedAt < (this.tree?.lookedAt ?? 0)) return;
     this.tree = tree;
     for (const [index, check] of checks.entries()) this.#contents.set(commandOf(check), sums[index] ?? "");
   }

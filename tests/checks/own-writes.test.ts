@@ -25,6 +25,22 @@ test("a run is void if the content changes under it, even back again", async () 
   expect((await s.check()).ok).toBe(true);
 });
 
+test("a file that turns out to be an output leaves the content, though a later look has come in first", async () => {
+  const home = project({ "a.c": "" });
+  commit(home);
+  write(home, { program: "" });
+  const checks = new CheckSet({ home, ledger: { edits: [] } });
+  const check = { name: "test", cmd: ["make"], dir: "." };
+  checks.on = [check];
+  const { state: afterRun } = await findChanges(home, undefined, [], 0);
+  await checks.update({ ...afterRun, lookedAt: afterRun.lookedAt + 1 });
+  const withProgram = checks.contentOf(check);
+  checks.store.results.outputs = [["program", stampOf(stat(join(home, "program")))]];
+  await checks.update(afterRun);
+  expect(checks.contentOf(check)).not.toBe(withProgram);
+  expect(checks.contentOf(check)).toBe((await checks.fingerprintAt(afterRun, check, {})).content);
+});
+
 test("what a check writes is no edit, until somebody else changes it", async () => {
   const s = await openRepository({ ...LINT, "built.o": "" });
   git(s.dir, "rm", "--cached", "built.o");
