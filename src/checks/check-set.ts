@@ -26,6 +26,17 @@ export interface Runs {
   earlier: RunRecord[];
 }
 
+/** A run that has begun, and has yet to be recorded. */
+export interface UnderWay {
+  /** The check's name. */
+  check: string;
+  at: number;
+  /** What it began on, once that is known. */
+  content?: string;
+  /** Aborted if it is given up. */
+  signal: AbortSignal;
+}
+
 export class CheckSet {
   readonly #sums: Contents;
   /** By command. */
@@ -36,8 +47,7 @@ export class CheckSet {
     { dependencies: string; callers: WeakMap<Environment, Map<string, string>> }
   >();
   #updating: Promise<void> = Promise.resolve();
-  /** The starts of the runs that are under way. */
-  readonly runStarts = new Set<number>();
+  readonly underWay = new Set<UnderWay>();
   readonly place: Workplace;
   readonly store: ResultStore;
   /** The latest look. */
@@ -107,12 +117,8 @@ export class CheckSet {
     const checks = [...this.on, ...this.trials];
     if (checks.length === 0) return;
     const { results } = this.store;
-    const hasDropped = dropOutputs(
-      home,
-      results,
-      ledger,
-      this.runStarts.size > 0 ? Math.min(...this.runStarts) : undefined,
-    );
+    const starts = [...this.underWay].map(({ at }) => at);
+    const hasDropped = dropOutputs(home, results, ledger, starts.length > 0 ? Math.min(...starts) : undefined);
     const named = [...tree.named.keys()].slice(-MAX_PATHS);
     if (hasDropped || named.length !== results.named.length)
       this.store.change((latest) => Object.assign(latest, { named, outputs: results.outputs }));
@@ -139,7 +145,8 @@ export class CheckSet {
   /** Without a caller's environment, the setting is taken to be that of the latest run on this content. */
   runsOf(check: Check, env?: Environment): Runs {
     const own = this.store.historyOf(check).runs.filter(({ check: name = check.name }) => name === check.name);
-    const onContent = own.filter(({ fingerprint }) => fingerprint.content === this.contentOf(check));
+    const content = this.#isInFlux(check) ? undefined : this.contentOf(check);
+    const onContent = own.filter(({ fingerprint }) => fingerprint.content === content);
     const fingerprint = onContent.length > 0 && env ? this.fingerprintOf(check, env) : onContent.at(-1)?.fingerprint;
     const isOnIt = (run: RunRecord): boolean => !!fingerprint && isSameFingerprint(run.fingerprint, fingerprint);
     // A pass ends once the same content has failed, in whatever setting.
@@ -163,6 +170,14 @@ export class CheckSet {
   /** Its whole run is not worth splitting. */
   isQuick(check: Check): boolean {
     return (this.usualMs(check) ?? Number.POSITIVE_INFINITY) <= QUICK_MS;
+  }
+
+  /** Its files have changed under its run, which goes on. That may be its doing, so what they hold may not last. */
+  #isInFlux(check: Check): boolean {
+    const now = this.contentOf(check);
+    return [...this.underWay].some(
+      ({ check: name, content = now, signal }) => name === check.name && !signal.aborted && content !== now,
+    );
   }
 
   #settingAt(tree: TreeState, check: Check, env: Environment): Omit<Fingerprint, "content"> {

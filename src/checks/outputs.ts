@@ -3,7 +3,8 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { isAimedAt, mayBeAgents } from "../blame/authors.ts";
-import type { Ledger } from "../blame/model.ts";
+import type { Edit, Ledger } from "../blame/model.ts";
+import { changedBy } from "../blame/timeline.ts";
 import { allFiles, differencesIn, writtenSince } from "../edits/content.ts";
 import { stampOf, stat } from "../edits/files.ts";
 import type { TreeState } from "../edits/working-tree.ts";
@@ -15,78 +16,87 @@ import type { Workplace } from "./workplace.ts";
 export interface Writes {
   /** Untracked files that were written, and that no tool or command has named. */
   untracked: string[];
-  /** Those of them that somebody else may have written. */
-  doubtful: string[];
   /** Those of them that confinement has seen the run write. */
   own: string[];
+  /** Untracked files that the run has made and removed again. Whether a look saw them is chance. */
+  temporary: string[];
   /** All other files that were written or deleted. */
   others: string[];
+  /** The files that somebody else may have written. */
+  doubtful: string[];
   /** The files whose content is another now. */
   changed: string[];
 }
 
 const stampAt = (home: string, path: string): string => stampOf(stat(join(home, path), lstatSync));
 
+/** `wrote` says whether it was the run that wrote a file, where that can be told. */
 export async function writesBetween(
-  home: string,
+  { home, ledger }: Workplace,
   before: TreeState,
   after: TreeState,
-  ledger: Ledger,
+  wrote: (path: string) => boolean | undefined,
 ): Promise<Writes> {
   const during = ledger.edits.filter(({ time }) => time > before.lookedAt);
-  const named = new Set(during.flatMap((edit) => (isAimedAt(ledger, edit) ? edit.path : [])));
-  const [was, is] = [differencesIn(before), differencesIn(after)];
-  const isUntracked = new Set(
-    [...was, ...is].flatMap((file) => (file.isUntracked && !named.has(file.path) ? file.path : [])),
-  );
-  const changed = [...new Set(during.map(({ path }) => path))];
-  const written = [
-    ...new Set([...changed, ...(await writtenSince(home, await allFiles(home, after), before.lookedAt))]),
-  ];
+  const pathsOf = (edits: { path: string }[]): Set<string> => new Set(edits.map(({ path }) => path));
+  const named = pathsOf(during.filter((edit) => isAimedAt(ledger, edit)));
+  const agents = pathsOf(during.filter((edit) => mayBeAgents(ledger, edit, before.lookedAt)));
+  const isNameless = (file: Pick<Edit, "path" | "isUntracked">): boolean => !!file.isUntracked && !named.has(file.path);
+  const listed = [...differencesIn(before), ...differencesIn(after)];
+  const isUntracked = pathsOf(listed.filter(isNameless));
+  const changed = changedBy(during);
+  const lasting = new Set([...pathsOf(listed), ...changed]);
+  const isOwn = ({ path }: Edit): boolean => wrote(path) ?? !agents.has(path);
+  const temporary = pathsOf(during.filter((edit) => isNameless(edit) && !lasting.has(edit.path) && isOwn(edit)));
+  const touched = await writtenSince(home, await allFiles(home, after), before.lookedAt);
+  const written = [...new Set([...pathsOf(during), ...touched])].filter((path) => !temporary.has(path));
   const untracked = written.filter((path) => isUntracked.has(path));
   return {
     untracked,
-    doubtful: during.flatMap((edit) => (mayBeAgents(ledger, edit, before.lookedAt) ? edit.path : [])),
-    own: [],
+    own: untracked.filter(wrote),
+    temporary: [...temporary],
     others: written.filter((path) => !isUntracked.has(path)),
+    doubtful: written.filter((path) => agents.has(path) || wrote(path) === false),
     changed,
   };
 }
 
-/** These files are outputs, and what a run since `since` did to them is no edit. */
-function addOutputs(home: string, results: Results, { edits }: Ledger, paths: string[], since: number): void {
+/** What a run since `since` did to these files is no edit. */
+function markOutputs({ edits }: Ledger, paths: string[], since: number): void {
+  const own = new Set(paths);
+  for (const edit of edits) if (edit.time > since && own.has(edit.path)) edit.isOutput = true;
+}
+
+function addOutputs(home: string, results: Results, paths: string[]): void {
   const outputs = new Map(results.outputs);
   for (const path of paths) outputs.set(path, stampAt(home, path));
   results.outputs = [...outputs].slice(-MAX_PATHS);
-  const own = new Set(paths);
-  for (const edit of edits) if (edit.time > since && own.has(edit.path)) edit.isOutput = true;
 }
 
 /**
  * Learns which files are a check's outputs, and returns the others that were written under its run. The user may have
  * saved a file meanwhile. So an output is what the run was seen to write, or else what two runs in a row have written.
+ * A first run that has come to its end also `showsTouches`: the source files that the check writes anew as they were.
  */
 export function noteWrites(
   { home, ledger }: Workplace,
   results: Results,
   history: History,
   writes: Writes,
-  { since, isFirst }: { since: number; isFirst: boolean },
+  { since, showsTouches }: { since: number; showsTouches: boolean },
 ): string[] {
   const doubtful = new Set(writes.doubtful);
   const known = new Set([
     ...results.outputs.map(([path]) => path),
     ...[...history.wrote, ...writes.own].filter((path) => !doubtful.has(path)),
   ]);
-  addOutputs(
-    home,
-    results,
-    ledger,
-    writes.untracked.filter((path) => known.has(path)),
-    since,
-  );
+  const outputs = writes.untracked.filter((path) => known.has(path));
+  addOutputs(home, results, outputs);
+  markOutputs(ledger, [...outputs, ...writes.temporary], since);
   history.wrote = writes.untracked.filter((path) => !doubtful.has(path)).slice(-MAX_PATHS);
-  if (isFirst) history.touches = writes.others.filter((path) => !writes.changed.includes(path)).slice(-MAX_PATHS);
+  const changed = new Set(writes.changed);
+  if (showsTouches)
+    history.touches = writes.others.filter((path) => !changed.has(path) && !doubtful.has(path)).slice(-MAX_PATHS);
   const touches = new Set(history.touches);
   return [
     ...writes.untracked.filter((path) => !known.has(path)),

@@ -9,7 +9,7 @@ import type { TreeState } from "../edits/working-tree.ts";
 import { explain } from "../errors.ts";
 import type { Environment } from "../tasks/environment.ts";
 import { type Anatomy, anatomyOf } from "./anatomy.ts";
-import type { CheckSet } from "./check-set.ts";
+import type { CheckSet, UnderWay } from "./check-set.ts";
 import type { Conclusion } from "./conclude.ts";
 import type { Check } from "./config.ts";
 import { chooseMeans } from "./confine/choose.ts";
@@ -57,6 +57,8 @@ export class Run {
   readonly #life = new AbortController();
   /** Why it was given up: its files have changed, or it is no longer needed. */
   #given: "void" | "cancelled" | undefined;
+  /** What confinement has seen of it so far. */
+  #inspect: () => Aftermath | undefined = () => undefined;
   readonly order: Order;
   /** What it began on, once it has. */
   basis: { fingerprint: Fingerprint; at: number } | undefined;
@@ -76,18 +78,26 @@ export class Run {
     this.#life.abort();
   }
 
-  /** Adds its record to the check's history. It throws if the files cannot be read. */
-  async perform(): Promise<void> {
-    const { place, runStarts } = this.#checks;
-    const before = await place.snapshot();
-    runStarts.add(before.lookedAt);
-    await this.#performFrom(before).finally(() => runStarts.delete(before.lookedAt));
+  /** Tells of any file whether confinement has seen it write that so far. */
+  writesSoFar(): (path: string) => boolean {
+    const aftermath = this.#inspect();
+    return (path) => aftermath?.wrote(path) === true;
   }
 
-  async #performFrom(before: TreeState): Promise<void> {
+  /** Adds its record to the check's history. It throws if the files cannot be read. */
+  async perform(): Promise<void> {
+    const { place, underWay } = this.#checks;
+    const before = await place.snapshot();
+    const entry = { check: this.order.check.name, at: before.lookedAt, signal: this.signal };
+    underWay.add(entry);
+    await this.#performFrom(before, entry).finally(() => underWay.delete(entry));
+  }
+
+  async #performFrom(before: TreeState, entry: UnderWay): Promise<void> {
     const checks = this.#checks;
     const { check, env, request, isFirst } = this.order;
     this.basis = { fingerprint: await checks.fingerprintAt(before, check, env), at: before.lookedAt };
+    entry.content = this.basis.fingerprint.content;
     const work = await workFor(checks.place.home, this.order, checks.isQuick(check));
     const safeguard = new Safeguard(checks.place.home, check, before, checks.store.results);
     const performed: Performed = work ? await this.#attempt(work, safeguard) : { conclusion: { end: "unfit" } };
@@ -124,6 +134,7 @@ export class Run {
     const { cmd, dir, only } = work;
     const scratch = scratchFolder(home);
     let confined: Confined | undefined;
+    let aftermath: Aftermath | undefined;
     try {
       const env = withPhonyTargets({ ...environmentFor(callers), ...work.env }, anatomy, scratch);
       const setting = { home, scratch, only, isRerun: isRerun || request.kind === "retry" };
@@ -137,13 +148,14 @@ export class Run {
       confined = await confine(reporting, { name, allow, previous, ...shield, ...folders }, () =>
         chooseMeans(env, home),
       );
+      this.#inspect = () => confined?.inspect([]);
       await safeguard.keepCopies(confined.isShielded);
       const { invocation } = confined;
       const exit = await execute(place, { name, cmd, invocation, isLowPriority }, this.signal, (id) => {
         this.task = { id, startedAt: Date.now() };
       });
       const report = exit.code === undefined ? undefined : read(exit.lines);
-      const aftermath = confined.inspect(exit.lines);
+      aftermath = confined.inspect(exit.lines);
       const last = runs.findLast(isWholeResult);
       const mayLackPackages = !last || last.faults.some(({ kind }) => kind === "load");
       const concluded = await concludeWithRest({ home, request, anatomy, exit, report, mayLackPackages }, check);
@@ -152,6 +164,7 @@ export class Run {
       const mayHideOthers = errors.length > 0 && hidesOthers(errors, anatomy, exit.lines, report);
       return { exit, report, aftermath, conclusion, mayHideOthers };
     } finally {
+      this.#inspect = () => aftermath;
       confined?.close();
       rmSync(scratch, { recursive: true, force: true });
     }
@@ -167,14 +180,11 @@ export class Run {
     const { check, env, request, isFirst } = this.order;
     const { exit, report, aftermath } = performed;
     const { place, store } = checks;
-    const writes = await writesBetween(place.home, before, after, place.ledger);
-    const isOthers = (path: string): boolean =>
-      aftermath?.wrote(path) === false || rewrite?.paths.includes(path) === true;
-    writes.doubtful.push(...writes.untracked.filter(isOthers));
-    writes.own = writes.untracked.filter((path) => aftermath?.wrote(path));
-    const written = store.change((results) =>
-      noteWrites(place, results, historyOf(results, check), writes, { since: before.lookedAt, isFirst }),
-    );
+    // What it has rewritten, or tried to, is somebody's work.
+    const wrote = (path: string): boolean | undefined => !rewrite?.paths.includes(path) && aftermath?.wrote(path);
+    const writes = await writesBetween(place, before, after, wrote);
+    const terms = { since: before.lookedAt, showsTouches: isFirst && exit?.code !== undefined };
+    const written = store.change((results) => noteWrites(place, results, historyOf(results, check), writes, terms));
     // Both are worked out now, without the files that have turned out to be outputs.
     const fingerprint = await checks.fingerprintAt(before, check, env);
     const last = await checks.fingerprintAt(after, check, env);

@@ -2,6 +2,7 @@
 
 import { availableParallelism } from "node:os";
 import { isAimedAt, mayBeAgents, ownRunsAt } from "../blame/authors.ts";
+import type { Edit } from "../blame/model.ts";
 import { editsIn } from "../blame/timeline.ts";
 import { repositoryOf } from "../checkout.ts";
 import { explain } from "../errors.ts";
@@ -9,6 +10,7 @@ import { Bell, Scope } from "../scope.ts";
 import type { CheckSet } from "./check-set.ts";
 import { Choices } from "./clues.ts";
 import type { Check } from "./config.ts";
+import { allowedBy, mayWrite } from "./confine/allow.ts";
 import { type Goal, type Need, needOf } from "./goal.ts";
 import { commandOf } from "./history.ts";
 import { alone } from "./lock.ts";
@@ -130,21 +132,24 @@ export class Scheduler {
   }
 
   /** Somebody has edited its files. What the run may have written itself is judged at its end. */
-  #isOutdated({ order: { check, isFirst }, basis }: Run): boolean {
+  #isOutdated(run: Run): boolean {
+    const { basis } = run;
+    const { check, isFirst } = run.order;
     const checks = this.#checks;
-    const { ledger } = checks.place;
+    const { home, ledger } = checks.place;
     if (!basis || checks.contentOf(check) === basis.fingerprint.content) return false;
     const isOnlyBaseline = isFirst || !checks.guideOf(check).runs.some(isWholeResult);
+    if (isOnlyBaseline) return false;
     const { touches } = checks.store.historyOf(check);
     const edits = editsIn(ledger.edits, check.paths).filter(({ time }) => time > basis.at);
-    return (
-      !isOnlyBaseline &&
-      edits.some((edit) =>
-        edit.isUntracked || touches.includes(edit.path)
-          ? mayBeAgents(ledger, edit, basis.at) || isAimedAt(ledger, edit)
-          : true,
-      )
-    );
+    const allowed = allowedBy(check.allow ?? [], home);
+    const mayBeOwn = ({ path, isUntracked }: Edit): boolean =>
+      isUntracked || touches.includes(path) || mayWrite(allowed, `${home}/${path}`);
+    if (!edits.every(mayBeOwn)) return true;
+    const agents = edits.filter((edit) => mayBeAgents(ledger, edit, basis.at));
+    if (agents.length === 0) return false;
+    const wrote = run.writesSoFar();
+    return agents.some((edit) => !wrote(edit.path) || isAimedAt(ledger, edit));
   }
 
   /** An agent's shell is running this very command, or with `byTests` any tests while the check has some too. */

@@ -94,7 +94,8 @@ async function changesBetween(git: Git, top: string, last: Basis, now: Snapshot,
         ? { content: before, time: Date.now() }
         : undefined;
     const changes = changesOf(path, before, [...stages, { after, isByGit: isAsGitLeftIt || undefined, stashed }]);
-    return changes.map((change) => ({ ...change, isUntracked: is?.isUntracked }));
+    const { isUntracked } = is ?? (after === ABSENT && was ? was : {});
+    return changes.map((change) => ({ ...change, isUntracked }));
   });
 }
 

@@ -25,6 +25,86 @@ test("a run is void if the content changes under it, even back again", async () 
   expect((await s.check()).ok).toBe(true);
 });
 
+test("what a run holds for a while in a file that it may write neither stops it nor passes for the content", async () => {
+  const s = await openRepository({ ...LINT, ".gitignore": "meddle\ngo" });
+  await add(s, "lint", "--allow", "write:src", "--", "sh", "-c", "[ ! -e meddle ] || sh meddle; sh lint.sh");
+  const held = () => readFileSync(join(s.dir, "src/a.c"), "utf8");
+  write(s.dir, { "src/a.c": "BAD", meddle: `echo fine > src/a.c; ${gate("go")}; printf BAD > src/a.c; rm meddle` });
+  const asked = s.check();
+  await until(() => held() === "fine\n");
+  expect(await s.check("--timeout", "0.2")).toMatchObject({
+    ok: null,
+    tasks: [{ note: expect.stringContaining("still running") }],
+  });
+  write(s.dir, { go: "" });
+  expect([(await asked).ok, held()]).toEqual([false, "BAD"]);
+});
+
+test("a check may delete committed files and make them anew, though they are looked at in between", async () => {
+  const s = await openRepository({ ...LINT, "made/b.c": "made\n", ".gitignore": "go" });
+  const command = `rm -r made; ${gate("go")}; rm go; mkdir made; echo made > made/b.c; sh lint.sh`;
+  const withLook = async (call) => {
+    await until(() => !existsSync(join(s.dir, "made")));
+    await s.check("--timeout", "0.1");
+    write(s.dir, { go: "" });
+    return call;
+  };
+  await add(s, "other", "--path", "README.md", "--", "true");
+  expect(await withLook(add(s, "lint", "--", "sh", "-c", command))).toMatchObject({ code: 0 });
+  write(s.dir, { "src/a.c": "BAD" });
+  expect([(await withLook(s.check())).ok, runs(s)]).toEqual([false, 2]);
+  expect(readFileSync(join(s.dir, "made/b.c"), "utf8")).toBe("made\n");
+});
+
+test.if(process.platform === "linux")(
+  "a file that the user saves as it was during the first run stays shielded",
+  async () => {
+    const s = await openRepository({ ...LINT, ".gitignore": "go\nfix" });
+    const added = add(s, "lint", "--", "sh", "-c", `sh lint.sh; ${gate("go")}; [ ! -e fix ] || echo > src/a.c`);
+    await until(() => runs(s) === 1);
+    write(s.dir, { "src/a.c": LINT["src/a.c"], go: "" });
+    await added;
+    write(s.dir, { "src/a.c": "work", fix: "" });
+    expect([(await s.check()).ok, readFileSync(join(s.dir, "src/a.c"), "utf8")]).toEqual([null, "work"]);
+  },
+);
+
+const TEMPORARY = [
+  ["the user's checks", false],
+  ...(process.platform === "linux" ? [["an agent's command", true]] : []),
+];
+test.each(TEMPORARY)("files that a run makes for a while are no edits, though seen during %s", async (_, isInCall) => {
+  const s = await openRepository({ ...LINT, ".gitignore": "go*" });
+  const command = `sh lint.sh; for n in 1 2; do echo $$ > temp$n; ${gate("go$n")}; rm temp$n; done`;
+  write(s.dir, { go1: "", go2: "" });
+  await add(s, "lint", "--", "sh", "-c", command);
+  await Bun.$`rm go1 go2`.cwd(s.dir);
+  write(s.dir, { "src/a.c": "other" });
+  const asked = s.check();
+  for (const n of [1, 2]) {
+    await until(() => existsSync(join(s.dir, `temp${n}`)));
+    if (isInCall && n === 1) await agent(s, "one").call("PreToolUse", "./work.sh");
+    await s.check("--timeout", "0.1");
+    write(s.dir, { [`go${n}`]: "" });
+  }
+  expect([await asked, runs(s)]).toEqual([{ ok: true, tasks: [expect.objectContaining({ ok: true })] }, 2]);
+});
+
+test("a first run that is cut short leaves what is known of the files that the check writes anew", async () => {
+  const s = await openRepository({ ...LINT, ".gitignore": "go" });
+  const command = ["--", "sh", "-c", `sh lint.sh; ${gate("go")}; touch src/a.c`];
+  write(s.dir, { go: "" });
+  await add(s, "test", ...command);
+  await Bun.$`rm ${s.dir}/go`;
+  const again = add(s, "test", ...command);
+  await until(() => runs(s) === 2);
+  const { id } = await until(async () => (await s.json("overseer_list_tasks", { status: "RUNNING" }))[0]);
+  await s.shell("stop", String(id));
+  await again;
+  write(s.dir, { go: "", "src/a.c": "other" });
+  expect((await s.check()).ok).toBe(true);
+});
+
 test("a file that turns out to be an output leaves the content, though a later look has come in first", async () => {
   const home = project({ "a.c": "" });
   commit(home);
