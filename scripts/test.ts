@@ -1,11 +1,14 @@
-// Builds the product, finds what the tests need, runs them, and ends with a line of counts.
+// Builds the product, finds what the tests need, runs them, and ends with the failures and a line of counts.
 
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import process from "node:process";
 import { $ } from "bun";
+import { readJunit } from "../src/checks/runners/junit.ts";
 import { neovims, overseerNvim, ROOT, tool } from "./toolbox.ts";
+
+const MAX_FAILURE = 2000;
 
 process.chdir(ROOT);
 if (!process.env.TEST_BINARY) await $`${process.execPath} build.ts`;
@@ -48,6 +51,12 @@ const { success } = Bun.spawnSync(
 // Bun writes no report when no test file matches, and says so itself.
 const totals = existsSync(report) ? (/<testsuites [^>]*>/.exec(await Bun.file(report).text())?.[0] ?? "") : "";
 const count = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)?.[1] ?? 0);
+// They are far up among thousands of lines, and a CI may show only the end of its log.
+if (totals)
+  readJunit(report, ({ attributes: { file, name }, problem }) => {
+    const text = (problem?.text || problem?.attributes.message)?.slice(0, MAX_FAILURE);
+    if (problem) console.log(`\n${file}: ${name}\n${text}`);
+  });
 const required = missing && process.env.REQUIRE_OVERSEER === "1";
 const failed = Math.max(count("failures"), success && totals && !required ? 0 : 1);
 if (missing)
