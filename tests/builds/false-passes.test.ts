@@ -49,8 +49,20 @@ onHosts(["local"], "what once passed though it was broken", (open) => {
   });
 
   test("a silent run of the old files, which ends after the edit", async () => {
-    const run = `python3 -c 'import os, time; open("running", "w"); time.sleep(1.5); print("1 passed")'`;
-    const s = await open({}, ["watch", "--", "sh", "-c", `echo waiting; sleep 0.2; ${run}; cat`]);
+    const run = [
+      "import os, time",
+      'open("running", "w")',
+      'while not os.path.exists("a"): time.sleep(0.02)',
+      "time.sleep(2)",
+      'print("1 passed")',
+    ].join("\n");
+    const s = await open({ "run.py": run }, [
+      "watch",
+      "--",
+      "sh",
+      "-c",
+      "echo waiting; sleep 0.2; python3 run.py; cat",
+    ]);
     await until(() => Bun.file(join(s.dir, "running")).exists());
     expect(await summary(s, await edit(s, { a: "" }))).toMatchObject({
       ok: null,
