@@ -38,7 +38,9 @@ export function findingOf(checks: CheckSet, scheduler: Scheduler, check: Check, 
   const eager = isEager ? standing.toRetry.filter(({ run }) => run.kind === "part") : [];
   const failing = [...standing.errors, ...eager].filter(({ run }) => counts(run));
   const whole = standing.whole && counts(standing.whole) ? standing.whole : undefined;
-  const parts = standing.runs.filter((run) => run !== standing.whole && counts(run));
+  const partRuns = standing.runs.filter((run) => run !== standing.whole && counts(run));
+  // A part that has run twice has its tests once.
+  const parts = [...new Map(partRuns.map((run) => [run.part, run])).values()];
   const running = scheduler.runOf(check);
   const flaky = standing.flaky.flatMap(({ test }) => test ?? []);
   const common = {
