@@ -131,6 +131,8 @@ export async function answerCheck(
   const inquiry = { reach, edits: edits(), named, misspelt, url, deadline, strangersUntil: deadline } as const;
   const isQuick = (finding: Finding): boolean =>
     checks.on.some((one) => one.name === finding.check && checks.isQuick(one));
+  const isDecisive = (finding: Finding): boolean =>
+    isEager === true && finding.isPartial === true && hasNew(checker, finding);
   const terms: Terms = {
     occasion: "ask",
     env,
@@ -139,10 +141,8 @@ export async function answerCheck(
     retriesBefore: askedAt,
     isRerun: rerun,
     isEager,
-    isOvertakenBy: (findings) => findings.some((one) => isQuick(one) && hasNew(checker, one)),
+    isOvertakenBy: (findings) => findings.some((one) => isDecisive(one) || (isQuick(one) && hasNew(checker, one))),
   };
-  const isDecisive = (finding: Finding): boolean =>
-    isEager === true && finding.isPartial === true && hasNew(checker, finding);
   const { findings, isCurrent, withdraw } = await evaluate(checker, { inquiry, terms, isDecisive, lookUntil }, signal);
   if (findings.some(isDecisive)) withdraw();
   const all = [...earlier.findings, ...withCoverage(findings, await coverageOf(checks))];

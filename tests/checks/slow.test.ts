@@ -42,6 +42,8 @@ test("a break is told by its likely tests, and the rest does not run on what is 
   const [finish, late] = await Promise.all([s.one.finish(), s.late()]);
   expect([reason(finish), late]).toEqual([expect.stringContaining('in test "adds"'), SILENT]);
   expect(await s.json("overseer_check")).toMatchObject({ ok: false, tasks: [{ partial: true, tests: { failed: 1 } }] });
+  await Bun.sleep(500);
+  await until(async () => (await s.running()).length === 0);
   expect(s.ran()).not.toContain("slow");
   await s.one.edit("sum.js", sum());
   expect([line(await s.one.finish()), s.ran()]).toEqual(["overseer-mcp: passes: test.", []]);
