@@ -56,13 +56,10 @@ onHosts(["local"], "what once passed though it was broken", (open) => {
       "time.sleep(2)",
       'print("1 passed")',
     ].join("\n");
-    const s = await open({ "run.py": run }, [
-      "watch",
-      "--",
-      "sh",
-      "-c",
-      "echo waiting; sleep 0.2; python3 run.py; cat",
-    ]);
+    const command = `echo waiting; ${gate("go")}; python3 run.py; cat`;
+    const s = await open({ "run.py": run }, ["watch", "--", "sh", "-c", command]);
+    await until(async () => (await s.json("get_live_output", { tailChars: 1 })).totalBytes > 0);
+    await edit(s, { go: "" });
     await until(() => Bun.file(join(s.dir, "running")).exists());
     expect(await summary(s, await edit(s, { a: "" }))).toMatchObject({
       ok: null,

@@ -136,13 +136,13 @@ test("it ends its tasks and exits when its checkout is deleted, however long tha
 
 test("it exits once it has had no running task and no client for its time", async () => {
   const dir = project();
-  const supervisor = new Supervisor(dir, 100);
+  const supervisor = new Supervisor(dir, 1500);
   let done = false;
   void supervisor.done.then(() => (done = true));
   defer(() => supervisor.end());
   await supervisor.open();
   const client = await SupervisorConnection.find(socketFor(dir), {});
-  await Bun.sleep(300);
+  await Bun.sleep(1800);
   await client.call("start", {
     cmd: ["sh", "-c", gate("go")],
     cwd: dir,
@@ -150,7 +150,7 @@ test("it exits once it has had no running task and no client for its time", asyn
     duplicate: "start",
   });
   client.close();
-  await Bun.sleep(400);
+  await Bun.sleep(1800);
   expect(done).toBe(false);
   write(dir, { go: "" });
   await supervisor.done;
