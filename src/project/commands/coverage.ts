@@ -5,6 +5,8 @@ import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import { type Folder, perFolder } from "../folder.ts";
 import { listsFile } from "../formats/tsconfig.ts";
 import { compilesNoFile, tsconfigOf } from "./compilers.ts";
+import { skipsGoFile } from "./go-files.ts";
+import { isStrayRustFile } from "./rust-files.ts";
 import type { Step } from "./steps.ts";
 import { isGlue, type Language, toolOf } from "./tools.ts";
 
@@ -97,6 +99,13 @@ function isPointedAway(step: Step, file: string, folder: Folder): boolean {
   return !hasFilesOrGlobs && !scopesOf(step).some((scope) => isWithin(folder, scope));
 }
 
+/** Go and Cargo leave some files of a project out of its build, and say nothing of them. */
+function isLeftUnbuilt(step: Step, file: string, folder: Folder): boolean {
+  const language = toolOf(step)?.language;
+  if (language === "go" && file.endsWith(".go")) return skipsGoFile(step, folder, basename(file));
+  return language === "rust" && file.endsWith(".rs") && isStrayRustFile(folder, basename(file));
+}
+
 export const isSourceFile = (file: string): boolean =>
   [...Object.values(EXTENSIONS), OTHER_SOURCE].some((pattern) => pattern.test(extname(file)));
 
@@ -107,5 +116,6 @@ export function coversFile(steps: Step[], file: string): boolean {
   if (!isSourceFile(file) || !folder) return true;
   return steps
     .filter((step) => !isGlue(step) && !compilesNoFile(step))
-    .some((step) => readsLanguage(step, extension) && readsFolder(step, folder) && !isPointedAway(step, file, folder));
+    .filter((step) => readsLanguage(step, extension) && readsFolder(step, folder))
+    .some((step) => !isPointedAway(step, file, folder) && !isLeftUnbuilt(step, file, folder));
 }

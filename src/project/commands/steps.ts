@@ -19,6 +19,8 @@ export interface Step {
   muted: boolean;
   /** The wrappers, runners and scripts that lead to it, the outermost first. */
   via: (string | Script)[];
+  /** The text of the command and of those scripts, which may set variables for it. */
+  sources: string[];
 }
 
 interface Place extends Omit<Step, "words"> {
@@ -42,9 +44,9 @@ class Walk {
     const inner = wrapped(words);
     if (inner) this.command(inner, place);
     else if (!this.#scripts(words, place) && !this.#shellFile([path, ...args], place)) {
-      const { folder, counts, via } = outer;
+      const { folder, counts, via, sources } = outer;
       const muted = outer.muted || ALWAYS_ZERO.test(`${words.join(" ")} `);
-      this.steps.push({ words, folder, counts: counts && !muted, muted, via });
+      this.steps.push({ words, folder, counts: counts && !muted, muted, via, sources });
     }
   }
 
@@ -59,9 +61,10 @@ class Walk {
   }
 
   #shell(source: string, place: Place, options?: string[]): void {
+    const sources = [...place.sources, source];
     for (const { words, dir, muted } of shellCommands(source, options)) {
       const folder = place.folder.at(dir) ?? place.folder;
-      this.command(words, { ...place, folder, counts: place.counts && !muted, muted: place.muted || muted });
+      this.command(words, { ...place, folder, sources, counts: place.counts && !muted, muted: place.muted || muted });
     }
   }
 
@@ -85,13 +88,14 @@ class Walk {
       counts: outer.counts && !doubtful,
       muted: outer.muted,
       via: [...outer.via, script],
+      sources: outer.sources,
       nesting: outer.nesting + 1,
     };
     if (!this.#isNew(ecosystem.name, folder.dir, name, args, place.counts, place.muted)) return true;
     this.#count(place);
     // The name says what its commands may not.
     if (/^(?:deploy|publish)\b/.test(name))
-      this.steps.push({ words: [name], folder, counts: false, muted: false, via: outer.via });
+      this.steps.push({ words: [name], folder, counts: false, muted: false, via: outer.via, sources: [] });
     for (const needed of script.needs()) this.#call(ecosystem, { folder, name: needed }, place);
     for (const source of script.shell())
       this.#shell([source, ...args.map(shellWord)].join(" "), place, script.shellOptions);
@@ -122,6 +126,6 @@ class Walk {
 /** Throws if there is too much to look through. */
 export function stepsOf(cmd: string[], folder: Folder): Step[] {
   const walk = new Walk();
-  walk.command(cmd, { folder, counts: true, muted: false, via: [], nesting: 0 });
+  walk.command(cmd, { folder, counts: true, muted: false, via: [], sources: [cmd.join(" ")], nesting: 0 });
   return walk.steps;
 }
