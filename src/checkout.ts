@@ -8,6 +8,11 @@ export function realPath(path: string): string {
   return parent === path ? path : join(realPath(parent), path.slice(parent.length));
 }
 
+/** The path itself, and then each folder above it. */
+export function ancestorsOf(path: string): string[] {
+  return dirname(path) === path ? [path] : [path, ...ancestorsOf(dirname(path))];
+}
+
 /** While a command runs, Codex's sandbox puts an empty `.git` in its directory and in /tmp. Git ignores that too. */
 function holdsGit(folder: string): boolean {
   const dotGit = join(folder, ".git");
@@ -17,10 +22,7 @@ function holdsGit(folder: string): boolean {
 
 /** The top level of the git checkout that a path is in. */
 export function checkoutOf(path: string): string | undefined {
-  for (let folder = realPath(resolve(path)); ; folder = dirname(folder)) {
-    if (holdsGit(folder)) return folder;
-    if (dirname(folder) === folder) return undefined;
-  }
+  return ancestorsOf(realPath(resolve(path))).find(holdsGit);
 }
 
 /** Where git keeps a checkout's HEAD and index. */

@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Places } from "../checker/event-log.ts";
-import { checkoutOf, checkoutsAround, realPath, submodulesOf } from "../checkout.ts";
+import { ancestorsOf, checkoutOf, checkoutsAround, realPath, submodulesOf } from "../checkout.ts";
 import { hasChecks } from "../checks/config.ts";
 import { NvimHost } from "../hosts/nvim/host.ts";
 import { RepositoryHost } from "../hosts/shared/repository-host.ts";
@@ -12,10 +12,6 @@ import { tasksOf } from "../watchers/followed-tasks.ts";
 import { type CheckerAddress, socketOf } from "./address.ts";
 
 const MAX_HOMES = 8;
-
-function ancestorsOf(path: string): string[] {
-  return dirname(path) === path ? [path] : [path, ...ancestorsOf(dirname(path))];
-}
 
 /** A directory's own checkout, those of which that is a submodule, and its submodules. */
 function checkoutsAt(cwd: string): string[] {

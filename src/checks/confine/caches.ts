@@ -1,9 +1,9 @@
 // The folders outside the checkout in which tools keep what they can make again. A run may write those.
 
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { delimiter, isAbsolute, join } from "node:path";
 import process from "node:process";
-import { isWithin, realPath } from "../../checkout.ts";
+import { ancestorsOf, isWithin, realPath } from "../../checkout.ts";
 import type { Environment } from "../../tasks/environment.ts";
 import { CACHES, TOOL_HOMES } from "./places.ts";
 import { homeOf } from "./policy.ts";
@@ -22,11 +22,10 @@ function cargoTargetOf(env: Environment): string[] {
 
 /** A worktree may use the packages of a checkout around it, or through a link. Tools keep caches among those. */
 export function cachesAmongPackages(checkout: string): string[] {
-  const nearest = (folder: string): string | undefined => {
-    const path = join(folder, "node_modules");
-    return existsSync(path) ? realPath(path) : folder === "/" ? undefined : nearest(dirname(folder));
-  };
-  const packages = nearest(checkout);
+  const nearest = ancestorsOf(checkout)
+    .map((folder) => join(folder, "node_modules"))
+    .find(existsSync);
+  const packages = nearest && realPath(nearest);
   if (!packages || isWithin(checkout, packages)) return [];
   const usesVite = ["vite", "vitest"].some((name) => existsSync(join(packages, name)));
   return [".vite-temp", ".vite", ".cache", ".tmp"].flatMap((name) => {
