@@ -9,7 +9,7 @@ import type { Environment } from "../tasks/environment.ts";
 import { type Check, type ChecksFile, readChecks, upgrade } from "./config.ts";
 import { dependenciesIn, environmentOf } from "./fingerprint.ts";
 import { commandOf, type History, MAX_PATHS } from "./history.ts";
-import { dropOutputs } from "./outputs.ts";
+import { adoptMade, dropOutputs, type UnderWay } from "./outputs.ts";
 import { type Fingerprint, isSameFingerprint, isWholeResult, type RunRecord } from "./record.ts";
 import { ResultStore } from "./result-store.ts";
 import type { Rewrite } from "./safeguard.ts";
@@ -24,17 +24,6 @@ const MAX_REWRITES = 50;
 export interface Runs {
   runs: RunRecord[];
   earlier: RunRecord[];
-}
-
-/** A run that has begun, and has yet to be recorded. */
-export interface UnderWay {
-  /** The check's name. */
-  check: string;
-  at: number;
-  /** What it began on, once that is known. */
-  content?: string;
-  /** Aborted if it is given up. */
-  signal: AbortSignal;
 }
 
 export class CheckSet {
@@ -117,10 +106,11 @@ export class CheckSet {
     const checks = [...this.on, ...this.trials];
     if (checks.length === 0) return;
     const { results } = this.store;
+    const hasAdopted = adoptMade(this.place, results, [...this.underWay]);
     const starts = [...this.underWay].map(({ at }) => at);
     const hasDropped = dropOutputs(home, results, ledger, starts.length > 0 ? Math.min(...starts) : undefined);
     const named = [...tree.named.keys()].slice(-MAX_PATHS);
-    if (hasDropped || named.length !== results.named.length)
+    if (hasAdopted || hasDropped || named.length !== results.named.length)
       this.store.change((latest) => Object.assign(latest, { named, outputs: results.outputs }));
     const sums = await this.#sumsAt(tree, checks);
     this.tree = tree;

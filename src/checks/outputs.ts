@@ -6,11 +6,24 @@ import { isAimedAt, mayBeAgents } from "../blame/authors.ts";
 import type { Edit, Ledger } from "../blame/model.ts";
 import { changedBy } from "../blame/timeline.ts";
 import { allFiles, differencesIn, writtenSince } from "../edits/content.ts";
-import { stampOf, stat } from "../edits/files.ts";
+import { ABSENT, stampOf, stat } from "../edits/files.ts";
 import type { TreeState } from "../edits/working-tree.ts";
 import type { History } from "./history.ts";
 import { MAX_PATHS, type Results } from "./history.ts";
 import type { Workplace } from "./workplace.ts";
+
+/** A run that has begun, and has yet to be recorded. */
+export interface UnderWay {
+  /** The check's name. */
+  check: string;
+  at: number;
+  /** What it began on, once that is known. */
+  content?: string;
+  /** Aborted if it is given up. */
+  signal: AbortSignal;
+  /** Tells of any file whether confinement has seen it write that so far. */
+  writesSoFar(): (path: string) => boolean;
+}
 
 /** What happened to the files between the looks before and after a run. */
 export interface Writes {
@@ -18,7 +31,7 @@ export interface Writes {
   untracked: string[];
   /** Those of them that confinement has seen the run write. */
   own: string[];
-  /** Untracked files that the run has made and removed again. Whether a look saw them is chance. */
+  /** Untracked files that a run has made and removed again. Whether a look saw them is chance. */
   temporary: string[];
   /** All other files that were written or deleted. */
   others: string[];
@@ -46,8 +59,8 @@ export async function writesBetween(
   const isUntracked = pathsOf(listed.filter(isNameless));
   const changed = changedBy(during);
   const lasting = new Set([...pathsOf(listed), ...changed]);
-  const isOwn = ({ path }: Edit): boolean => wrote(path) ?? !agents.has(path);
-  const temporary = pathsOf(during.filter((edit) => isNameless(edit) && !lasting.has(edit.path) && isOwn(edit)));
+  const isOfRun = ({ path, isOutput }: Edit): boolean => isOutput ?? wrote(path) ?? !agents.has(path);
+  const temporary = pathsOf(during.filter((edit) => isNameless(edit) && !lasting.has(edit.path) && isOfRun(edit)));
   const touched = await writtenSince(home, await allFiles(home, after), before.lookedAt);
   const written = [...new Set([...pathsOf(during), ...touched])].filter((path) => !temporary.has(path));
   const untracked = written.filter((path) => isUntracked.has(path));
@@ -102,6 +115,20 @@ export function noteWrites(
     ...writes.untracked.filter((path) => !known.has(path)),
     ...writes.others.filter((path) => !touches.has(path)),
   ];
+}
+
+/** A file that a run is seen to make is an output at once, so that it disturbs no other check. True if there was any. */
+export function adoptMade({ home, ledger }: Workplace, results: Results, runs: UnderWay[]): boolean {
+  const made = runs.flatMap(({ at, writesSoFar }) => {
+    const isNew = ({ time, before, isUntracked, isOutput }: Edit): boolean =>
+      time > at && before === ABSENT && isUntracked === true && !isOutput;
+    const paths = ledger.edits.flatMap((edit) => (isNew(edit) && !isAimedAt(ledger, edit) ? edit.path : []));
+    const own = paths.length > 0 ? paths.filter(writesSoFar()) : [];
+    markOutputs(ledger, own, at);
+    return own;
+  });
+  if (made.length > 0) addOutputs(home, results, made);
+  return made.length > 0;
 }
 
 /** A file is an output no longer once a tool names it, or it changes outside a run. True if that ended any. */

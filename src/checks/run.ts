@@ -9,7 +9,7 @@ import type { TreeState } from "../edits/working-tree.ts";
 import { explain } from "../errors.ts";
 import type { Environment } from "../tasks/environment.ts";
 import { type Anatomy, anatomyOf } from "./anatomy.ts";
-import type { CheckSet, UnderWay } from "./check-set.ts";
+import type { CheckSet } from "./check-set.ts";
 import type { Conclusion } from "./conclude.ts";
 import type { Check } from "./config.ts";
 import { chooseMeans } from "./confine/choose.ts";
@@ -21,7 +21,7 @@ import { hidesOthers } from "./hidden-errors.ts";
 import { commandOf, historyOf } from "./history.ts";
 import { withPhonyTargets } from "./idleness.ts";
 import { cureFor } from "./mishaps.ts";
-import { noteWrites, writesBetween } from "./outputs.ts";
+import { noteWrites, type UnderWay, writesBetween } from "./outputs.ts";
 import { idOf } from "./plan.ts";
 import { type Fingerprint, isWholeResult, type RunRecord, type RunRequest } from "./record.ts";
 import { timesIn, withReports } from "./reports.ts";
@@ -80,15 +80,21 @@ export class Run {
 
   /** Tells of any file whether confinement has seen it write that so far. */
   writesSoFar(): (path: string) => boolean {
-    const aftermath = this.#inspect();
-    return (path) => aftermath?.wrote(path) === true;
+    try {
+      const aftermath = this.#inspect();
+      return (path) => aftermath?.wrote(path) === true;
+    } catch {
+      // Its log is gone, which its end will report.
+      return () => false;
+    }
   }
 
   /** Adds its record to the check's history. It throws if the files cannot be read. */
   async perform(): Promise<void> {
     const { place, underWay } = this.#checks;
     const before = await place.snapshot();
-    const entry = { check: this.order.check.name, at: before.lookedAt, signal: this.signal };
+    const { order, signal } = this;
+    const entry = { check: order.check.name, at: before.lookedAt, signal, writesSoFar: () => this.writesSoFar() };
     underWay.add(entry);
     await this.#performFrom(before, entry).finally(() => underWay.delete(entry));
   }

@@ -7,7 +7,7 @@ import { CheckSet } from "../../src/checks/check-set.ts";
 import { stampOf, stat } from "../../src/edits/files.ts";
 import { findChanges } from "../../src/edits/working-tree.ts";
 import { agent, reason } from "../support/agent.ts";
-import { add, LINT, runs } from "../support/checks.ts";
+import { add, LINT, listed, runs } from "../support/checks.ts";
 import { commit, openRepository } from "../support/repository.ts";
 import { gate, git, project, until, write } from "../support/system.ts";
 
@@ -88,6 +88,22 @@ test.each(TEMPORARY)("files that a run makes for a while are no edits, though se
     write(s.dir, { [`go${n}`]: "" });
   }
   expect([await asked, runs(s)]).toEqual([{ ok: true, tasks: [expect.objectContaining({ ok: true })] }, 2]);
+});
+
+test.if(process.platform === "linux")("the temporary files of one check cost another beside it nothing", async () => {
+  const s = await openRepository({ ...LINT, ".gitignore": "go*" });
+  write(s.dir, { go1: "", go2: "" });
+  await add(s, "test", "--when", "edit", "--", "sh", "-c", `${gate("go1")}; echo > temp$$; ${gate("go2")}; rm temp$$`);
+  const awaitsTemp = "[ -e go2 ] || until ls temp* >/dev/null 2>&1; do sleep 0.03; done";
+  await add(s, "lint", "--when", "edit", "--", "sh", "-c", `sh lint.sh; ${awaitsTemp}`);
+  await Bun.$`rm go1 go2`.cwd(s.dir);
+  write(s.dir, { "src/a.c": "other" });
+  const asked = s.check();
+  await until(() => runs(s) === 2);
+  write(s.dir, { go1: "" });
+  await until(async () => (await listed(s)).find(({ name }) => name === "lint").ok);
+  write(s.dir, { go2: "" });
+  expect([await asked, runs(s)]).toMatchObject([{ ok: true, tasks: [{ ok: true }, { ok: true }] }, 2]);
 });
 
 test("a first run that is cut short leaves what is known of the files that the check writes anew", async () => {
