@@ -12,7 +12,7 @@ import type { Environment } from "../tasks/environment.ts";
 import { anatomyOf } from "./anatomy.ts";
 import type { CheckSet } from "./check-set.ts";
 import type { Check } from "./config.ts";
-import { isWholeResult } from "./record.ts";
+import { type Fingerprint, hasResult, isWholeResult } from "./record.ts";
 
 export type ShellResult = v.InferOutput<typeof ShellResult>;
 /** How an agent's shell command has ended. */
@@ -26,6 +26,12 @@ export const ShellResult = v.object({
 /** The same for a check and for a shell command, if they do the same. */
 export const ownCommandOf = (from: string, { cmd, dir }: Pick<Check, "cmd" | "dir">): string =>
   digest(JSON.stringify([canonical(cmd), resolve(from, dir)]));
+
+/** No output says whose code the tests have imported, so a run of ours must have seen that, with the same packages. */
+function runsOwnCode(checks: CheckSet, check: Check, { dependencies }: Fingerprint): boolean {
+  const seen = checks.store.historyOf(check).runs.findLast((run) => hasResult(run) || run.ranOtherCode);
+  return seen !== undefined && !seen.ranOtherCode && seen.fingerprint.dependencies === dependencies;
+}
 
 async function showsPass(checks: CheckSet, check: Check, { lines, isSuccess }: ShellResult): Promise<boolean> {
   const { steps, runners } = await anatomyOf(checks.place.home, check);
@@ -53,7 +59,8 @@ export async function adoptOwnRun(
   for (const check of checks.on.filter((one) => ownCommandOf(home, one) === command)) {
     const fingerprint = checks.fingerprintOf(check, env);
     const isEdited = editsIn(ledger.edits, check.paths).some(({ time }) => time > call.from - CTIME_LAG_MS);
-    if (!fingerprint || isEdited || !(await showsPass(checks, check, result))) continue;
+    if (!fingerprint || isEdited || !runsOwnCode(checks, check, fingerprint)) continue;
+    if (!(await showsPass(checks, check, result))) continue;
     const times = { at: call.from, endedAt: Date.now(), ms: call.to - call.from };
     const { testsMs } = checks.guideOf(check).runs.findLast(isWholeResult) ?? {};
     checks.store.add(check, {

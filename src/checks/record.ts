@@ -68,6 +68,8 @@ export const StoredRun = v.object({
   testsMs: v.optional(v.number()),
   /** It stopped early or lost output, so it may lack any error. */
   hasGap: v.optional(v.boolean()),
+  /** Its tests imported another worktree's code, or an installed copy of the project. */
+  ranOtherCode: v.optional(v.boolean()),
   /** Its content is a commit's, to which a checkout may return at any time. */
   isCommitted: v.optional(v.boolean()),
   /** It is the run that turned the check on, which had no cache to help it. */

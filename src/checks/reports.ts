@@ -37,6 +37,7 @@ export function withReports(
         unlisted: reports.find(({ unlisted }) => unlisted)?.unlisted,
         gap: reports.find(({ gap }) => gap)?.gap,
         unfit: reports.find(({ unfit }) => unfit)?.unfit,
+        ranOtherCode: reports.some(({ ranOtherCode }) => ranOtherCode),
       };
     },
   };

@@ -220,6 +220,7 @@ export class Run {
       tests,
       testsMs: times && [...times.values()].reduce((sum, ms) => sum + ms, 0),
       hasGap: hasGap || undefined,
+      ranOtherCode: report?.ranOtherCode || undefined,
       isCommitted: !differencesIn(before).some(({ path }) => matches(path)) || undefined,
       isFirst: isFirst || undefined,
       output: {

@@ -7,7 +7,7 @@ import { tool } from "../../scripts/toolbox.ts";
 import { agent, line, reason } from "../support/agent.ts";
 import { openShared } from "../support/hosts.ts";
 import { openRepository } from "../support/repository.ts";
-import { cli, defer, git, project, write } from "../support/system.ts";
+import { cli, defer, git, project, start, write } from "../support/system.ts";
 import { goFile, pathWith, pythonWithPytest } from "./support.ts";
 
 // With an empty cache, Go compiles its standard library.
@@ -197,6 +197,25 @@ test.skipIf(!python)("a worktree that imports the main checkout's editable insta
     ok: null,
     note: expect.stringMatching(/src\/price\.py.*another worktree.*of its own/),
   });
+});
+
+test.skipIf(!python)("tests of an installed copy give no pass after an edit, whoever runs them", async () => {
+  const site = join(project(), "site-packages");
+  write(site, { "price.py": "PRICE = 1\n", "price-1.0.dist-info/RECORD": "price.py,,\n" });
+  const files = {
+    "pyproject.toml": '[project]\nname = "price"\n',
+    "src/price.py": "PRICE = 1\n",
+    "test_price.py": "import price\ndef test(): assert price.PRICE == 1\n",
+  };
+  const env = { ...pathWith(python), PYTHONPATH: site };
+  const s = await openChecked(files, ["pytest"], env);
+  await s.edit("src/price.py", "PRICE = 2\n");
+  await s.call("PreToolUse", "pytest");
+  const { stdout } = await start(["pytest"], { cwd: s.dir, env }).done;
+  expect(stdout).toContain("1 passed");
+  const tool_response = { stdout, stderr: "" };
+  await s.fire({ hook_event_name: "PostToolUse", tool_name: "Bash", tool_input: { command: "pytest" }, tool_response });
+  expect(reason(await s.finish())).toMatch(/import a copy of the project.*src\/price\.py.*`pip install -e \.`/s);
 });
 
 test("a worktree that imports the main checkout's packages through node_modules has no pass", async () => {

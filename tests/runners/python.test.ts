@@ -1,10 +1,11 @@
 import { describe, expect, test } from "bun:test";
-import { readFileSync, statSync, utimesSync } from "node:fs";
+import { readFileSync, rmSync, statSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { pytest } from "../../src/checks/runners/python/pytest.ts";
 import { unittest } from "../../src/checks/runners/python/unittest.ts";
 import { filesIn } from "../../src/checks/runners/report-files.ts";
-import { git, project, worktree, write } from "../support/system.ts";
+import { git, project, until, worktree, write } from "../support/system.ts";
 import { gapsAfterDamage, NO_PASS, outcomes, pathWith, pythonWithPytest, runWith } from "./support.ts";
 
 const python = pythonWithPytest();
@@ -143,6 +144,70 @@ def test_outer():
       { name: "sums.a", failure: { place: { file: "sums.py", line: 3 }, detail: "Expected: 3\nGot: 2" } },
       { name: "sums.b", failure: { place: { file: "sums.py", line: 8 } } },
     ]);
+  });
+});
+
+describe.skipIf(!python)("an installed copy of the project", () => {
+  const PACKAGE = { "shop/__init__.py": "", "shop/cart.py": CART, "shop/page.html": "<p>" };
+  const TEST = "import unittest, shop.cart\nclass A(unittest.TestCase):\n  def test(self): pass\n";
+  const under = (folder, files) => Object.fromEntries(Object.keys(files).map((to) => [join(folder, to), files[to]]));
+
+  /** Lays the files out as pip does. `from` is the folder that it was built from, unless it came from an index. */
+  function install(files, from?: string, name = "My_Shop") {
+    const site = join(project(), "site-packages");
+    const record = Object.keys(files).map((file) => `${file},sha256=x,1\n`);
+    const origin = from ? { "direct_url.json": `{"dir_info": {}, "url": "${pathToFileURL(from)}"}` } : {};
+    write(site, { ...files, ...under(`${name}-1.0.dist-info`, { RECORD: record.join(""), ...origin }) });
+    return { env: { ...env, PYTHONPATH: site } };
+  }
+  const checkout = (folder = "src", manifest: object = { "pyproject.toml": '[project]\nname = "my-shop"\n' }) =>
+    project({ ...manifest, ...under(folder, PACKAGE), "tests/test_cart.py": TEST });
+
+  test.each([
+    [pytest, "pytest", "src", "pyproject.toml", '[project]\nkeywords = ["a"]\nname = "my-shop"\n'],
+    [pytest, "pytest -n 1", ".", "setup.cfg", "[metadata]\r\nname = My.Shop\r\n"],
+    [unittest, "python -m unittest discover tests", "Lib", "setup.py", "setup(\n  name='my_shop')\n"],
+  ])("gives no verdict once it differs: %#", async (runner, command, folder, manifest, text) => {
+    const home = checkout(folder, { [manifest]: text });
+    const options = install(PACKAGE);
+    const same = (await runWith(runner, home, command, options)).report;
+    expect([same?.tests.length, same?.unfit, same?.ranOtherCode]).toEqual([1, undefined, true]);
+    write(home, under(folder, { "shop/cart.py": "broken(" }));
+    expect((await runWith(runner, home, command, options)).report?.unfit).toEqual({
+      note: expect.stringContaining(`the checkout has in "${join(folder, "shop/cart.py")}"`),
+      cure: expect.stringContaining("`pip install -e .`"),
+    });
+  });
+
+  test.each([
+    ["a changed data file", "page.html", (shop) => write(shop, { "page.html": "<b>" })],
+    ["a deleted module", "cart.py", (shop) => rmSync(join(shop, "cart.py"))],
+  ])("of a neighbouring project is outdated by %s", async (_, file, change) => {
+    const home = checkout("libs/shop/src", { "libs/shop/pyproject.toml": "" });
+    const options = install(PACKAGE, join(home, "libs/shop"));
+    change(join(home, "libs/shop/src/shop"));
+    expect((await runWith(pytest, home, "pytest", options)).report?.unfit).toEqual({
+      note: expect.stringContaining(file),
+      cure: expect.stringContaining("`pip install -e ./libs/shop`"),
+    });
+  });
+
+  test("may differ by what its build has written, unless it is a release", async () => {
+    const home = checkout();
+    await until(() => Date.now() > statSync(join(home, "tests/test_cart.py")).ctimeMs + 20);
+    const built = { ...PACKAGE, "shop/__init__.py": "VERSION = 1\n", "shop/_version.py": "" };
+    const unfit = async (options) => (await runWith(pytest, home, "pytest", options)).report?.unfit?.note;
+    expect(await unfit(install(built, join(home, ".tox/my_shop-1.0.tar.gz")))).toBeUndefined();
+    expect(await unfit(install(built))).toContain("src/shop/__init__.py");
+  });
+
+  test("is no matter if the source is imported, or if it is another project with a folder of the same name", async () => {
+    const other = { ...PACKAGE, "shop/cart.py": "" };
+    const reports = [
+      (await runWith(pytest, checkout("."), "python -m pytest", install(other))).report,
+      (await runWith(pytest, checkout(), "pytest", install(other, undefined, "shop"))).report,
+    ];
+    for (const report of reports) expect([report?.tests.length, report?.ranOtherCode]).toEqual([1, undefined]);
   });
 });
 

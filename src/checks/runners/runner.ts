@@ -44,6 +44,8 @@ export interface TestReport {
   gap?: string;
   /** The run says nothing of the checkout's code, whatever its tests did. */
   unfit?: Unfitness;
+  /** Its imports led to another worktree or to a copy of the project, which only a run of ours can compare. */
+  ranOtherCode?: boolean;
 }
 
 /** Two sentences, for the agent and the user. */

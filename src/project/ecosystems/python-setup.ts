@@ -30,6 +30,21 @@ export const requirements = perFolder((folder) => {
   return `${here}\n${textOf(apart, /\.txt$/)}`;
 });
 
+/** Installers take `Foo.Bar` and `foo-bar` for the same package. */
+export const normalName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "_");
+
+const NAMES: [file: string, name: RegExp][] = [
+  ["pyproject.toml", /^\[(?:project|tool\.poetry)\](?:(?!^\[).)*?^name\s*=\s*["']([\w.-]+)/ms],
+  ["setup.cfg", /^\[metadata\](?:(?!^\[).)*?^name\s*[=:]\s*([\w.-]+)/ms],
+  ["setup.py", /\bsetup\(.*?\bname\s*=\s*["']([\w.-]+)/s],
+];
+
+/** The name under which the project is installed, in its normal form. */
+export const distributionOf = perFolder((folder) => {
+  const name = NAMES.map(([file, pattern]) => pattern.exec(folder.text(file) ?? "")?.[1]).find(Boolean);
+  return name && normalName(name);
+});
+
 const NOT_THE_PRODUCT = /^(?:tests?|testing|docs?|examples?|benchmarks?|scripts|tools)$/;
 
 /** The project's own importable packages, here or in `src`. */

@@ -9,6 +9,7 @@ import { filesIn, linesOf, mergedReport, ReportGap } from "../report-files.ts";
 import type { Failure, RunSetting, TestReport, TestResult } from "../runner.ts";
 import { endedMessage, failureOf } from "../wording.ts";
 import { foreignNote } from "../worktrees.ts";
+import { installedCopy } from "./installed-copy.ts";
 
 const MAX_LABELS = 5;
 
@@ -73,13 +74,18 @@ function addStart(path: string, report: TestReport, places: Places, lines: strin
   if (gap) throw new ReportGap(gap);
 }
 
-export function readEvents({ scratch, home }: RunSetting, lines: string[]): TestReport | undefined {
+export function readEvents(setting: RunSetting, lines: string[]): TestReport | undefined {
+  const { scratch, home } = setting;
   const foreign = join(scratch, "foreign");
   if (existsSync(foreign)) {
     const cure =
       "Give this worktree a virtual environment of its own, install the project in it, and run the check with that.";
-    return { tests: [], loadFailures: [], unfit: { note: foreignNote(readFileSync(foreign, "utf8")), cure } };
+    const unfit = { note: foreignNote(readFileSync(foreign, "utf8")), cure };
+    return { tests: [], loadFailures: [], unfit, ranOtherCode: true };
   }
+  const copy = installedCopy(setting);
+  if (copy?.unfit) return { tests: [], loadFailures: [], unfit: copy.unfit, ranOtherCode: true };
   const places = new Places(home);
-  return mergedReport(filesIn(scratch, ".jsonl"), (path, report) => addStart(path, report, places, lines));
+  const merged = mergedReport(filesIn(scratch, ".jsonl"), (path, report) => addStart(path, report, places, lines));
+  return merged && copy ? { ...merged, ranOtherCode: true } : merged;
 }

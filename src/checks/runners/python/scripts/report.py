@@ -6,7 +6,7 @@ import time
 import traceback
 from functools import lru_cache
 
-from overseer_mcp_start import HOME, is_own
+from overseer_mcp_start import HOME, is_own, list_installed
 
 MAX_TEXT = 4000
 MAX_LABEL = 60
@@ -56,6 +56,7 @@ class Report:
             self.file.write(encode(dict(known, event=event)).encode() + b"\n")
 
     def close(self, gap=None):
+        list_installed()
         self.write("end", gap=gap)
         self.file.close()
         os.environ.update(self.variables)

@@ -7,6 +7,8 @@ from importlib.machinery import PathFinder, SourceFileLoader, SourcelessFileLoad
 HERE = os.path.dirname(__file__)
 HOME = os.environ.get("OVERSEER_MCP_PYTHON_HOME", "")
 PREFIXES = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)]
+# The modules that this process has imported from installed packages.
+INSTALLED = set()
 
 try:
     with open(os.path.join(HERE, "worktrees"), "rb") as listed:
@@ -46,6 +48,19 @@ def note_foreign(path, open=os.open, write=os.write, close=os.close):
     close(note)
 
 
+def note_import(source):
+    if OTHERS and is_others(os.path.realpath(source)):
+        note_foreign(os.path.realpath(source))
+    if "-packages" + os.sep in source:
+        INSTALLED.add(source)
+
+
+def list_installed():
+    """Only a runner's process lists them: a tool around it, such as tox, may well use a release of the project."""
+    with open(os.path.join(HERE, "%s.imports" % os.urandom(8).hex()), "wb") as listed:
+        listed.write(os.fsencode("\0".join(INSTALLED)))
+
+
 def may_be_stale(source, pyc):
     """A .pyc records only the size and the second of its source, so one from that very second proves nothing."""
     try:
@@ -55,8 +70,7 @@ def may_be_stale(source, pyc):
 
 
 def get_data(loader, path, read=SourceFileLoader.get_data):
-    if OTHERS and is_others(os.path.realpath(loader.path)):
-        note_foreign(os.path.realpath(loader.path))
+    note_import(str(loader.path))
     if path != loader.path and str(path).endswith(".pyc") and may_be_stale(loader.path, path):
         raise OSError("the bytecode may be stale")
     return read(loader, path)
@@ -86,9 +100,14 @@ def extend_pytest(module):
 
 
 def extend_rewriting(rewrite):
-    """pytest keeps the bytecode of test files itself."""
+    """pytest loads test files and plugins itself, and keeps their bytecode."""
     read = rewrite._read_pyc
-    rewrite._read_pyc = lambda source, pyc, *rest: None if may_be_stale(source, pyc) else read(source, pyc, *rest)
+
+    def read_pyc(source, pyc, *rest):
+        note_import(str(source))
+        return None if may_be_stale(source, pyc) else read(source, pyc, *rest)
+
+    rewrite._read_pyc = read_pyc
 
 
 def extend_unittest(loader):
