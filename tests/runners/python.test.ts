@@ -136,6 +136,26 @@ def test_outer():
     expect([outcomes(report), report?.unfit, code]).toEqual([["passed test_one.py: test_one"], undefined, 0]);
   });
 
+  test("a plugin's test without a name is named for its file, and fails there in the plugin's words", async () => {
+    const conftest = `import pytest
+class Golden(pytest.Item):
+    def runtest(self): assert self.path.read_text() == "right"
+    def repr_failure(self, excinfo): return "It differs.\\nRun with --update."
+class GoldenFile(pytest.File):
+    def collect(self): yield Golden.from_parent(self, name="")
+def pytest_collect_file(parent, file_path):
+    if file_path.suffix == ".golden": return GoldenFile.from_parent(parent, path=file_path)
+`;
+    const home = project({ "conftest.py": conftest, "a.golden": "right", "b.golden": "wrong" });
+    const { report } = await runWith(pytest, home, "pytest", { env });
+    expect(outcomes(report)).toEqual(["failed b.golden: b.golden", "passed a.golden: a.golden"]);
+    expect(report?.tests[1]?.failure).toEqual({
+      place: { file: "b.golden", line: 1 },
+      message: "It differs.",
+      detail: "Run with --update.",
+    });
+  });
+
   test("two failing doctests are two errors, each at its example", async () => {
     const doctest = (name: string) => `def ${name}():\n    """\n    >>> 1 + 1\n    3\n    """\n`;
     const home = project({ "sums.py": doctest("a") + doctest("b") });

@@ -17,7 +17,9 @@ def file_of(node):
 
 
 def name_of(item):
-    return "::".join([node.name for node in item.listchain() if isinstance(node, pytest.Class)] + [item.name])
+    """A plugin that makes one test of a whole file may give it no name."""
+    classes = [node.name for node in item.listchain() if isinstance(node, pytest.Class)]
+    return "::".join(classes + [item.name]) or file_of(item) or item.nodeid
 
 
 def describe(error):
@@ -43,7 +45,9 @@ class Annotator:
         facts = report.overseer_mcp = {"file": file_of(item), "name": name_of(item)}
         if report.failed:
             facts["line"] = (item.location[1] or 0) + 1
-            facts["traceback"] = describe(call.excinfo.value) if call.excinfo else None
+            # A plugin's own words on a failure say more than the line of the plugin that has raised it.
+            is_worded = isinstance(report.longrepr, str) or not call.excinfo
+            facts["traceback"] = None if is_worded else describe(call.excinfo.value)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector):
