@@ -37,9 +37,12 @@ async function showsPass(checks: CheckSet, check: Check, { lines, isSuccess }: S
   const { steps, runners } = await anatomyOf(checks.place.home, check);
   const { runs, testMs } = checks.guideOf(check);
   if (!runs.some(isWholeResult) || steps.some(({ counts }) => !counts) || foundNoTests(lines)) return false;
+  const files = testMs.map(([file]) => file);
+  const { OldBuilds } = await import("./old-builds.ts");
+  if (new OldBuilds(checks.place, steps).importersAmong(files).size > 0) return false;
   if (runners.length === 0) return isSuccess;
   const counts = runs.findLast((run) => isWholeResult(run) && run.tests && !run.hasGap)?.tests;
-  const size = counts && { tests: counts.passed + counts.failed, files: testMs.map(([file]) => file) };
+  const size = counts && { tests: counts.passed + counts.failed, files };
   // The runner's closing line says nothing of another step, nor of a threshold that fails after it.
   const hasEndedWell = isSuccess || (steps.length === 1 && !showsFailure(lines.findLast(Boolean) ?? "", true));
   return hasEndedWell && size !== undefined && runners.every((runner) => runner.showsPass(lines, size));

@@ -157,6 +157,8 @@ export class Run {
       this.#inspect = () => confined?.inspect([]);
       await safeguard.keepCopies(confined.isShielded);
       const { invocation } = confined;
+      const { OldBuilds } = await import("./old-builds.ts");
+      const oldBuilds = new OldBuilds(place, anatomy.steps);
       const exit = await execute(place, { name, cmd, invocation, isLowPriority }, this.signal, (id) => {
         this.task = { id, startedAt: Date.now() };
       });
@@ -165,7 +167,7 @@ export class Run {
       const last = runs.findLast(isWholeResult);
       const mayLackPackages = !last || last.faults.some(({ kind }) => kind === "load");
       const concluded = await concludeWithRest({ home, request, anatomy, exit, report, mayLackPackages }, check);
-      const conclusion = despiteRefusals(name, concluded, exit, aftermath);
+      const conclusion = oldBuilds.despite(despiteRefusals(name, concluded, exit, aftermath), report);
       const { errors = [] } = conclusion;
       const mayHideOthers = errors.length > 0 && hidesOthers(errors, anatomy, exit.lines, report);
       return { exit, report, aftermath, conclusion, mayHideOthers };

@@ -90,6 +90,8 @@ function vanishedName({ test, fault, diagnostic, how }: Vanished, wording: Wordi
 
 /** What a finding's errors keep from running. */
 function behindOldErrors(finding: Finding, own: Item<Told>[], wording: Wording): string[] {
+  if (finding.hasGap && finding.cure)
+    return [`the rest of ${nameOf(finding, wording)} (${finding.note} ${finding.cure.replace(/\.$/, "")})`];
   if (finding.hasGap || finding.hadGap)
     return [`the rest of ${nameOf(finding, wording)} (an old failure may keep it from running; fix that first)`];
   const unloaded = new Set(own.flatMap(({ error: { fault } }) => (fault.kind === "load" ? fault.file : [])));

@@ -1,0 +1,120 @@
+// Tests that import a build, where the check's command does not make it.
+
+import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
+import { join, relative } from "node:path";
+import { importersOf, unmadeBuilds } from "../../src/project/commands/built-code.ts";
+import { stepsOf } from "../../src/project/commands/steps.ts";
+import { Tree } from "../../src/project/folder.ts";
+import { agent, line, reason } from "../support/agent.ts";
+import { openRepository } from "../support/repository.ts";
+import { project, start, write } from "../support/system.ts";
+
+const manifest = (fields: object): string => JSON.stringify({ main: "dist/index.js", ...fields });
+const PACKAGE = { ".gitignore": "dist\n", "package.json": manifest({}), "src/index.js": "", "dist/index.js": "" };
+const WORKSPACE = {
+  ".gitignore": "dist\n",
+  "package.json": '{"workspaces": ["packages/*"]}',
+  "packages/core/package.json": manifest({ name: "@shop/core" }),
+  "packages/core/src/index.ts": "",
+  "packages/core/dist/index.js": "",
+  "packages/app/package.json": "{}",
+  "packages/app/src/cart.ts": 'import { price } from "@shop/core";',
+};
+
+test.each([
+  ["a path", PACKAGE, 'import "../dist/index.js";', true],
+  ["the package's main", PACKAGE, 'require("..");', true],
+  [
+    "a helper",
+    { ...PACKAGE, "test/help.ts": 'import "./a.test";\nexport * from "../dist";' },
+    'import "./help.js";',
+    true,
+  ],
+  ["a neighbour's name", WORKSPACE, 'import "../packages/app/src/cart";', true],
+  ["the source", PACKAGE, 'import "../src/index.js";', false],
+  ["only types", PACKAGE, 'import type { A } from "../dist/index.js";', false],
+  ["a folder that is committed", { ...PACKAGE, ".gitignore": "" }, 'import "../dist/index.js";', false],
+  ["a stub", { ...PACKAGE, "dist/index.js": 'export * from "../src/index.js";' }, 'import "../dist/index.js";', false],
+  ["an alias", { ...WORKSPACE, "vitest.config.ts": "resolve: { alias }" }, 'import "@shop/core";', false],
+  [
+    "an alias of a shared configuration",
+    { ...WORKSPACE, "jest.config.js": 'import "./tools/base.js";', "tools/base.js": "moduleNameMapper: {}" },
+    'import "@shop/core";',
+    false,
+  ],
+])("a test that imports %s", (_, files, text, isOnBuild) => {
+  const home = project({ ...files, "test/a.test.js": text });
+  const builds = unmadeBuilds(stepsOf(["vitest", "run"], new Tree(home).top));
+  const importers = [...importersOf(builds, [join(home, "test/a.test.js")]).keys()];
+  expect(importers.map((file) => relative(home, file))).toEqual(isOnBuild ? ["test/a.test.js"] : []);
+});
+
+test.each([
+  [{ test: "mocha" }, 1],
+  [{ test: "own-runner --all" }, 1],
+  [{ pretest: "npm run build:js", "build:js": "node make.js", test: "mocha" }, 0],
+  [{ test: "tsc && mocha" }, 0],
+  [{ test: "eslint ." }, 0],
+])("the scripts %j leave %d builds unmade", (scripts, count) => {
+  const home = project({ ...PACKAGE, "package.json": manifest({ scripts }) });
+  expect(unmadeBuilds(stepsOf(["npm", "test"], new Tree(home).top))).toHaveLength(count);
+});
+
+const testOf = (name: string, path: string): string =>
+  `require("node:test")("${name}", () => require("node:assert").equal(require("${path}").price, 1));\n`;
+
+async function openBuilt(command: string, files = {}) {
+  const scripts = { build: "rm -rf dist && cp -R src dist", test: command };
+  const s = await openRepository({
+    ".gitignore": "dist\n",
+    "package.json": manifest({ scripts }),
+    "src/index.js": "exports.price = 1;\n",
+    "src/other.js": "",
+    "test/built.test.js": testOf("built", "../dist"),
+    ...files,
+  });
+  const build = () => start(["sh", "-c", scripts.build], { cwd: s.dir }).done;
+  await build();
+  expect((await s.shell("checks", "add", "test", "--when", "finish", "--", "npm", "test")).code).toBe(0);
+  return { ...s, ...agent(s, "one", { flags: ["--wait", "80"] }), build };
+}
+
+const OLD = /build in "dist", which is older than "src\/index\.js"\. Build it again with `npm run build`/;
+
+test.each(["node --test", "node test/built.test.js"])(
+  "%s has no verdict until the agent has built",
+  async (command) => {
+    const s = await openBuilt(command);
+    await s.edit("src/index.js", "exports.price = 2;\n");
+    expect(reason(await s.finish())).toMatch(OLD);
+    await s.call("PreToolUse", "npm run build");
+    await s.build();
+    await s.call("PostToolUse", "npm run build");
+    expect(reason(await s.finish({ stop_hook_active: true }))).toMatch(/from your edits.*built/s);
+  },
+);
+
+test("a deleted file outdates the build, and an edited test does not", async () => {
+  const s = await openBuilt("node --test");
+  await s.edit("test/built.test.js", testOf("renamed", ".."));
+  expect(line(await s.finish())).toBe("overseer-mcp: passes: test.");
+  rmSync(join(s.dir, "src/other.js"));
+  expect(await s.check()).toMatchObject({ ok: null, tasks: [{ note: expect.stringContaining("src/other.js") }] });
+});
+
+test("a test of the source is told as ever, and one of the old build is not blamed", async () => {
+  const s = await openBuilt("node --test", { "test/source.test.js": testOf("source", "../src") });
+  await s.edit("test/built.test.js", testOf("built", "../dist").replace("price, 1", "price, 2"));
+  await s.edit("src/index.js", "exports.price = 2;\n");
+  const told = reason(await s.finish());
+  expect(told).toContain('in test "source"');
+  expect(told).not.toContain("built");
+});
+
+test("a build that is made during the tests has them run again", async () => {
+  const rebuilds = `${testOf("built", "../dist")}require("../dist");\nrequire("node:fs").cpSync("src", "dist", { recursive: true });\n`;
+  const s = await openBuilt("node --test", { "test/built.test.js": rebuilds });
+  write(s.dir, { "src/index.js": "exports.price = 2;\n" });
+  expect((await s.check()).ok).toBe(false);
+});
