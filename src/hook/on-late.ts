@@ -4,7 +4,7 @@ import { markTold, newsAtFinish } from "../blame/unreported.ts";
 import type { Checker } from "../checker/checker.ts";
 import { lossesSince } from "../checks/vanished.ts";
 import { type AgentsEvent, editsAfter, errorsOf, evaluateFor } from "./event.ts";
-import { hiddenBy, sendBack } from "./on-stop.ts";
+import { curesFor, hiddenBy, sendBack } from "./on-stop.ts";
 import type { HookReply, HookRequest } from "./request.ts";
 
 // A client starts both hooks at once, so the first may reach the checker after the second.
@@ -43,8 +43,9 @@ export async function onLate(event: AgentsEvent): Promise<HookReply> {
     }
     if (!scheduler.isBusy) {
       const since = editsAfter(event, agent.owedSince ?? letGoAt)[0]?.time ?? letGoAt;
-      const hidden = hiddenBy(event, await lossesSince(checker.checks, request.env, since));
-      return hidden ? sendBack(event, hidden) : {};
+      const losses = await lossesSince(checker.checks, request.env, since);
+      const mendable = hiddenBy(event, losses) ?? curesFor(event, checker.checkFindings());
+      return mendable ? sendBack(event, mendable) : {};
     }
     await scheduler.bell.next(signal);
   }

@@ -67,6 +67,14 @@ export function hiddenBy({ checker, request, agent, wording }: AgentsEvent, { va
   return wording.vanished(own);
 }
 
+/** Its message, for the checks without a verdict whose cure it has yet to hear of. */
+export function curesFor({ agent, wording }: AgentsEvent, findings: Finding[]): string | undefined {
+  const curable = findings.filter((finding) => finding.cure && !agent.heldFor?.includes(cureIdOf(finding)));
+  if (curable.length === 0) return undefined;
+  agent.heldFor = [...(agent.heldFor ?? []), ...curable.map(cureIdOf)];
+  return wording.cures(curable);
+}
+
 /** Why the agent may not go yet. Each reason is given once. */
 function objectionTo(
   event: AgentsEvent,
@@ -88,13 +96,8 @@ function objectionTo(
     withdraw();
     return wording.news(news, "finish");
   }
-  const hidden = hiddenBy(event, losses);
-  if (hidden) return hidden;
-  const curable = findings.filter((finding) => finding.cure && !agent.heldFor?.includes(cureIdOf(finding)));
-  if (curable.length > 0) {
-    agent.heldFor = [...(agent.heldFor ?? []), ...curable.map(cureIdOf)];
-    return wording.cures(curable);
-  }
+  const mendable = hiddenBy(event, losses) ?? curesFor(event, findings);
+  if (mendable) return mendable;
   const building = findings.filter(
     ({ state, check }) => state === "building" && (check === undefined || overdue.includes(check)),
   );

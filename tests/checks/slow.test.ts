@@ -72,6 +72,21 @@ test("a late failure wakes the agent, once", async () => {
   expect([line(again[0]), again[1]]).toEqual(["overseer-mcp: still fails: test (1 error).", SILENT]);
 });
 
+test("so does a whole run without a verdict, if the agent can cure that", async () => {
+  const s = await openSlow({
+    ".gitignore": "state\ndist\n",
+    "package.json": '{"scripts": {"build": "cp -R src dist"}}',
+    "src/rates.js": "",
+    "test/slow.test.js": testFile("slow", { far: `${SLOW}\nif (fs.existsSync("dist")) require("../dist/rates.js");` }),
+  });
+  write(s.dir, { "dist/rates.js": "" });
+  await s.one.edit("src/rates.js", "// Changed.\n");
+  const late = s.late();
+  expect(line(await s.one.finish())).toContain("running: test");
+  s.release();
+  expect(await late).toMatchObject({ code: 2, stderr: expect.stringMatching(/not checked.*\n.*`npm run build`/) });
+});
+
 test("a finish that is cut off leaves its edits to the late hook", async () => {
   const s = await openSlow();
   recordTime(s, 10_000, "test/slow.test.js");
