@@ -9,7 +9,7 @@ import { isFileOf } from "../edits/files.ts";
 import type { Anatomy } from "./anatomy.ts";
 import type { Exit } from "./execute.ts";
 import { doubtOn } from "./idleness.ts";
-import { cureFor, endsKilled, hasKilledCode, lacksProgram, saysKilled } from "./mishaps.ts";
+import { cureForPackage, cureForProgram, endsKilled, hasKilledCode, lacksProgram, saysKilled } from "./mishaps.ts";
 import type { RunError, RunOutput, RunRecord, RunRequest } from "./record.ts";
 import { countsIn } from "./reports.ts";
 import type { Failure, TestReport } from "./runners/runner.ts";
@@ -87,7 +87,7 @@ function failureIn({ home, request, anatomy, exit }: Evidence, diagnostics: Diag
   if (isShown) return failure;
   if (endsKilled(exit)) return { end: "killed", note: KILLED };
   if (errors.length === 0 && lacksProgram(exit)) {
-    const cure = cureFor(anatomy.installation);
+    const cure = cureForProgram(anatomy.installation);
     return { end: "unfit", lastLines, note: "A program that it needs is not installed.", cure };
   }
   // A part is our own command, and may have failed for that alone.
@@ -171,8 +171,8 @@ export function conclude(evidence: Evidence): Conclusion {
   // An optional package that a few tests need must not cost the others their verdict.
   const hasTested = evidence.mayLackPackages && report?.tests.some(({ status }) => status !== "skipped");
   const complaint = exit.code === 0 || hasTested ? undefined : exit.lines.find((line) => installation?.explains(line));
-  if (complaint !== undefined) {
-    const cure = cureFor(installation && { ...installation, isMissing: true });
+  if (installation && complaint !== undefined) {
+    const cure = cureForPackage(installation);
     return {
       end: "unfit",
       lastLines: failureExcerpt([complaint]),

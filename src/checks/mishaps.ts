@@ -39,9 +39,14 @@ export const endsKilled = (exit: Exit): boolean => ending(exit).some(saysKilled)
 export const lacksProgram = (exit: Exit): boolean =>
   exit.code === NOT_FOUND_CODE || ending(exit).some((line) => NOT_INSTALLED.test(line));
 
-/** What to do about something that is not installed. */
-export function cureFor(installation: Installation | undefined): string {
-  if (!installation) return "Install the missing program.";
-  const how = `the project's dependencies, with \`${installation.line}\` at the top of the checkout.`;
-  return installation.isMissing ? `Install ${how}` : `Install the missing program, or ${how}`;
+const dependenciesBy = ({ line }: Installation): string =>
+  `the project's dependencies, with \`${line}\` at the top of the checkout.`;
+
+export const cureForPackage = (installation: Installation): string => `Install ${dependenciesBy(installation)}`;
+
+export function cureForProgram(installation: Installation | undefined): string {
+  if (!installation?.programs) return "Install the missing program.";
+  return installation.isMissing && installation.programs === "checkout"
+    ? cureForPackage(installation)
+    : `Install the missing program, or ${dependenciesBy(installation)}`;
 }

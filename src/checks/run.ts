@@ -20,7 +20,7 @@ import { concludeWithRest, type Work, workFor } from "./follow-up.ts";
 import { hidesOthers } from "./hidden-errors.ts";
 import { commandOf, historyOf } from "./history.ts";
 import { withPhonyTargets } from "./idleness.ts";
-import { cureFor } from "./mishaps.ts";
+import { cureForProgram } from "./mishaps.ts";
 import { noteWrites, type UnderWay, writesBetween } from "./outputs.ts";
 import { idOf } from "./plan.ts";
 import { type Fingerprint, isWholeResult, type RunRecord, type RunRequest } from "./record.ts";
@@ -126,9 +126,10 @@ export class Run {
       return { conclusion: { end: "unfit", note: foreignNote(anatomy.foreignPackage), cure } };
     }
     return this.#execute(work, anatomy, safeguard).catch((error: unknown): Performed => {
-      // An install brings the programs that have a path in the checkout, and no others.
-      const isOwnProgram = this.order.check.cmd[0]?.includes("/");
-      const cure = isOwnProgram && anatomy.installation?.isMissing ? cureFor(anatomy.installation) : undefined;
+      const { installation } = anatomy;
+      const sought = this.order.check.cmd[0]?.includes("/") ? "checkout" : "PATH";
+      const mayBringIt = installation?.isMissing && installation.programs === sought;
+      const cure = mayBringIt ? cureForProgram(installation) : undefined;
       return { conclusion: { end: "unfit", note: `It could not be run. ${explain(error)}`, cure } };
     });
   }

@@ -72,6 +72,8 @@ export interface Installer {
   commands: string[][];
   /** None of them is in the checkout. */
   isMissing: boolean;
+  /** Where it puts the programs of the dependencies. Absent where it installs none. */
+  programs?: "checkout" | "PATH";
   /** Whether a line of a failed run says that one is not installed. */
   explains(line: string): boolean;
 }

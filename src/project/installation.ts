@@ -7,7 +7,7 @@ import type { Installer } from "./ecosystem.ts";
 import { ECOSYSTEMS } from "./ecosystems/index.ts";
 import type { Folder } from "./folder.ts";
 
-export interface Installation extends Pick<Installer, "isMissing" | "explains"> {
+export interface Installation extends Pick<Installer, "isMissing" | "programs" | "explains"> {
   /** A shell line for the top of the checkout. */
   line: string;
 }
@@ -31,6 +31,7 @@ export function installationOf(cmd: string[], start: Folder, steps: Step[]): Ins
   return {
     line: [...(dir === "." ? [] : [["cd", dir]]), ...first.commands].map(shellLine).join(" && "),
     isMissing: first.isMissing,
+    programs: first.programs,
     explains: first.explains,
   };
 }

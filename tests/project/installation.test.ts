@@ -68,3 +68,15 @@ test("with nothing installed, a declared package is to be installed, and any oth
   await one.edit("t.js", 'require("other");');
   expect((await s.shell("check")).code).toBe(1);
 });
+
+test.each<[Files, string[], RegExp]>([
+  [{ "go.mod": "module a\n" }, ["sh", "-c", "no-such-linter"], /Install the missing program\.\n/],
+  [
+    { "requirements.txt": "" },
+    ["no-such-linter"],
+    /missing program, or .*`python3 -m pip install -r requirements\.txt`/,
+  ],
+])("a missing program is cured by the install only if that brings programs: %j", async (files, cmd, cure) => {
+  const s = await openRepository(files);
+  expect((await s.shell("checks", "add", "lint", "--", ...cmd)).stderr).toMatch(cure);
+});

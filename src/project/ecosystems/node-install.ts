@@ -29,6 +29,7 @@ export function installer(project: Folder): Installer | undefined {
     folder: root,
     commands: [[manager, isLocked ? "ci" : "install"]],
     isMissing,
+    programs: "checkout",
     explains(line) {
       const name = isMissing ? NOT_FOUND.exec(line)?.[1] : undefined;
       return name !== undefined && packages.some((one) => dependsOn(one, name) || dependsOn(one, `@types/${name}`));

@@ -67,6 +67,7 @@ export function installer(project: Folder, cmd: string[]): Installer | undefined
     folder,
     commands,
     isMissing,
+    programs: commands.at(-1)?.[0] === "python3" ? "PATH" : "checkout",
     explains(line) {
       // Where `a.b` is missing, `a` has been found.
       const module = isMissing && !/named ["']?\w+\.\w/.test(line) ? NOT_FOUND.exec(line)?.[1] : undefined;
