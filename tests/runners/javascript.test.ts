@@ -8,6 +8,7 @@ import { mocha } from "../../src/checks/runners/javascript/mocha.ts";
 import { nodeTest } from "../../src/checks/runners/javascript/node-test.ts";
 import { vitest } from "../../src/checks/runners/javascript/vitest.ts";
 import { filesIn } from "../../src/checks/runners/report-files.ts";
+import { onePerCause } from "../../src/diagnostics/causes.ts";
 import { npmBin, project, start, worktree, write } from "../support/system.ts";
 import { gapsAfterDamage, NO_PASS, outcomes, pathWith, runWith } from "./support.ts";
 
@@ -126,3 +127,18 @@ describe("cart", () => {
       });
   });
 }
+
+test("a type error that jest's transformer throws is placed where the compiler says, and listed once", async () => {
+  const words = "sum.js:2:7 - error TS2322: It is no number.\n\n2 const a = 1;\n        ~";
+  const home = project({
+    "package.json": '{"jest": {"transform": {"sum\\\\.js$": "./compile.js"}}}',
+    "compile.js": `exports.process = () => { throw Object.assign(new Error(${JSON.stringify(words)}), { stack: "" }); };`,
+    "sum.js": "\nconst a = 1;\n",
+    "a.test.js": 'require("./sum.js");',
+    "b.test.js": 'require("./sum.js");',
+  });
+  const failures = (await runWith(jest, home, "jest -i", { env })).report?.loadFailures ?? [];
+  const diagnostics = failures.map(({ place, message }) => ({ ...place, message }));
+  const one = { file: "sum.js", line: 2, column: 7, message: "TS2322: It is no number." };
+  expect([diagnostics, onePerCause(diagnostics)]).toEqual([[one, one], [one]]);
+});

@@ -8,7 +8,7 @@ import { ownFrame } from "../../../diagnostics/frames.ts";
 import { MAX_LINE } from "../../../diagnostics/patterns.ts";
 import type { Place } from "../../../diagnostics/place.ts";
 import { Places, remembered } from "../../../diagnostics/places.ts";
-import { readReport, readThrown } from "../../../diagnostics/report.ts";
+import { type Report, readReport, readThrown } from "../../../diagnostics/report.ts";
 import { shellLine } from "../../../output/shell.ts";
 import { withoutNumber } from "../report-files.ts";
 import type { Failure, RunSetting, TestReport, TestResult } from "../runner.ts";
@@ -19,6 +19,8 @@ const MAX_EXPLAINED = 2000;
 const BABEL_SYNTAX_ERROR = /^\s*SyntaxError: (\/[^:]+): .* \((\d+):(\d+)\)$/;
 /** Its path counts from Vite's root. */
 const VITE_SYNTAX_ERROR = /^At file: \/?([^:]+):(\d+):(\d+)$/m;
+/** ts-jest passes on the compiler's words. */
+const TYPE_ERROR = /^\s*(\S+):(\d+):(\d+) - error (TS\d+: .*)/;
 const UNWRITTEN_SNAPSHOT = /^\s*New snapshot was not written|Snapshot creation is disabled in CI/m;
 
 /** A failure as a runner gives it. */
@@ -93,7 +95,7 @@ export class Results {
     const text = stripVTControlCharacters(error);
     const all = text.split("\n", ++this.#explained > MAX_EXPLAINED ? 1 : undefined);
     const lines = all.map((one) => one.slice(0, MAX_LINE).trimEnd());
-    const read = (isOutput ? readThrown : readReport)(lines, this.#places);
+    const read = this.#typeError(lines) ?? (isOutput ? readThrown : readReport)(lines, this.#places);
     const found = this.#syntaxPlace(read.message, text) ?? read.place ?? ownFrame(lines, this.#places);
     const definition = line ? { file, line } : undefined;
     const place = found && this.#places.isInProject(found.file) ? found : definition;
@@ -101,6 +103,12 @@ export class Results {
     if (UNWRITTEN_SNAPSHOT.test(text)) return { place, message: this.#snapshotAdvice(file) };
     const { message, detail } = worded(fault, this.#places);
     return { place, message, detail };
+  }
+
+  #typeError(lines: string[]): Report | undefined {
+    const [, path, line, column, message] = TYPE_ERROR.exec(lines.find(Boolean) ?? "") ?? [];
+    const file = path && this.#places.own(resolve(this.cwd, path));
+    return file ? { place: { file, line: Number(line), column: Number(column) }, message, notes: [] } : undefined;
   }
 
   /** Both count columns from 0. */
