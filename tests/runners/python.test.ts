@@ -186,7 +186,7 @@ describe.skipIf(!python)("an installed copy of the project", () => {
   test.each([
     [pytest, "pytest", "src", "pyproject.toml", '[project]\nkeywords = ["a"]\nname = "my-shop"\n'],
     [pytest, "pytest -n 1", ".", "setup.cfg", "[metadata]\r\nname = My.Shop\r\n"],
-    [unittest, "python -m unittest discover tests", "Lib", "setup.py", "setup(\n  name='my_shop')\n"],
+    [unittest, "python -m unittest discover tests", "src/python", "setup.py", "setup(\n  name='my_shop')\n"],
   ])("gives no verdict once it differs: %#", async (runner, command, folder, manifest, text) => {
     const home = checkout(folder, { [manifest]: text });
     const options = install(PACKAGE);
@@ -201,6 +201,7 @@ describe.skipIf(!python)("an installed copy of the project", () => {
 
   test.each([
     ["a changed data file", "page.html", (shop) => write(shop, { "page.html": "<b>" })],
+    ["a new module", "tax.py", (shop) => write(shop, { "tax.py": "" })],
     ["a deleted module", "cart.py", (shop) => rmSync(join(shop, "cart.py"))],
   ])("of a neighbouring project is outdated by %s", async (_, file, change) => {
     const home = checkout("libs/shop/src", { "libs/shop/pyproject.toml": "" });
@@ -216,9 +217,20 @@ describe.skipIf(!python)("an installed copy of the project", () => {
     const home = checkout();
     await until(() => Date.now() > statSync(join(home, "tests/test_cart.py")).ctimeMs + 20);
     const built = { ...PACKAGE, "shop/__init__.py": "VERSION = 1\n", "shop/_version.py": "" };
+    write(home, { ".gitignore": "_version.py\n" });
     const unfit = async (options) => (await runWith(pytest, home, "pytest", options)).report?.unfit?.note;
-    expect(await unfit(install(built, join(home, ".tox/my_shop-1.0.tar.gz")))).toBeUndefined();
+    const local = install(built, join(home, ".tox/my_shop-1.0.tar.gz"));
+    write(home, { "src/shop/cart.py.swp": "" });
+    expect(await unfit(local)).toBeUndefined();
     expect(await unfit(install(built))).toContain("src/shop/__init__.py");
+  });
+
+  test("is outdated if it was installed anew from an old wheel, and only a test's child process imports it", async () => {
+    const home = checkout();
+    const runsIt = "import subprocess, sys\ndef test(): subprocess.check_call([sys.executable, '-m', 'shop.cart'])\n";
+    write(home, { "dist/my_shop.whl": "", "tests/test_cart.py": runsIt, "src/shop/cart.py": "broken(" });
+    const { report } = await runWith(pytest, home, "pytest", install(PACKAGE, join(home, "dist/my_shop.whl")));
+    expect(report?.unfit?.note).toContain("src/shop/cart.py");
   });
 
   test("is no matter if the source is imported, or if it is another project with a folder of the same name", async () => {

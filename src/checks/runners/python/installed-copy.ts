@@ -8,6 +8,7 @@ import { quote } from "../../../output/budget.ts";
 import { shellLine } from "../../../output/shell.ts";
 import { distributionOf, normalName } from "../../../project/ecosystems/python-setup.ts";
 import { type Folder, Tree } from "../../../project/folder.ts";
+import { isIgnored } from "../../../project/ignored.ts";
 import { chunksOf, filesIn } from "../report-files.ts";
 import type { RunSetting, Unfitness } from "../runner.ts";
 
@@ -16,8 +17,8 @@ interface Copy {
   site: string;
   files: string[];
   project: Folder;
-  /** It was built from the checkout, and did not come from an index. */
-  isLocal: boolean;
+  /** When it was built from the checkout. 0 for a release, which need never have been like it. */
+  builtAt: number;
 }
 
 /** The modules that the runner's processes have imported, for each folder of installed packages. */
@@ -30,12 +31,14 @@ function importsIn(scratch: string): Map<string, Set<string>> {
   return sites;
 }
 
-/** The folder of the checkout that a package was installed from. For an archive, that is the project around it. */
-function originOf(info: Folder, checkout: Tree): Folder | undefined {
+/** The project of the checkout that a package was installed from, by itself or through an archive that lies in it. */
+function originOf(info: Folder, checkout: Tree): Pick<Copy, "project" | "builtAt"> | undefined {
   const url = /"url":\s*"(file:[^"]+)"/.exec(info.text("direct_url.json") ?? "")?.[1];
   const path = url && info.attempt("direct_url.json", () => realPath(fileURLToPath(url)));
-  const around = path ? checkout.folderAt(path)?.lineage : undefined;
-  return around?.find((folder) => folder.has("pyproject.toml", "setup.py"));
+  if (!path) return undefined;
+  const project = checkout.folderAt(path)?.lineage.find((folder) => folder.has("pyproject.toml", "setup.py"));
+  const made = stat(path)?.isFile() ? path : join(info.path, "direct_url.json");
+  return project && { project, builtAt: changedAt(made, dirname(made)) };
 }
 
 /** A package is the project's own if it was installed from the checkout, or has the name of one of `projects`. */
@@ -44,7 +47,7 @@ function copiesIn(site: string, imported: Set<string>, checkout: Tree, projects:
   return infos.flatMap((info): Copy[] => {
     const name = normalName(basename(info.path).replace(/(?:\.egg)?-.*/, ""));
     const origin = originOf(info, checkout);
-    const project = projects.find((folder) => distributionOf(folder) === name) ?? origin;
+    const project = projects.find((folder) => distributionOf(folder) === name) ?? origin?.project;
     if (!project) return [];
     const recorded = (info.text("RECORD") ?? "").split("\n").map((row) => row.replace(/,[^,]*,[^,]*$/, ""));
     // Debian's packages have no RECORD.
@@ -52,26 +55,37 @@ function copiesIn(site: string, imported: Set<string>, checkout: Tree, projects:
     const files = [...new Set([...recorded, ...namesakes])].filter(
       (file) => /^[^.]/.test(file) && !/\.pyc$/.test(file),
     );
-    return files.some((file) => imported.has(file)) ? [{ site, files, project, isLocal: origin !== undefined }] : [];
+    return files.some((file) => imported.has(file)) ? [{ site, files, project, builtAt: origin?.builtAt ?? 0 }] : [];
   });
 }
 
-/** Where the project keeps these files: at its top, or in a folder such as `src`. */
+/** Where the project keeps these files: at its top, or in a folder such as `src` or `src/python`. */
 function sourceOf({ project, files }: Copy): string | undefined {
-  const counted = [project, ...project.children].map(({ path }) => ({
-    path,
-    count: files.filter((file) => stat(join(path, file))?.isFile()).length,
-  }));
+  const inside = (folder: Folder): Folder[] =>
+    folder.children.filter(({ path }) => !basename(path).startsWith(".") && !isIgnored(project, `${path}/`));
+  const tops = [...new Set(files.map((file) => file.replace(/\/.*/, "")))];
+  const counted = [project, ...inside(project), ...inside(project).flatMap(inside)]
+    .filter((folder) => folder.has(...tops))
+    .map(({ path }) => ({ path, count: files.filter((file) => stat(join(path, file))?.isFile()).length }));
   return counted.sort((a, b) => b.count - a.count).find(({ count }) => count > 0)?.path;
 }
 
-/** A build may write or rewrite a file, as it does `_version.py`, so a difference alone does not make a copy old. */
-function isOutdated({ site, isLocal, project }: Copy, sources: string, file: string): boolean {
+/** The copy's files, and the modules that the checkout has beside them. */
+function filesToCompare({ files, project }: Copy, sources: string): Set<string> {
+  const folders = new Set(files.map(dirname).filter((folder) => folder !== "."));
+  const beside = [...folders].flatMap(
+    (folder) => project.at(join(sources, folder))?.names.map((name) => join(folder, name)) ?? [],
+  );
+  return new Set([...files, ...beside.filter((file) => /^(?!test_|conftest).*\.py$/.test(basename(file)))]);
+}
+
+/** A build may write, rewrite or leave out a file, as it does `_version.py`, so a difference alone does not make a copy old. */
+function isOutdated({ site, builtAt, project }: Copy, sources: string, file: string): boolean {
   const [installed, source] = [join(site, file), join(sources, file)];
-  const isNewer = changedAt(source, project.path) >= changedAt(installed, site);
-  if (!stat(source)) return source.endsWith(".py") && isNewer;
+  if (changedAt(source, project.path) < builtAt) return false;
+  if (!stat(source)) return source.endsWith(".py") && !isIgnored(project, source);
   const bytesOf = (path: string): string | undefined => readState(realPath(path)).content.split(" ").at(-1);
-  return (isNewer || !isLocal) && bytesOf(installed) !== bytesOf(source);
+  return bytesOf(installed) !== bytesOf(source);
 }
 
 /** Undefined if the tests have imported no copy. Without `unfit`, each copy holds what the checkout does. */
@@ -85,7 +99,7 @@ export function installedCopy({ scratch, home, cwd, steps }: RunSetting): { unfi
     const source = sourceOf(copy);
     if (!source) continue;
     found = {};
-    const file = copy.files.find((one) => isOutdated(copy, source, one));
+    const file = [...filesToCompare(copy, source)].find((one) => isOutdated(copy, source, one));
     if (!file) continue;
     const changed = relative(checkout.top.path, join(source, file));
     const install = shellLine(["pip", "install", "-e", copy.project.dir === "." ? "." : `./${copy.project.dir}`]);

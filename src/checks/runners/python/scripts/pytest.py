@@ -5,7 +5,7 @@ import traceback
 
 import pytest
 from _pytest.reports import CollectReport
-from overseer_mcp_start import HOME, OTHERS, is_within, list_installed, load
+from overseer_mcp_start import HOME, OTHERS, is_within, load
 
 reports = load("overseer_mcp_report")
 MAJOR = int(pytest.__version__.split(".")[0])
@@ -54,13 +54,6 @@ class Annotator:
         report = (yield).get_result()
         excinfo = getattr(getattr(report, "call", None), "excinfo", None)
         report.overseer_mcp = {"file": file_of(collector), "traceback": excinfo and describe(excinfo.value)}
-
-
-class Worker:
-    """Under xdist, the main process imports no test."""
-
-    def pytest_sessionfinish(self):
-        list_installed()
 
 
 class Reporter:
@@ -198,10 +191,7 @@ def pytest_load_initial_conftests(early_config):
     runs_tests = not (options.help or options.version or options.collectonly)
     report = reports.Report.claim("OVERSEER_MCP_PYTEST") if runs_tests else None
     register = early_config.pluginmanager.register
-    is_worker = "PYTEST_XDIST_WORKER" in os.environ
-    if is_worker:
-        register(Worker())
-    if report or is_worker:
+    if report or "PYTEST_XDIST_WORKER" in os.environ:
         register(Annotator())
         register(Ignorer())
     if not report:

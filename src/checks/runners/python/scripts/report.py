@@ -6,7 +6,7 @@ import time
 import traceback
 from functools import lru_cache
 
-from overseer_mcp_start import HOME, is_own, list_installed
+from overseer_mcp_start import HOME, IN_RUNNER, is_own, list_installed
 
 MAX_TEXT = 4000
 MAX_LABEL = 60
@@ -35,6 +35,7 @@ class Report:
     def __init__(self, scratch):
         names = ("OVERSEER_MCP_PYTEST", "OVERSEER_MCP_UNITTEST")
         self.variables = {name: os.environ.pop(name) for name in names if name in os.environ}
+        os.environ[IN_RUNNER] = "1"
         self.pid = os.getpid()
         path = os.path.join(scratch, "%d-%s.jsonl" % (self.pid, os.urandom(4).hex()))
         self.file = open(path, "xb", buffering=0)
@@ -59,6 +60,7 @@ class Report:
         list_installed()
         self.write("end", gap=gap)
         self.file.close()
+        os.environ.pop(IN_RUNNER, None)
         os.environ.update(self.variables)
 
 

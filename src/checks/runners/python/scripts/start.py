@@ -1,5 +1,6 @@
 """Runs in every Python of a check, so it imports next to nothing until a test runner is imported."""
 
+import atexit
 import os
 import sys
 from importlib.machinery import PathFinder, SourceFileLoader, SourcelessFileLoader
@@ -7,6 +8,7 @@ from importlib.machinery import PathFinder, SourceFileLoader, SourcelessFileLoad
 HERE = os.path.dirname(__file__)
 HOME = os.environ.get("OVERSEER_MCP_PYTHON_HOME", "")
 PREFIXES = [os.path.realpath(prefix) for prefix in (sys.prefix, sys.base_prefix)]
+IN_RUNNER = "OVERSEER_MCP_IN_RUNNER"
 # The modules that this process has imported from installed packages.
 INSTALLED = set()
 
@@ -56,9 +58,17 @@ def note_import(source):
 
 
 def list_installed():
-    """Only a runner's process lists them: a tool around it, such as tox, may well use a release of the project."""
-    with open(os.path.join(HERE, "%s.imports" % os.urandom(8).hex()), "wb") as listed:
-        listed.write(os.fsencode("\0".join(INSTALLED)))
+    """Only a runner and what it starts do so: a tool around it, such as tox, may well use a release of the project."""
+    import zlib
+
+    try:
+        paths = os.fsencode("\0".join(sorted(INSTALLED)))
+        # Thousands of processes may have imported the same.
+        with open(os.path.join(HERE, "%x.imports" % zlib.crc32(paths)), "xb") as listed:
+            listed.write(paths)
+    except OSError:
+        # The list is there already, or the process has outlived its check.
+        pass
 
 
 def may_be_stale(source, pyc):
@@ -137,5 +147,7 @@ class ExtendOnImport:
         return spec
 
 
+if IN_RUNNER in os.environ:
+    atexit.register(list_installed)
 SourceFileLoader.get_data = get_data
 sys.meta_path.insert(0, ExtendOnImport())
