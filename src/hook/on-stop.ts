@@ -135,8 +135,9 @@ export async function onStop(event: AgentsEvent): Promise<HookReply> {
 
   const edited = edits.findLast(({ time }) => time > agent.letGoAt)?.path;
   const maySendBack = agent.sentBack < MAX_SENT_BACK;
-  // A tool may have mended what lies outside the checkout.
-  const retriesBefore = edited !== undefined || agent.heldFor ? agent.toolAt : 0;
+  // A tool, or the user between turns, may have mended what lies outside the checkout's files.
+  const mendedAt = agent.heldFor ? Math.max(agent.toolAt, agent.turnAt) : 0;
+  const retriesBefore = Math.max(mendedAt, edited === undefined ? 0 : agent.toolAt);
   const isNews = (errors: Told[]): boolean => maySendBack && hasUnheld(checker.stored.ledger, request.agent, errors);
   const terms = { occasion: "finish", retriesBefore, editedSince: edits[0]?.time } as const;
   // The client lets an agent go whose finish gets no answer, so the late hook has to take over.
