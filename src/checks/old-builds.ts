@@ -5,19 +5,15 @@ import { isWithin } from "../checkout.ts";
 import { changedAt } from "../edits/files.ts";
 import { quote } from "../output/budget.ts";
 import { shellLine } from "../output/shell.ts";
-import {
-  type Build,
-  buildScriptOf,
-  importersOf,
-  testedPackages,
-  unmadeBuilds,
-} from "../project/commands/built-code.ts";
+import { type Build, buildScriptOf, RUNNABLE, testedPackages, unmadeBuilds } from "../project/built/builds.ts";
+import { importersOf } from "../project/built/importers.ts";
 import type { Step } from "../project/commands/steps.ts";
 import { type Folder, Tree } from "../project/folder.ts";
 import { managerOf } from "../project/formats/package.ts";
 import { isIgnored } from "../project/ignored.ts";
 import type { Conclusion } from "./conclude.ts";
 import { CODE } from "./likely/sources.ts";
+import type { RunError } from "./record.ts";
 import type { TestReport, Unfitness } from "./runners/runner.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -41,8 +37,11 @@ function filesUnder(path: string): string[] {
 
 /** `edited` are full paths, which bring in the files that have been deleted. */
 function changedSince({ source, output }: Build, edited: string[]): string | undefined {
-  const builtAt = filesUnder(output.path).reduce((last, file) => Math.max(last, changedAt(file, output.path)), 0);
-  const isSource = (path: string): boolean => CODE.test(path) && !TEST.test(path) && !NOT_SOURCE.test(path);
+  const built = filesUnder(output.path).filter((file) => RUNNABLE.test(file));
+  const builtAt = built.reduce((last, file) => Math.max(last, changedAt(file, output.path)), 0);
+  const hasTests = built.some((file) => TEST.test(relative(output.path, file)));
+  const isSource = (path: string): boolean =>
+    (CODE.test(path) || path.endsWith(".json")) && !NOT_SOURCE.test(path) && (hasTests || !TEST.test(path));
   return [...edited.filter((file) => isWithin(source.path, file)), ...filesUnder(source.path)].find(
     (file) =>
       isSource(relative(source.path, file)) && changedAt(file, source.path) >= builtAt && !isIgnored(source, file),
@@ -100,8 +99,12 @@ export class OldBuilds {
     // The agent may have built it halfway through the tests.
     if (!old[0])
       return { end: "void", note: "The build that its tests import was made anew while they ran. Check again." };
-    const isSound = ({ file }: { file: string }): boolean => file !== "" && !importers.has(join(this.#home, file));
-    const errors = report ? (conclusion.errors ?? []).filter(({ fault }) => isSound(fault)) : [];
+    const isSound = ({ fault, diagnostic }: RunError): boolean => {
+      // Without a report, only a compiler's or a linter's error is known to be no test's.
+      const isKnown = report ? fault.file !== "" : diagnostic?.code !== undefined;
+      return isKnown && !importers.has(join(this.#home, fault.file));
+    };
+    const errors = (conclusion.errors ?? []).filter(isSound);
     if (errors.length === 0) return { end: "unfit", ...doubtOf(old[0], old) };
     return { ...conclusion, errors, hasGap: true, ...doubtOf(old[0], old) };
   }

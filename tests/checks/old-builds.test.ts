@@ -3,7 +3,8 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { join, relative } from "node:path";
-import { importersOf, unmadeBuilds } from "../../src/project/commands/built-code.ts";
+import { unmadeBuilds } from "../../src/project/built/builds.ts";
+import { importersOf } from "../../src/project/built/importers.ts";
 import { stepsOf } from "../../src/project/commands/steps.ts";
 import { Tree } from "../../src/project/folder.ts";
 import { agent, line, reason } from "../support/agent.ts";
@@ -32,14 +33,39 @@ test.each([
     true,
   ],
   ["a neighbour's name", WORKSPACE, 'import "../packages/app/src/cart";', true],
+  [
+    "a neighbour that imports another",
+    { ...WORKSPACE, "packages/app/package.json": '{"name": "@shop/app", "exports": {"./*": "./src/*.ts"}}' },
+    'import "@shop/app/cart";',
+    true,
+  ],
+  [
+    "a name beside other aliases",
+    { ...WORKSPACE, "tsconfig.json": '"paths": {"@/*": []}' },
+    'import "@shop/core";',
+    true,
+  ],
+  ["a folder whose files are ignored", { ...PACKAGE, ".gitignore": "dist/*\n" }, 'import "../dist/index.js";', true],
+  ["nothing, but starts it", PACKAGE, 'require("child_process").execSync("node dist/index.js -h");', true],
+  [
+    "an entry of which only the types are built",
+    { ...PACKAGE, "package.json": manifest({ exports: { types: "./dist/index.d.ts", default: "./src/index.js" } }) },
+    'import "..";',
+    false,
+  ],
+  ["it in a comment", PACKAGE, '/**\n * require("../dist")\n */\n// import "..";', false],
   ["the source", PACKAGE, 'import "../src/index.js";', false],
   ["only types", PACKAGE, 'import type { A } from "../dist/index.js";', false],
   ["a folder that is committed", { ...PACKAGE, ".gitignore": "" }, 'import "../dist/index.js";', false],
   ["a stub", { ...PACKAGE, "dist/index.js": 'export * from "../src/index.js";' }, 'import "../dist/index.js";', false],
-  ["an alias", { ...WORKSPACE, "vitest.config.ts": "resolve: { alias }" }, 'import "@shop/core";', false],
+  ["an alias", { ...WORKSPACE, "vitest.config.ts": 'alias: { "@shop/core": "src" }' }, 'import "@shop/core";', false],
   [
     "an alias of a shared configuration",
-    { ...WORKSPACE, "jest.config.js": 'import "./tools/base.js";', "tools/base.js": "moduleNameMapper: {}" },
+    {
+      ...WORKSPACE,
+      "jest.config.js": 'import "./tools/base.js";',
+      "tools/base.js": 'moduleNameMapper: { "^@shop/(.*)": "$1/src" }',
+    },
     'import "@shop/core";',
     false,
   ],
@@ -55,9 +81,14 @@ test.each([
   [{ test: "own-runner --all" }, 1],
   [{ pretest: "npm run build:js", "build:js": "node make.js", test: "mocha" }, 0],
   [{ test: "tsc && mocha" }, 0],
+  [{ test: "tsc -p types.json && mocha" }, 1],
   [{ test: "eslint ." }, 0],
 ])("the scripts %j leave %d builds unmade", (scripts, count) => {
-  const home = project({ ...PACKAGE, "package.json": manifest({ scripts }) });
+  const home = project({
+    ...PACKAGE,
+    "package.json": manifest({ scripts }),
+    "types.json": '{"compilerOptions": {"noEmit": true}}',
+  });
   expect(unmadeBuilds(stepsOf(["npm", "test"], new Tree(home).top))).toHaveLength(count);
 });
 
@@ -117,4 +148,34 @@ test("a build that is made during the tests has them run again", async () => {
   const s = await openBuilt("node --test", { "test/built.test.js": rebuilds });
   write(s.dir, { "src/index.js": "exports.price = 2;\n" });
   expect((await s.check()).ok).toBe(false);
+});
+
+test.each([
+  ["data", { "src/rates.json": "{}" }],
+  ["a test that is built too", { "src/a.test.js": "// Changed.\n" }],
+  [
+    "source, whatever a type checker then writes",
+    { "src/index.js": "", "dist/index.d.ts": "", "dist/.tsbuildinfo": "" },
+  ],
+])("an edit of %s outdates the build", async (_, files) => {
+  const s = await openBuilt("node --test test/built.test.js", { "src/a.test.js": "" });
+  write(s.dir, files);
+  expect(await s.check()).toMatchObject({ ok: null, tasks: [{ note: expect.stringContaining("older than") }] });
+});
+
+test("a compiler's error that stops the tests is told at once", async () => {
+  const complains = "if grep -q BAD src/index.js; then echo 'src/index.js(1,1): error TS2304: No BAD.'; exit 2; fi";
+  const s = await openBuilt("sh types.sh && node --test", { "types.sh": complains });
+  await s.edit("src/index.js", "BAD\n");
+  expect(reason(await s.finish())).toContain("TS2304");
+});
+
+test("after the user has built between turns, the next finish checks the edits", async () => {
+  const s = await openBuilt("node --test");
+  await s.edit("src/index.js", "exports.price = 2;\n");
+  expect(reason(await s.finish())).toMatch(OLD);
+  expect(line(await s.finish({ stop_hook_active: true }))).toContain("not checked");
+  await s.build();
+  await s.prompt();
+  expect(reason(await s.finish())).toContain('in test "built"');
 });

@@ -56,3 +56,6 @@ export function dependsOn(folder: Folder, name: string): boolean {
   const { dependencies, devDependencies } = packageOf(folder) ?? {};
   return name in { ...dependencies, ...devDependencies };
 }
+
+export const packageAround = (folder: Folder): Folder | undefined =>
+  folder.lineage.find((one) => one.has("package.json"));

@@ -1,0 +1,74 @@
+// Where the name of a workspace's package leads.
+
+import { resolve } from "node:path";
+import * as v from "valibot";
+import { type Folder, perFolder } from "../folder.ts";
+import { membersOf, packageOf, rootOf } from "../formats/package.ts";
+import { fileAt, importsOf } from "./scripts.ts";
+
+const CONFIG = /^(?:vite|vitest|jest|tsconfig|babel|\.mocharc)\b/;
+const ALIASES = /\balias\b|moduleNameMapper|"paths"/;
+/** These may lead any name to a source, without naming it. */
+const FOR_ANY_NAME = /conditions|\breaddir|\bglob(?:Sync)?\(/i;
+
+const Manifest = v.object({
+  main: v.fallback(v.optional(v.string()), undefined),
+  exports: v.optional(v.unknown()),
+  jest: v.optional(v.unknown()),
+  mocha: v.optional(v.unknown()),
+});
+const manifestOf = perFolder((project) => project.manifest("package.json", "json", Manifest) ?? {});
+
+/** The package of the workspace around `folder` that an import names, and what follows the name, as `.` or `./a`. */
+export function packageNamed(folder: Folder, path: string): { project: Folder; subpath: string } | undefined {
+  const [, name, rest = ""] = /^((?:@[^/]+\/)?[^./][^/]*)(.*)/.exec(path) ?? [];
+  const project = name ? packagesByName(folder).get(name) : undefined;
+  return project && { project, subpath: `.${rest}` };
+}
+
+const packagesByName = perFolder(
+  (folder) => new Map([...membersOf(rootOf(folder)), folder].map((one) => [packageOf(one)?.name, one])),
+);
+
+/** The paths under any condition of `exports` but that for types. */
+function targetsIn(exported: unknown, subpath: string): string[] {
+  if (typeof exported === "string") return subpath === "." ? [exported] : [];
+  return Object.entries(exported ?? {}).flatMap(([key, value]) => {
+    if (!key.startsWith(".")) return /^(?:types|source)$/.test(key) ? [] : targetsIn(value, subpath);
+    const [before = "", after] = key.split("*");
+    const fits = after === undefined ? key === subpath : subpath.startsWith(before) && subpath.endsWith(after);
+    const middle = subpath.slice(before.length, subpath.length - (after?.length ?? 0));
+    return fits ? targetsIn(value, ".").map((target) => target.replaceAll("*", middle)) : [];
+  });
+}
+
+/** The full paths that an import of a package may load. */
+export function entriesOf(project: Folder, subpath: string): string[] {
+  const { main = ".", exports } = manifestOf(project);
+  const targets = exports ? targetsIn(exports, subpath) : [subpath === "." ? main : subpath];
+  return targets.map((target) => resolve(project.path, target));
+}
+
+/** The texts that configure the tools of a package. One that is shared through another package stands as undefined. */
+const configsOf = perFolder((project): (string | undefined)[] =>
+  project.lineage.flatMap((folder) => {
+    const { jest, mocha } = folder.has("package.json") ? manifestOf(folder) : {};
+    const texts = folder.names
+      .filter((name) => CONFIG.test(name))
+      .flatMap((name) => {
+        const paths = importsOf(folder, name);
+        const shared = paths.flatMap((path) => (path.startsWith(".") && fileAt(folder, path)) || []);
+        const isUnseen = paths.some((path) => packageNamed(folder, path));
+        return isUnseen ? undefined : [name, ...shared].map((file) => folder.text(file)).join("\n");
+      });
+    return [...texts, JSON.stringify([jest, mocha, Object.values(packageOf(folder)?.scripts ?? {})])];
+  }),
+);
+
+/** Whether the tools of `tested` may lead the name of `project` to its source, whatever its package.json says. */
+export function isRedirected(tested: Folder, project: Folder): boolean {
+  const [scope = ""] = (packageOf(project)?.name ?? "").split("/");
+  return configsOf(tested).some(
+    (text) => text === undefined || FOR_ANY_NAME.test(text) || (ALIASES.test(text) && text.includes(scope)),
+  );
+}
