@@ -21,6 +21,8 @@ export interface Anatomy {
   compilesNothing: boolean;
   /** It runs a script that has nothing but `echo` and the like. */
   onlyPrints: boolean;
+  /** The folders of the packages that it builds, each with those inside it. */
+  makes: string[];
   installation?: Installation;
   /** The folder of a package in another worktree, to which its imports would lead. */
   foreignPackage?: string;
@@ -35,6 +37,7 @@ export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir
     { stepsOf },
     { canFail, isGlue, isUtility, toolOf },
     { compilesNoFile },
+    { builtBy },
     { Tree },
     { installationOf },
     { RUNNERS },
@@ -42,6 +45,7 @@ export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir
     import("../project/commands/steps.ts"),
     import("../project/commands/tools.ts"),
     import("../project/commands/compilers.ts"),
+    import("../project/built/builds.ts"),
     import("../project/folder.ts"),
     import("../project/installation.ts"),
     import("./runners/index.ts"),
@@ -62,6 +66,7 @@ export async function anatomyOf(home: string, { cmd, dir }: { cmd: string[]; dir
   return {
     steps,
     foreignPackage,
+    makes: builtBy(all),
     installation: folder && installationOf(cmd, folder, steps),
     runners,
     kin: RUNNERS.filter((runner) => !runners.includes(runner) && steps.some((step) => runner.isKinOf?.(step))),

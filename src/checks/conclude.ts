@@ -33,7 +33,16 @@ export type Conclusion = Pick<RunRecord, "end" | "tests" | "hasGap"> &
   Partial<
     Pick<
       RunOutput,
-      "errors" | "warnings" | "lastLines" | "note" | "cure" | "isUnfit" | "isConfinedOut" | "mayBeRefused" | "rest"
+      | "errors"
+      | "warnings"
+      | "lastLines"
+      | "note"
+      | "cure"
+      | "isUnfit"
+      | "isConfinedOut"
+      | "mayBeRefused"
+      | "hadOldBuild"
+      | "rest"
     >
   >;
 

@@ -6,8 +6,9 @@ import { type Choices, NO_PARTS } from "./clues.ts";
 import type { Check } from "./config.ts";
 import type { Part } from "./likely/part.ts";
 import { plan, type Wish } from "./plan.ts";
-import { isWholeResult, type RunRequest } from "./record.ts";
+import { isWholeResult, type RunRecord, type RunRequest } from "./record.ts";
 import type { Run } from "./run.ts";
+import { hasMaker } from "./shared-builds.ts";
 import { mayBeQuick } from "./usual-time.ts";
 
 // A run may take a little longer than usual.
@@ -45,7 +46,11 @@ export interface Need {
 /** Undefined once the goal is met. `running` is the check's run that is under way. */
 export function needOf(goal: Goal, checks: CheckSet, choices: Choices, running: Run | undefined): Need | undefined {
   const { check, env, wait } = goal;
-  const situation = { ...checks.runsOf(check, env), check };
+  const { runs, earlier } = checks.runsOf(check, env);
+  // Another check may have made the build since, or be about to.
+  const mayBeCured = ({ output, at }: RunRecord): boolean =>
+    output?.hadOldBuild === true && at < goal.askedAt && hasMaker(checks, check);
+  const situation = { runs: runs.filter((run) => !mayBeCured(run)), earlier, check };
   if (goal.warming) {
     const isDone = checks.store.historyOf(check).runs.some(({ endedAt }) => endedAt >= goal.askedAt);
     return isDone

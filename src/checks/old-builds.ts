@@ -1,19 +1,22 @@
-// Tests that import a build which is older than its source say nothing of the edits since.
+// Tests and type checks that import a build which is older than its source say nothing of the edits since.
 
+import { existsSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { isWithin } from "../checkout.ts";
 import { changedAt } from "../edits/files.ts";
 import { quote } from "../output/budget.ts";
 import { shellLine } from "../output/shell.ts";
-import { type Build, buildScriptOf, RUNNABLE, testedPackages, unmadeBuilds } from "../project/built/builds.ts";
+import { type Build, buildScriptOf, RUNNABLE, runsTests, unmadeBuilds } from "../project/built/builds.ts";
 import { importersOf } from "../project/built/importers.ts";
+import { tsconfigOf } from "../project/commands/compilers.ts";
 import type { Step } from "../project/commands/steps.ts";
 import { type Folder, Tree } from "../project/folder.ts";
-import { managerOf } from "../project/formats/package.ts";
+import { managerOf, packageAround } from "../project/formats/package.ts";
+import { listsFile } from "../project/formats/tsconfig.ts";
 import { isIgnored } from "../project/ignored.ts";
 import type { Conclusion } from "./conclude.ts";
 import { CODE } from "./likely/sources.ts";
-import type { RunError } from "./record.ts";
+import type { BuildUse, RunError } from "./record.ts";
 import type { TestReport, Unfitness } from "./runners/runner.ts";
 import type { Workplace } from "./workplace.ts";
 
@@ -37,8 +40,12 @@ function filesUnder(path: string): string[] {
 
 /** `edited` are full paths, which bring in the files that have been deleted. */
 function changedSince({ source, output }: Build, edited: string[]): string | undefined {
-  const built = filesUnder(output.path).filter((file) => RUNNABLE.test(file));
-  const builtAt = built.reduce((last, file) => Math.max(last, changedAt(file, output.path)), 0);
+  const built = filesUnder(output.path).filter((file) => CODE.test(file));
+  const runnable = built.filter((file) => RUNNABLE.test(file));
+  const builtAt = (runnable.length > 0 ? runnable : built).reduce(
+    (last, file) => Math.max(last, changedAt(file, output.path)),
+    0,
+  );
   const hasTests = built.some((file) => TEST.test(relative(output.path, file)));
   const isSource = (path: string): boolean =>
     (CODE.test(path) || path.endsWith(".json")) && !NOT_SOURCE.test(path) && (hasTests || !TEST.test(path));
@@ -53,59 +60,92 @@ function doubtOf({ output, changed, project }: OldBuild, all: OldBuild[]): Unfit
   const script = buildScriptOf(all);
   const where = script?.folder.dir === "." ? "" : ` in ${quote(script?.folder.dir ?? "")}`;
   const how = script ? ` with \`${shellLine([managerOf(script.folder), "run", script.name])}\`${where}` : "";
+  const state = existsSync(output.path) ? `older than ${quote(relative(project.tree.top.path, changed))}` : "missing";
   return {
-    note: `Its tests import the build in ${quote(output.dir)}, which is older than ${quote(relative(project.tree.top.path, changed))}.`,
-    cure: `Build it again${how}. If that finds nothing to do, delete the build first.`,
+    note: `Its files import the build in ${quote(output.dir)}, which is ${state}.`,
+    cure: `Build it${how}. If that finds nothing to do, delete ${quote(output.dir)} first.`,
   };
 }
 
-/** The builds that are outdated as a run begins, and that its command does not make. */
+function filesIn(report: TestReport | undefined): string[] {
+  return [...new Set([...(report?.tests ?? []), ...(report?.loadFailures ?? [])].flatMap(({ file }) => file ?? []))];
+}
+
+/** Where no runner has named the test files, they are known by their paths. */
+function testsOf(steps: Step[]): string[] {
+  const projects = new Set(steps.filter(runsTests).flatMap(({ folder }) => packageAround(folder) ?? []));
+  return [...projects].flatMap(({ path }) =>
+    filesUnder(path).filter((file) => CODE.test(file) && TEST.test(relative(path, file))),
+  );
+}
+
+function compiledBy(step: Step, builds: Build[]): string[] {
+  const config = tsconfigOf(step);
+  if (!config) return [];
+  const isTyped = config.compilerOptions?.checkJs ? CODE : /\.(?:[cm]?tsx?|vue)$/;
+  const isBuilt = (file: string): boolean => builds.some(({ output }) => isWithin(output.path, file));
+  return filesUnder(config.folder.path).filter(
+    (file) => isTyped.test(file) && !isBuilt(file) && listsFile(config, relative(config.folder.path, file)),
+  );
+}
+
+/** The builds that a run may import and does not make, as they are when it begins. */
 export class OldBuilds {
   readonly #home: string;
   readonly #steps: Step[];
   readonly #edited: string[];
-  readonly #builds: OldBuild[];
+  readonly #made: string[];
+  readonly #builds: Build[];
+  readonly #old: OldBuild[];
 
-  constructor({ home, ledger }: Pick<Workplace, "home" | "ledger">, steps: Step[]) {
+  /** `made` has to be that of the whole check, as a part has the commands of a build without their script's name. */
+  constructor({ home, ledger }: Pick<Workplace, "home" | "ledger">, steps: Step[], made: string[]) {
     this.#home = home;
     this.#steps = steps;
     this.#edited = [...new Set(ledger.edits.map(({ path }) => join(home, path)))];
-    this.#builds = unmadeBuilds(steps).flatMap((build) => {
+    this.#made = made;
+    this.#builds = unmadeBuilds(steps, this.#made);
+    this.#old = this.#builds.flatMap((build) => {
       const changed = changedSince(build, this.#edited);
-      return changed ? { ...build, changed } : [];
+      return changed ? Object.assign(build, { changed }) : [];
     });
   }
 
-  /** Those of these test files that import one. Where no runner has named any, they are found by their paths. */
-  importersAmong(files: string[]): Map<string, Build> {
-    if (this.#builds.length === 0) return new Map();
-    const byPath = (): string[] =>
-      testedPackages(this.#steps).flatMap(({ path }) =>
-        filesUnder(path).filter((file) => CODE.test(file) && TEST.test(relative(path, file))),
-      );
-    return importersOf(this.#builds, files.length > 0 ? files.map((file) => join(this.#home, file)) : byPath());
+  #importers(builds: Build[], tests: string[]): Map<string, Build> {
+    if (builds.length === 0) return new Map();
+    const run = tests.length > 0 ? tests.map((file) => join(this.#home, file)) : testsOf(this.#steps);
+    const compiled = this.#steps.flatMap((step) => compiledBy(step, this.#builds));
+    return new Map([...importersOf(builds, run, "run"), ...importersOf(builds, compiled, "types")]);
+  }
+
+  /** `tests` are the test files, where they are known. */
+  isOneImported(tests: string[]): boolean {
+    return this.#importers(this.#old, tests).size > 0;
+  }
+
+  /** Undefined if the run has nothing to do with any build. */
+  useBy(report: TestReport | undefined): BuildUse | undefined {
+    const imported = this.#importers(this.#builds, filesIn(report)).values();
+    const reads = [...new Set([...imported].map(({ project }) => project.dir))];
+    return reads.length + this.#made.length > 0 ? { makes: this.#made, reads } : undefined;
   }
 
   /** A run's conclusion, without what rests on an old build. */
   despite(conclusion: Conclusion, report: TestReport | undefined): Conclusion {
-    if (this.#builds.length === 0 || !["passed", "failed"].includes(conclusion.end)) return conclusion;
-    const files = new Set(
-      [...(report?.tests ?? []), ...(report?.loadFailures ?? [])].flatMap(({ file }) => file ?? []),
-    );
-    const importers = this.importersAmong([...files]);
-    const used = this.#builds.filter((build) => [...importers.values()].includes(build));
-    if (used.length === 0) return conclusion;
-    const old = used.filter((build) => changedSince(build, this.#edited));
-    // The agent may have built it halfway through the tests.
-    if (!old[0])
-      return { end: "void", note: "The build that its tests import was made anew while they ran. Check again." };
+    if (!["passed", "failed"].includes(conclusion.end)) return conclusion;
+    const importers = this.#importers(this.#old, filesIn(report));
+    const imported = new Set(importers.values());
+    if (imported.size === 0) return conclusion;
+    const old = this.#old.filter((build) => imported.has(build) && changedSince(build, this.#edited));
+    // The agent may have built it halfway through the run.
+    if (!old[0]) return { end: "void", note: "The build that it imports was made anew while it ran. Check again." };
     const isSound = ({ fault, diagnostic }: RunError): boolean => {
       // Without a report, only a compiler's or a linter's error is known to be no test's.
       const isKnown = report ? fault.file !== "" : diagnostic?.code !== undefined;
       return isKnown && !importers.has(join(this.#home, fault.file));
     };
     const errors = (conclusion.errors ?? []).filter(isSound);
-    if (errors.length === 0) return { end: "unfit", ...doubtOf(old[0], old) };
-    return { ...conclusion, errors, hasGap: true, ...doubtOf(old[0], old) };
+    const doubt = { ...doubtOf(old[0], old), hadOldBuild: true };
+    return errors.length === 0 ? { end: "unfit", ...doubt } : { ...conclusion, errors, hasGap: true, ...doubt };
   }
 }

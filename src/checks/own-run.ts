@@ -34,12 +34,12 @@ function runsOwnCode(checks: CheckSet, check: Check, { dependencies }: Fingerpri
 }
 
 async function showsPass(checks: CheckSet, check: Check, { lines, isSuccess }: ShellResult): Promise<boolean> {
-  const { steps, runners } = await anatomyOf(checks.place.home, check);
+  const { steps, runners, makes } = await anatomyOf(checks.place.home, check);
   const { runs, testMs } = checks.guideOf(check);
   if (!runs.some(isWholeResult) || steps.some(({ counts }) => !counts) || foundNoTests(lines)) return false;
   const files = testMs.map(([file]) => file);
   const { OldBuilds } = await import("./old-builds.ts");
-  if (new OldBuilds(checks.place, steps).importersAmong(files).size > 0) return false;
+  if (new OldBuilds(checks.place, steps, makes).isOneImported(files)) return false;
   if (runners.length === 0) return isSuccess;
   const counts = runs.findLast((run) => isWholeResult(run) && run.tests && !run.hasGap)?.tests;
   const size = counts && { tests: counts.passed + counts.failed, files };

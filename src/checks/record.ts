@@ -37,6 +37,10 @@ const Fingerprint = v.object({
 export type TestCounts = v.InferOutput<typeof TestCounts>;
 export const TestCounts = v.object({ passed: v.number(), failed: v.number(), skipped: v.number() });
 
+export type BuildUse = v.InferOutput<typeof BuildUse>;
+/** The folders of the packages that a command builds, with those inside them, and of those whose builds it imports. */
+const BuildUse = v.object({ makes: v.array(v.string()), reads: v.array(v.string()) });
+
 /** What is stored of a run: digests, paths, counts and times, and nothing that it printed. */
 export const StoredRun = v.object({
   /** The check's name. The first stored format has none. */
@@ -70,6 +74,8 @@ export const StoredRun = v.object({
   hasGap: v.optional(v.boolean()),
   /** Its tests imported another worktree's code, or an installed copy of the project. */
   ranOtherCode: v.optional(v.boolean()),
+  /** Only of a whole run. */
+  builds: v.optional(BuildUse),
   /** Its content is a commit's, to which a checkout may return at any time. */
   isCommitted: v.optional(v.boolean()),
   /** It is the run that turned the check on, which had no cache to help it. */
@@ -115,6 +121,8 @@ export interface RunOutput {
   isConfinedOut?: boolean;
   /** Its failure, or its skipped tests, may come from a refusal. The note names that. */
   mayBeRefused?: boolean;
+  /** It imported a build that was older than its source. */
+  hadOldBuild?: boolean;
   rest?: Rest;
   /** Its errors are of a kind that keeps others from being found. */
   mayHideOthers?: boolean;

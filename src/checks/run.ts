@@ -23,7 +23,7 @@ import { withPhonyTargets } from "./idleness.ts";
 import { cureForProgram } from "./mishaps.ts";
 import { noteWrites, type UnderWay, writesBetween } from "./outputs.ts";
 import { idOf } from "./plan.ts";
-import { type Fingerprint, isWholeResult, type RunRecord, type RunRequest } from "./record.ts";
+import { type BuildUse, type Fingerprint, isWholeResult, type RunRecord, type RunRequest } from "./record.ts";
 import { timesIn, withReports } from "./reports.ts";
 import type { TestReport } from "./runners/runner.ts";
 import { foreignNote } from "./runners/worktrees.ts";
@@ -50,6 +50,7 @@ interface Performed {
   report?: TestReport;
   aftermath?: Aftermath;
   mayHideOthers?: boolean;
+  builds?: BuildUse;
 }
 
 export class Run {
@@ -158,8 +159,9 @@ export class Run {
       this.#inspect = () => confined?.inspect([]);
       await safeguard.keepCopies(confined.isShielded);
       const { invocation } = confined;
+      const whole = cmd === check.cmd ? anatomy : await anatomyOf(home, check);
       const { OldBuilds } = await import("./old-builds.ts");
-      const oldBuilds = new OldBuilds(place, anatomy.steps);
+      const oldBuilds = new OldBuilds(place, anatomy.steps, whole.makes);
       const exit = await execute(place, { name, cmd, invocation, isLowPriority }, this.signal, (id) => {
         this.task = { id, startedAt: Date.now() };
       });
@@ -171,7 +173,8 @@ export class Run {
       const conclusion = oldBuilds.despite(despiteRefusals(name, concluded, exit, aftermath), report);
       const { errors = [] } = conclusion;
       const mayHideOthers = errors.length > 0 && hidesOthers(errors, anatomy, exit.lines, report);
-      return { exit, report, aftermath, conclusion, mayHideOthers };
+      const builds = request.kind === "whole" && !request.after ? oldBuilds.useBy(report) : undefined;
+      return { exit, report, aftermath, conclusion, mayHideOthers, builds };
     } finally {
       this.#inspect = () => aftermath;
       confined?.close();
@@ -224,6 +227,7 @@ export class Run {
       testsMs: times && [...times.values()].reduce((sum, ms) => sum + ms, 0),
       hasGap: hasGap || undefined,
       ranOtherCode: report?.ranOtherCode || undefined,
+      builds: performed.builds,
       isCommitted: !differencesIn(before).some(({ path }) => matches(path)) || undefined,
       isFirst: isFirst || undefined,
       output: {

@@ -15,8 +15,9 @@ import { type Goal, type Need, needOf } from "./goal.ts";
 import { commandOf } from "./history.ts";
 import { alone } from "./lock.ts";
 import { ownCommandOf } from "./own-run.ts";
-import { isWholeResult, type RunRequest } from "./record.ts";
+import { hasResult, isWholeResult, type RunRequest } from "./record.ts";
 import { Run } from "./run.ts";
+import { mustWaitForBuild, usesBuilds } from "./shared-builds.ts";
 
 /** How many quick runs and parts go side by side. */
 const SLOTS = Math.max(2, availableParallelism());
@@ -179,19 +180,40 @@ export class Scheduler {
   #startNext(): void {
     const ready = [...this.#goals]
       .flatMap(([goal, need]) => (need ? { goal, need, rank: this.#rankOf(goal, need) } : []))
-      .filter(({ goal }) => !goal.isUnasked || !this.#isAgentsToRun(goal.check, true))
+      .filter(({ goal }) => !this.#givesWay(goal))
       .sort((a, b) => a.rank.map((value, index) => value - (b.rank[index] ?? 0)).find((order) => order !== 0) ?? 0);
     for (const isSlow of [false, true]) {
       for (const { goal, need } of ready.filter((one) => one.need.isSlow === isSlow)) {
         if (!need.request || this.#active.has(goal.check.name)) continue;
+        if (this.#waitsForBuild(goal.check)) continue;
         const slots = isSlow ? 0 : this.#slotsFor(goal, need.request);
-        const hasUrgent = ready.some((one) => !one.need.isSlow && this.#goals.has(one.goal) && !one.goal.isFirst);
+        const hasUrgent = ready.some(
+          ({ need, goal }) =>
+            !need.isSlow && this.#goals.has(goal) && !goal.isFirst && !this.#waitsForBuild(goal.check),
+        );
         if (isSlow ? hasUrgent || !this.#hasRoomForSlow(need) : !this.#hasSlots(slots)) continue;
         const isSkippable = (need.request.kind === "part" && !isSlow) || (isSlow && goal.wait !== undefined);
         if (isSkippable && goal.isOvertaken?.()) this.#end(goal, { kind: "overtaken" });
         else this.#start(goal, { ...need, request: need.request }, slots);
       }
     }
+  }
+
+  /** Nobody is kept waiting for a run in the background, which is long past its build or is stopped by the same edit. */
+  #waitsForBuild(check: Check): boolean {
+    if (!usesBuilds(this.#checks, check)) return false;
+    const running = [...this.#active.values()].flatMap(({ run, isSlow }) =>
+      isSlow && run.order.isLowPriority ? [] : run.order.check,
+    );
+    const due = [...this.#goals].flatMap(([goal, need]) => {
+      const isSoon = need && (need.isAwaited || !need.isSlow) && !this.#givesWay(goal);
+      return isSoon && !this.#checks.runsOf(goal.check, goal.env).runs.some(hasResult) ? goal.check : [];
+    });
+    return mustWaitForBuild(this.#checks, check, running, due);
+  }
+
+  #givesWay({ check, isUnasked }: Goal): boolean {
+    return isUnasked === true && this.#isAgentsToRun(check, true);
   }
 
   /** The runs that tell of a break soonest. Test runners use several cores, so on a small machine these run alone. */

@@ -3,13 +3,13 @@
 import { expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { join, relative } from "node:path";
-import { unmadeBuilds } from "../../src/project/built/builds.ts";
+import { builtBy, unmadeBuilds } from "../../src/project/built/builds.ts";
 import { importersOf } from "../../src/project/built/importers.ts";
 import { stepsOf } from "../../src/project/commands/steps.ts";
 import { Tree } from "../../src/project/folder.ts";
 import { agent, line, reason } from "../support/agent.ts";
 import { openRepository } from "../support/repository.ts";
-import { project, start, write } from "../support/system.ts";
+import { npmBin, project, start, write } from "../support/system.ts";
 
 const manifest = (fields: object): string => JSON.stringify({ main: "dist/index.js", ...fields });
 const PACKAGE = { ".gitignore": "dist\n", "package.json": manifest({}), "src/index.js": "", "dist/index.js": "" };
@@ -71,8 +71,8 @@ test.each([
   ],
 ])("a test that imports %s", (_, files, text, isOnBuild) => {
   const home = project({ ...files, "test/a.test.js": text });
-  const builds = unmadeBuilds(stepsOf(["vitest", "run"], new Tree(home).top));
-  const importers = [...importersOf(builds, [join(home, "test/a.test.js")]).keys()];
+  const builds = unmadeBuilds(stepsOf(["vitest", "run"], new Tree(home).top), []);
+  const importers = [...importersOf(builds, [join(home, "test/a.test.js")], "run").keys()];
   expect(importers.map((file) => relative(home, file))).toEqual(isOnBuild ? ["test/a.test.js"] : []);
 });
 
@@ -81,15 +81,20 @@ test.each([
   [{ test: "own-runner --all" }, 1],
   [{ pretest: "npm run build:js", "build:js": "node make.js", test: "mocha" }, 0],
   [{ test: "tsc && mocha" }, 0],
+  [{ test: "tsc -b all.json && mocha" }, 0],
+  [{ test: "tsc -b types.json && mocha" }, 1],
   [{ test: "tsc -p types.json && mocha" }, 1],
   [{ test: "eslint ." }, 0],
 ])("the scripts %j leave %d builds unmade", (scripts, count) => {
   const home = project({
     ...PACKAGE,
     "package.json": manifest({ scripts }),
+    "tsconfig.json": '{"compilerOptions": {"outDir": "dist"}}',
+    "all.json": '{"references": [{"path": "."}, {"path": "all.json"}]}',
     "types.json": '{"compilerOptions": {"noEmit": true}}',
   });
-  expect(unmadeBuilds(stepsOf(["npm", "test"], new Tree(home).top))).toHaveLength(count);
+  const steps = stepsOf(["npm", "test"], new Tree(home).top);
+  expect(unmadeBuilds(steps, builtBy(steps))).toHaveLength(count);
 });
 
 const testOf = (name: string, path: string): string =>
@@ -111,7 +116,7 @@ async function openBuilt(command: string, files = {}) {
   return { ...s, ...agent(s, "one", { flags: ["--wait", "80"] }), build };
 }
 
-const OLD = /build in "dist", which is older than "src\/index\.js"\. Build it again with `npm run build`/;
+const OLD = /build in "dist", which is older than "src\/index\.js"\. Build it with `npm run build`/;
 
 test.each(["node --test", "node test/built.test.js"])(
   "%s has no verdict until the agent has built",
@@ -179,3 +184,33 @@ test("after the user has built between turns, the next finish checks the edits",
   await s.prompt();
   expect(reason(await s.finish())).toContain('in test "built"');
 });
+
+/** The types of the build are checked by one check, and another makes it, slowly. */
+async function openTyped(build: string) {
+  const s = await openRepository({
+    ".gitignore": "dist\n",
+    "package.json": manifest({ scripts: { build, test: "npm run build && node --test test/built.test.js" } }),
+    "src/index.js": "exports.price = 1;\n",
+    "src/index.d.ts": "export const price: number;\n",
+    "test/built.test.js": testOf("built", "../dist"),
+    "test/types.ts": 'import { price } from "../dist/index.js";\nexport const total: number = price;\n',
+    "test/tsconfig.json": '{"compilerOptions": {"noEmit": true, "types": [], "lib": ["es5"]}, "files": ["types.ts"]}',
+  });
+  const addTests = (when: string) => s.shell("checks", "add", "test", "--when", when, "--", "npm", "test");
+  const addTypes = () => s.shell("checks", "add", "types", "--when", "edit", "--", npmBin("tsc"), "-p", "test");
+  return { ...s, ...agent(s, "one", { flags: ["--wait", "80"] }), addTypes, addTests };
+}
+
+test.each(["edit", "finish"])(
+  "a check that imports a build runs after the one that makes it at each %s",
+  async (when) => {
+    const s = await openTyped("rm -rf dist && sleep 1 && cp -R src dist");
+    expect((await s.addTypes()).stderr).toMatch(/build in "dist", which is missing\. Build it with `npm run build`/);
+    expect([(await s.addTests(when)).code, (await s.addTypes()).code]).toEqual([0, 0]);
+    await s.edit("src/index.js", "// The price.\nexports.price = 1;\n");
+    expect(line(await s.finish())).toBe("overseer-mcp: passes: test, types.");
+    write(s.dir, { "src/index.d.ts": "export const price: string;\n" });
+    await s.edit("src/index.js", "exports.price = 1;\n");
+    expect(reason(await s.finish())).toContain("TS2322");
+  },
+);

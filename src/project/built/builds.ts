@@ -1,16 +1,18 @@
 // The builds of JavaScript packages, such as `dist` beside `src`, and whether a command makes them.
 
-import { basename, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { isWithin } from "../../checkout.ts";
-import { tsconfigOf } from "../commands/compilers.ts";
+import { projectsOf, tsconfigOf } from "../commands/compilers.ts";
 import type { Step } from "../commands/steps.ts";
 import { isUtility, toolOf } from "../commands/tools.ts";
 import type { Folder } from "../folder.ts";
 import { membersOf, packageAround, packageOf, rootOf } from "../formats/package.ts";
+import type { Tsconfig } from "../formats/tsconfig.ts";
 import { isIgnored } from "../ignored.ts";
 import { importsOf } from "./scripts.ts";
 
-const OUTPUT = /^(?:dist|lib|build|out|cjs|esm?)$/;
+const SOURCES = ["src", "source", "lib"];
+const OUTPUTS = ["dist", "lib", "build", "out", "cjs", "es", "esm"];
 const BUILD_SCRIPT = /^(?:build|compile)\b/;
 /** What a build leaves to be run. A type checker may write other files beside these. */
 export const RUNNABLE = /\.[cm]?js$/;
@@ -27,36 +29,54 @@ function isStub({ source, output }: Build): boolean {
   return scripts.some((name) => importsOf(output, name).some((to) => isWithin(source.path, resolve(output.path, to))));
 }
 
+/** An output folder that is missing counts if package.json names it. */
 function buildsOf(project: Folder): Build[] {
-  const { children } = project;
-  const isMade = ({ path }: Folder): boolean => [`${path}/`, join(path, "any")].some((one) => isIgnored(project, one));
-  const source = children.findLast((child) => /^(?:lib|source|src)$/.test(basename(child.path)) && !isMade(child));
-  const outputs = children.filter((child) => OUTPUT.test(basename(child.path)) && isMade(child));
-  return source ? outputs.map((output) => ({ project, source, output })).filter((build) => !isStub(build)) : [];
+  const isMade = (name: string): boolean => [`${name}/`, join(name, "any")].some((path) => isIgnored(project, path));
+  const manifest = project.text("package.json") ?? "";
+  const [source] = SOURCES.flatMap((name) => (project.has(name) && !isMade(name) && project.at(name)) || []);
+  if (!source) return [];
+  return OUTPUTS.filter(
+    (name) => (project.has(name) || new RegExp(`"(?:\\./)?${name}/`).test(manifest)) && isMade(name),
+  )
+    .flatMap((name) => project.at(name) ?? [])
+    .map((output) => ({ project, source, output }))
+    .filter((build) => !isStub(build));
 }
 
 const scriptNames = ({ via }: Step): string[] => via.flatMap((one) => (typeof one === "string" ? [] : one.name));
 
-const isBuilding = (step: Step): boolean =>
-  scriptNames(step).some((name) => BUILD_SCRIPT.test(name)) ||
-  (step.words[0] === "tsc" && !step.words.includes("--noEmit") && !tsconfigOf(step)?.compilerOptions?.noEmit);
-
-/** The packages whose tests these steps run. A runner that is not known shows by the name of its script. */
-export function testedPackages(steps: Step[]): Folder[] {
-  const testing = steps.filter((step) => {
-    const tool = toolOf(step);
-    if (tool) return tool.kind === "test" && tool.language === "js";
-    const isNamedSo = [...scriptNames(step), ...step.words].some((name) => /(?<![a-z])(?:test|spec)s?\b/.test(name));
-    return isNamedSo && !isUtility(step);
-  });
-  return [...new Set(testing.flatMap(({ folder }) => packageAround(folder) ?? []))];
+/** The package into whose output a tsconfig puts JavaScript. */
+function emittedFor({ folder, compilerOptions = {} }: Tsconfig): Folder[] {
+  const { noEmit, emitDeclarationOnly, outDir } = compilerOptions;
+  const project = packageAround(folder);
+  if (!project || noEmit || emitDeclarationOnly || typeof outDir !== "string") return [];
+  const output = resolve(folder.path, outDir.replace(/^\$\{configDir\}/, "."));
+  return OUTPUTS.some((name) => isWithin(join(project.path, name), output)) ? [project] : [];
 }
 
-/** The builds that the tests of these steps could import, and that none of the steps makes. */
-export function unmadeBuilds(steps: Step[]): Build[] {
-  const builders = steps.filter(isBuilding).flatMap(({ folder }) => packageAround(folder) ?? []);
-  const projects = new Set(testedPackages(steps).flatMap((tested) => [tested, ...membersOf(rootOf(tested))]));
-  return [...projects].filter((project) => !project.lineage.some((one) => builders.includes(one))).flatMap(buildsOf);
+function builtIn(step: Step): Folder[] {
+  const byName = scriptNames(step).some((name) => BUILD_SCRIPT.test(name)) ? packageAround(step.folder) : undefined;
+  const byCompiler = step.words.includes("--noEmit") ? [] : projectsOf(step).flatMap(emittedFor);
+  return byName ? [byName, ...byCompiler] : byCompiler;
+}
+
+/** The folders of the packages that these steps build, each with those inside it. */
+export const builtBy = (steps: Step[]): string[] => [...new Set(steps.flatMap(builtIn).map(({ dir }) => dir))];
+
+/** A runner that is not known shows by the name of its script. */
+export function runsTests(step: Step): boolean {
+  const tool = toolOf(step);
+  if (tool) return tool.kind === "test" && tool.language === "js";
+  const isNamedSo = [...scriptNames(step), ...step.words].some((name) => /(?<![a-z])(?:test|spec)s?\b/.test(name));
+  return isNamedSo && !isUtility(step) && builtIn(step).length === 0;
+}
+
+/** The builds that the tests and type checks of these steps could import, but for those of the packages in `built`. */
+export function unmadeBuilds(steps: Step[], built: string[]): Build[] {
+  const importing = steps.filter((step) => runsTests(step) || tsconfigOf(step));
+  const own = importing.flatMap(({ folder }) => packageAround(folder) ?? []);
+  const projects = new Set(own.flatMap((project) => [project, ...membersOf(rootOf(project))]));
+  return [...projects].filter((project) => !project.lineage.some(({ dir }) => built.includes(dir))).flatMap(buildsOf);
 }
 
 /** The script that makes all of these builds: that of the nearest package around them that has one. */

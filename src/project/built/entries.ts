@@ -11,8 +11,12 @@ const ALIASES = /\balias\b|moduleNameMapper|"paths"/;
 /** These may lead any name to a source, without naming it. */
 const FOR_ANY_NAME = /conditions|\breaddir|\bglob(?:Sync)?\(/i;
 
+/** A type checker follows other imports than a program does, and to other files. */
+export type Use = "run" | "types";
+
 const Manifest = v.object({
   main: v.fallback(v.optional(v.string()), undefined),
+  types: v.fallback(v.optional(v.string()), undefined),
   exports: v.optional(v.unknown()),
   jest: v.optional(v.unknown()),
   mocha: v.optional(v.unknown()),
@@ -30,22 +34,27 @@ const packagesByName = perFolder(
   (folder) => new Map([...membersOf(rootOf(folder)), folder].map((one) => [packageOf(one)?.name, one])),
 );
 
-/** The paths under any condition of `exports` but that for types. */
-function targetsIn(exported: unknown, subpath: string): string[] {
+/** The paths under the conditions of `exports` that may hold. */
+function targetsIn(exported: unknown, subpath: string, use: Use): string[] {
   if (typeof exported === "string") return subpath === "." ? [exported] : [];
-  return Object.entries(exported ?? {}).flatMap(([key, value]) => {
-    if (!key.startsWith(".")) return /^(?:types|source)$/.test(key) ? [] : targetsIn(value, subpath);
+  const all = Object.entries(exported ?? {});
+  const forTypes = all.filter(([key]) => key === "types");
+  const entries =
+    use === "types" && forTypes.length > 0 ? forTypes : all.filter(([key]) => !/^(?:types|source)$/.test(key));
+  return entries.flatMap(([key, value]) => {
+    if (!key.startsWith(".")) return targetsIn(value, subpath, use);
     const [before = "", after] = key.split("*");
     const fits = after === undefined ? key === subpath : subpath.startsWith(before) && subpath.endsWith(after);
     const middle = subpath.slice(before.length, subpath.length - (after?.length ?? 0));
-    return fits ? targetsIn(value, ".").map((target) => target.replaceAll("*", middle)) : [];
+    return fits ? targetsIn(value, ".", use).map((target) => target.replaceAll("*", middle)) : [];
   });
 }
 
 /** The full paths that an import of a package may load. */
-export function entriesOf(project: Folder, subpath: string): string[] {
-  const { main = ".", exports } = manifestOf(project);
-  const targets = exports ? targetsIn(exports, subpath) : [subpath === "." ? main : subpath];
+export function entriesOf(project: Folder, subpath: string, use: Use): string[] {
+  const { main = ".", types = main, exports } = manifestOf(project);
+  const entry = use === "types" ? types : main;
+  const targets = exports ? targetsIn(exports, subpath, use) : [subpath === "." ? entry : subpath];
   return targets.map((target) => resolve(project.path, target));
 }
 

@@ -4,23 +4,24 @@ import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Folder } from "../folder.ts";
 
-const NEVER_RUN = /^[ \t]*(?:\/\/.*|\/?\*.*|(?:import|export) type [^;"']*["'].*)/gm;
+const COMMENT = /^[ \t]*(?:\/\/|\/?\*).*/gm;
+const ONLY_TYPES = /^[ \t]*(?:import|export) type [^;"']*["'].*/gm;
 const IMPORT = /(?:from|import|require|jiti)[ (]+["']([^"'\n]+)["']/g;
 const STARTS_PROGRAMS = /child_process|\bexeca\b|\bspawn/;
 const PROGRAM = /[\w./-]{1,200}\.[cm]?js(?=["'` ])/g;
 const ENDING = /\.[cm]?[jt]sx?$/;
 const ENDINGS = [".ts", ".js", ".tsx", ".jsx", ".mts", ".mjs", ".cts", ".cjs"];
 
-const codeOf = (folder: Folder, name: string): string => folder.text(name)?.replace(NEVER_RUN, "") ?? "";
+export const codeOf = (folder: Folder, name: string): string => folder.text(name)?.replace(COMMENT, "") ?? "";
 
-export const importsOf = (folder: Folder, name: string): string[] =>
-  [...codeOf(folder, name).matchAll(IMPORT)].flatMap(([, path]) => path ?? []);
+export const withoutTypes = (code: string): string => code.replace(ONLY_TYPES, "");
 
-/** The paths of scripts that a file may start in a process of their own. */
-export function programsOf(folder: Folder, name: string): string[] {
-  const code = codeOf(folder, name);
-  return (STARTS_PROGRAMS.test(code) && code.match(PROGRAM)) || [];
-}
+export const importsIn = (code: string): string[] => [...code.matchAll(IMPORT)].flatMap(([, path]) => path ?? []);
+
+export const importsOf = (folder: Folder, name: string): string[] => importsIn(withoutTypes(codeOf(folder, name)));
+
+/** The paths of scripts that it may start in a process of their own. */
+export const programsIn = (code: string): string[] => (STARTS_PROGRAMS.test(code) && code.match(PROGRAM)) || [];
 
 /** The full path of the file that a path names, with or without its ending. */
 export function fileAt(from: Folder, path: string): string | undefined {

@@ -1,19 +1,38 @@
 // Which files a run of TypeScript's compiler looks at.
 
+import { join } from "node:path";
+import type { Folder } from "../folder.ts";
 import { hasSources, type Tsconfig, tsconfigAt } from "../formats/tsconfig.ts";
 import type { Step } from "./steps.ts";
 import { sortWords, valuesOf } from "./words.ts";
 
 const PROJECT = /^(?:-p|--project)$/;
+const BUILD = /^(?:-b|--build)$/;
 
 /** The tsconfig that alone decides what a step compiles. There is none with `--build`, or where it names its files. */
 export function tsconfigOf({ words: [program = "", ...args], folder }: Step): Tsconfig | undefined {
   if (!/^(?:tsc|tsgo|vue-tsc)$/.test(program)) return undefined;
-  if (args.some((arg) => /^(?:-b|--build)$|\.[cm]?[jt]sx?$/.test(arg))) return undefined;
+  if (args.some((arg) => BUILD.test(arg) || /\.[cm]?[jt]sx?$/.test(arg))) return undefined;
   const [project] = valuesOf(sortWords(args, PROJECT), PROJECT);
   if (project !== undefined) return tsconfigAt(folder, project);
   const nearest = folder.lineage.find((above) => above.has("tsconfig.json"));
   return nearest && tsconfigAt(nearest, ".");
+}
+
+/** Every tsconfig that a step compiles, which with `--build` takes in those that they refer to. */
+export function projectsOf(step: Step): Tsconfig[] {
+  const [program, ...args] = step.words;
+  if (program !== "tsc" || !args.some((arg) => BUILD.test(arg))) return [tsconfigOf(step) ?? []].flat();
+  const named = args.filter((arg) => !arg.startsWith("-"));
+  const found = new Map<string, Tsconfig>();
+  const add = (from: Folder, path: string): void => {
+    const config = tsconfigAt(from, path);
+    if (!config || found.has(join(config.folder.dir, config.file))) return;
+    found.set(join(config.folder.dir, config.file), config);
+    for (const reference of config.references ?? []) add(config.folder, reference.path);
+  };
+  for (const path of named.length > 0 ? named : ["."]) add(step.folder, path);
+  return [...found.values()];
 }
 
 /** On a tsconfig that only lists others, as Vite's does, `tsc --noEmit` passes whatever the code is. */
