@@ -96,7 +96,8 @@ async function tryOut(
   const run = checks.store.historyOf(check).runs.findLast(({ isFirst, at }) => isFirst && at >= askedAt);
   const finding = findingOf(checks, scheduler, check, { env, askedAt, goal });
   // It must have run to its end, though the files may have changed under it.
-  const isFit = run && (hasResult(run) || run.end === "void" || run.output?.isConfinedOut) && !run.output?.isUnfit;
+  const isCurable = run?.output?.isConfinedOut || run?.output?.hadOldBuild;
+  const isFit = run && (hasResult(run) || run.end === "void" || isCurable) && !run.output?.isUnfit;
   if (!isFit || signal.aborted)
     return refused(finding, signal.aborted ? undefined : (run?.output?.note ?? finding.note));
   return turnOn(checks.place.home, check).then(

@@ -205,10 +205,13 @@ test.each(["edit", "finish"])(
   "a check that imports a build runs after the one that makes it at each %s",
   async (when) => {
     const s = await openTyped("rm -rf dist && sleep 1 && cp -R src dist");
-    expect((await s.addTypes()).stderr).toMatch(/build in "dist", which is missing\. Build it with `npm run build`/);
-    expect([(await s.addTests(when)).code, (await s.addTypes()).code]).toEqual([0, 0]);
+    expect((await s.addTypes()).stdout).toMatch(
+      /on, has no verdict.* build in "dist", which is missing\. Build it with `npm run build`/,
+    );
+    expect((await s.addTests(when)).code).toBe(0);
+    expect((await s.check()).ok).toBe(true);
     await s.edit("src/index.js", "// The price.\nexports.price = 1;\n");
-    expect(line(await s.finish())).toBe("overseer-mcp: passes: test, types.");
+    expect(line(await s.finish())).toBe("overseer-mcp: passes: types, test.");
     write(s.dir, { "src/index.d.ts": "export const price: string;\n" });
     await s.edit("src/index.js", "exports.price = 1;\n");
     expect(reason(await s.finish())).toContain("TS2322");
