@@ -56,8 +56,8 @@ const waking = (events: Events) => (words: string[]) => ({
     const own = { type: "command", ...handlerOf(event, words, WAIT_BEFORE_LATE_SECONDS), statusMessage };
     const late = {
       ...{ type: "command", command: guarded([...words, "--late"]), timeout: LATE_SECONDS, asyncRewake: true },
-      rewakeMessage: "A check that was still running at your finish has failed.",
-      rewakeSummary: "overseer-mcp: a check has failed after the finish",
+      rewakeMessage: "A check that was still running at your finish did not pass.",
+      rewakeSummary: "overseer-mcp: a check that ended after the finish did not pass",
     };
     return { matcher, hooks: event === "Stop" ? [own, late] : [own] };
   }),
