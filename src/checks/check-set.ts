@@ -1,10 +1,10 @@
 // The checks of one worktree, with what their files hold at the latest look and what is known of that.
 
 import { availableParallelism } from "node:os";
-import { remembered } from "../diagnostics/places.ts";
 import { Contents } from "../edits/content.ts";
 import type { TreeState } from "../edits/working-tree.ts";
 import { explain } from "../errors.ts";
+import { remembered } from "../remembered.ts";
 import type { Environment } from "../tasks/environment.ts";
 import { type Check, type ChecksFile, readChecks, upgrade } from "./config.ts";
 import { dependenciesIn, environmentOf } from "./fingerprint.ts";

@@ -3,11 +3,11 @@
 import { isCovered } from "../blame/first-seen.ts";
 import type { Edit } from "../blame/model.ts";
 import type { Rewrite } from "../blame/vanished.ts";
-import { remembered } from "../diagnostics/places.ts";
 import { differencesIn } from "../edits/content.ts";
 import { ABSENT } from "../edits/files.ts";
 import { gitAt } from "../edits/git.ts";
 import type { TreeState } from "../edits/working-tree.ts";
+import { remembered } from "../remembered.ts";
 import { sourceOf } from "./likely/sources.ts";
 import type { RunError, RunRecord, Traces } from "./record.ts";
 import type { TestReport } from "./runners/runner.ts";

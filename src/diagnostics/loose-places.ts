@@ -1,5 +1,6 @@
 // Places in a failed build's output that no known form of error has. Two loose rules serve any tool.
 
+import { remembered } from "../remembered.ts";
 import { type Diagnostic, worded } from "./diagnostics.ts";
 import { isEpilogue } from "./excerpt.ts";
 import { lastDrawn, showsFailure } from "./failure-lines.ts";
@@ -7,7 +8,7 @@ import { isFrame } from "./frames.ts";
 import { mentionIn, placeIn } from "./mentions.ts";
 import { notesIn, prose } from "./notes.ts";
 import { MAX_LINE, upTo } from "./patterns.ts";
-import { type Places, remembered } from "./places.ts";
+import type { Places } from "./places.ts";
 import type { Fault } from "./shapes.ts";
 
 const FRAME = /^\s*(?:at |# |from |File "|\S+ \d+:\d+ {2})/;

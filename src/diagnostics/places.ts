@@ -3,6 +3,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, posix, relative, resolve } from "node:path";
 import { checkoutOf, realPath } from "../checkout.ts";
+import { remembered } from "../remembered.ts";
 import { Definitions, linesIn } from "./definitions.ts";
 
 const FOREIGN =
@@ -45,11 +46,6 @@ function entriesOf(folder: string): Dirent[] {
     // A folder that cannot be read holds nothing that we could name.
     return [];
   }
-}
-
-export function remembered<K, T>(known: Map<K, T>, key: K, find: () => T): T {
-  if (!known.has(key)) known.set(key, find());
-  return known.get(key) as T;
 }
 
 /** The files under one task's directory. It lists folders once, so it is made anew for each build. */

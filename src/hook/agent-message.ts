@@ -9,9 +9,9 @@ import { TOOL_CALL } from "../checker/report.ts";
 import type { Vanished } from "../checks/vanished.ts";
 import { causeOf } from "../diagnostics/causes.ts";
 import { diagnosticLine } from "../diagnostics/line.ts";
-import { remembered } from "../diagnostics/places.ts";
 import { isFileOf } from "../edits/files.ts";
 import { clip, listSome, sliceWhole } from "../output/budget.ts";
+import { remembered } from "../remembered.ts";
 import { mask } from "../tasks/secrets.ts";
 
 const MAX_SHOWN = 10;

@@ -1,6 +1,6 @@
 // What a test's path says about the code that it tests.
 
-import { remembered } from "../../diagnostics/places.ts";
+import { remembered } from "../../remembered.ts";
 import { folderOf, nameOf } from "./sources.ts";
 
 const SAYS_NOTHING = /^(?:tests?|specs?|unit|it|e2e|src|lib|main|java|index|init|mod|pkg|internal|packages|crates)$/;

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { realPath } from "../../../checkout.ts";
 import { linesIn } from "../../../diagnostics/definitions.ts";
-import { remembered } from "../../../diagnostics/places.ts";
+import { remembered } from "../../../remembered.ts";
 
 /** Ends the name of a doctest, in place of its line, which any edit above it would change. */
 export const DOCTEST = "(doctest)";

@@ -2,7 +2,8 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Places, remembered } from "../../../diagnostics/places.ts";
+import { Places } from "../../../diagnostics/places.ts";
+import { remembered } from "../../../remembered.ts";
 import { linesOf, ReportGap } from "../report-files.ts";
 import type { TestReport } from "../runner.ts";
 import { failureOf } from "../wording.ts";

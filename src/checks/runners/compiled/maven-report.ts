@@ -3,8 +3,9 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { realPath } from "../../../checkout.ts";
-import { Places, remembered } from "../../../diagnostics/places.ts";
+import { Places } from "../../../diagnostics/places.ts";
 import { readReport } from "../../../diagnostics/report.ts";
+import { remembered } from "../../../remembered.ts";
 import { type JunitCase, msOf, readJunit } from "../junit.ts";
 import { mergedReport } from "../report-files.ts";
 import type { Failure, TestReport } from "../runner.ts";
