@@ -6,9 +6,9 @@ import { type Choices, NO_PARTS } from "./clues.ts";
 import type { Check } from "./config.ts";
 import type { Part } from "./likely/part.ts";
 import { plan, type Wish } from "./plan.ts";
-import { isWholeResult, type RunRecord, type RunRequest } from "./record.ts";
+import { isWholeResult, type RunRequest } from "./record.ts";
 import type { Run } from "./run.ts";
-import { hasMaker } from "./shared-builds.ts";
+import { isRebuiltSince } from "./shared-builds.ts";
 import { mayBeQuick } from "./usual-time.ts";
 
 // A run may take a little longer than usual.
@@ -34,7 +34,7 @@ export interface Goal extends Wish {
 }
 
 export interface Need {
-  /** Absent while the likely parts are being chosen. */
+  /** Absent while the likely parts are being chosen, or while it waits for the build of a slow check. */
   request?: RunRequest;
   /** It is a wide part, or a whole run of more than a few seconds. Those go one at a time. */
   isSlow: boolean;
@@ -47,10 +47,7 @@ export interface Need {
 export function needOf(goal: Goal, checks: CheckSet, choices: Choices, running: Run | undefined): Need | undefined {
   const { check, env, wait } = goal;
   const { runs, earlier } = checks.runsOf(check, env);
-  // Another check may have made the build since, or be about to.
-  const mayBeCured = ({ output, at }: RunRecord): boolean =>
-    output?.hadOldBuild === true && at < goal.askedAt && hasMaker(checks, check);
-  const situation = { runs: runs.filter((run) => !mayBeCured(run)), earlier, check };
+  const situation = { runs: runs.filter((run) => !isRebuiltSince(checks, check, run)), earlier, check };
   if (goal.warming) {
     const isDone = checks.store.historyOf(check).runs.some(({ endedAt }) => endedAt >= goal.askedAt);
     return isDone

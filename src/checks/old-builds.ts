@@ -14,6 +14,7 @@ import { type Folder, Tree } from "../project/folder.ts";
 import { managerOf, packageAround } from "../project/formats/package.ts";
 import { listsFile } from "../project/formats/tsconfig.ts";
 import { isIgnored } from "../project/ignored.ts";
+import { remembered } from "../remembered.ts";
 import type { Conclusion } from "./conclude.ts";
 import { CODE } from "./likely/sources.ts";
 import type { BuildUse, RunError } from "./record.ts";
@@ -40,7 +41,7 @@ function filesUnder(path: string): string[] {
 
 /** `edited` are full paths, which bring in the files that have been deleted. */
 function changedSince({ source, output }: Build, edited: string[]): string | undefined {
-  const built = filesUnder(output.path).filter((file) => CODE.test(file));
+  const built = filesUnder(output.path).filter((file) => !file.endsWith(".tsbuildinfo"));
   const runnable = built.filter((file) => RUNNABLE.test(file));
   const builtAt = (runnable.length > 0 ? runnable : built).reduce(
     (last, file) => Math.max(last, changedAt(file, output.path)),
@@ -79,6 +80,18 @@ function testsOf(steps: Step[]): string[] {
   );
 }
 
+/** A runner may collect a test's compiled copy beside the test itself. */
+function withoutCopies(tests: string[], builds: Build[]): string[] {
+  const isBuilt = (file: string): boolean => builds.some(({ output }) => isWithin(output.path, file));
+  const stemOf = (file: string): string => basename(file).replace(CODE, "");
+  const originals = new Set(tests.filter((file) => !isBuilt(file)).map(stemOf));
+  return tests.filter((file) => !isBuilt(file) || !originals.has(stemOf(file)));
+}
+
+/** Without a report or a compiler's code, any error may be that of an import. */
+const mayBeUnresolved = ({ fault, diagnostic }: RunError): boolean =>
+  diagnostic?.code ? diagnostic.code === "TS2307" : fault.kind !== "test";
+
 function compiledBy(step: Step, builds: Build[]): string[] {
   const config = tsconfigOf(step);
   if (!config) return [];
@@ -97,6 +110,8 @@ export class OldBuilds {
   readonly #made: string[];
   readonly #builds: Build[];
   readonly #old: OldBuild[];
+  /** By the number of builds that were asked about. */
+  readonly #walks = new Map<number, Map<string, Build>>();
 
   /** `made` has to be that of the whole check, as a part has the commands of a build without their script's name. */
   constructor({ home, ledger }: Pick<Workplace, "home" | "ledger">, steps: Step[], made: string[]) {
@@ -113,9 +128,18 @@ export class OldBuilds {
 
   #importers(builds: Build[], tests: string[]): Map<string, Build> {
     if (builds.length === 0) return new Map();
-    const run = tests.length > 0 ? tests.map((file) => join(this.#home, file)) : testsOf(this.#steps);
-    const compiled = this.#steps.flatMap((step) => compiledBy(step, this.#builds));
-    return new Map([...importersOf(builds, run, "run"), ...importersOf(builds, compiled, "types")]);
+    // Most often all builds are old, or none is.
+    return remembered(this.#walks, builds.length, () => {
+      const run =
+        tests.length > 0
+          ? withoutCopies(
+              tests.map((file) => join(this.#home, file)),
+              builds,
+            )
+          : testsOf(this.#steps);
+      const compiled = this.#steps.flatMap((step) => compiledBy(step, this.#builds));
+      return new Map([...importersOf(builds, run, "run"), ...importersOf(builds, compiled, "types")]);
+    });
   }
 
   /** `tests` are the test files, where they are known. */
@@ -134,7 +158,9 @@ export class OldBuilds {
   despite(conclusion: Conclusion, report: TestReport | undefined): Conclusion {
     if (!["passed", "failed"].includes(conclusion.end)) return conclusion;
     const importers = this.#importers(this.#old, filesIn(report));
-    const imported = new Set(importers.values());
+    // A build that is missing cannot have been imported without an error.
+    const mayHaveMissed = conclusion.errors?.some(mayBeUnresolved);
+    const imported = new Set([...importers.values()].filter(({ output }) => mayHaveMissed || existsSync(output.path)));
     if (imported.size === 0) return conclusion;
     const old = this.#old.filter((build) => imported.has(build) && changedSince(build, this.#edited));
     // The agent may have built it halfway through the run.

@@ -7,6 +7,7 @@ import { editsIn } from "../blame/timeline.ts";
 import { repositoryOf } from "../checkout.ts";
 import { explain } from "../errors.ts";
 import { Bell, Scope } from "../scope.ts";
+import { needAfterBuild, waitsForBuild } from "./build-order.ts";
 import type { CheckSet } from "./check-set.ts";
 import { Choices } from "./clues.ts";
 import type { Check } from "./config.ts";
@@ -15,9 +16,8 @@ import { type Goal, type Need, needOf } from "./goal.ts";
 import { commandOf } from "./history.ts";
 import { alone } from "./lock.ts";
 import { ownCommandOf } from "./own-run.ts";
-import { hasResult, isWholeResult, type RunRequest } from "./record.ts";
+import { isWholeResult, type RunRequest } from "./record.ts";
 import { Run } from "./run.ts";
-import { mustWaitForBuild, usesBuilds } from "./shared-builds.ts";
 
 /** How many quick runs and parts go side by side. */
 const SLOTS = Math.max(2, availableParallelism());
@@ -102,7 +102,12 @@ export class Scheduler {
     this.#stopOutdated();
     for (const goal of this.#goals.keys()) {
       const isAllowed = this.#checks.isAllowed(goal.check);
-      const need = isAllowed ? needOf(goal, this.#checks, this.#choices, this.runOf(goal.check)) : undefined;
+      if (isAllowed) this.#goals.set(goal, needOf(goal, this.#checks, this.#choices, this.runOf(goal.check)));
+      else this.#goals.delete(goal);
+    }
+    const needs = new Map(this.#goals);
+    for (const [goal, own] of needs) {
+      const need = needAfterBuild(this.#checks, goal, needs, this.#active) ?? own;
       if (need) this.#goals.set(goal, need);
       else this.#goals.delete(goal);
     }
@@ -180,40 +185,21 @@ export class Scheduler {
   #startNext(): void {
     const ready = [...this.#goals]
       .flatMap(([goal, need]) => (need ? { goal, need, rank: this.#rankOf(goal, need) } : []))
-      .filter(({ goal }) => !this.#givesWay(goal))
+      .filter(({ goal }) => !goal.isUnasked || !this.#isAgentsToRun(goal.check, true))
       .sort((a, b) => a.rank.map((value, index) => value - (b.rank[index] ?? 0)).find((order) => order !== 0) ?? 0);
     for (const isSlow of [false, true]) {
       for (const { goal, need } of ready.filter((one) => one.need.isSlow === isSlow)) {
         if (!need.request || this.#active.has(goal.check.name)) continue;
-        if (this.#waitsForBuild(goal.check)) continue;
+        const due = ready.flatMap((one) => (one.need.isSlow || !this.#goals.has(one.goal) ? [] : one.goal.check));
+        if (waitsForBuild(this.#checks, goal.check, due, this.#active)) continue;
         const slots = isSlow ? 0 : this.#slotsFor(goal, need.request);
-        const hasUrgent = ready.some(
-          ({ need, goal }) =>
-            !need.isSlow && this.#goals.has(goal) && !goal.isFirst && !this.#waitsForBuild(goal.check),
-        );
+        const hasUrgent = ready.some((one) => !one.need.isSlow && this.#goals.has(one.goal) && !one.goal.isFirst);
         if (isSlow ? hasUrgent || !this.#hasRoomForSlow(need) : !this.#hasSlots(slots)) continue;
         const isSkippable = (need.request.kind === "part" && !isSlow) || (isSlow && goal.wait !== undefined);
         if (isSkippable && goal.isOvertaken?.()) this.#end(goal, { kind: "overtaken" });
         else this.#start(goal, { ...need, request: need.request }, slots);
       }
     }
-  }
-
-  /** Nobody is kept waiting for a run in the background, which is long past its build or is stopped by the same edit. */
-  #waitsForBuild(check: Check): boolean {
-    if (!usesBuilds(this.#checks, check)) return false;
-    const running = [...this.#active.values()].flatMap(({ run, isSlow }) =>
-      isSlow && run.order.isLowPriority ? [] : run.order.check,
-    );
-    const due = [...this.#goals].flatMap(([goal, need]) => {
-      const isSoon = need && (need.isAwaited || !need.isSlow) && !this.#givesWay(goal);
-      return isSoon && !this.#checks.runsOf(goal.check, goal.env).runs.some(hasResult) ? goal.check : [];
-    });
-    return mustWaitForBuild(this.#checks, check, running, due);
-  }
-
-  #givesWay({ check, isUnasked }: Goal): boolean {
-    return isUnasked === true && this.#isAgentsToRun(check, true);
   }
 
   /** The runs that tell of a break soonest. Test runners use several cores, so on a small machine these run alone. */
@@ -228,7 +214,7 @@ export class Scheduler {
     if (slots === URGENT_SLOTS)
       return taken.filter((one) => one === URGENT_SLOTS).length * URGENT_SLOTS + slots <= SLOTS;
     const isChoosing = [...this.#goals].some(
-      ([{ check }, need]) => need && !need.request && this.#checks.guideOf(check).testMs.length > 0,
+      ([{ check }, need]) => need && !need.request && !need.isSlow && this.#checks.guideOf(check).testMs.length > 0,
     );
     return taken.reduce((sum, one) => sum + one, isChoosing ? URGENT_SLOTS : 0) + slots <= SLOTS;
   }

@@ -1,34 +1,37 @@
-// A check that builds may delete the build first, so no other that imports or makes it may run meanwhile.
+// Which checks make the builds that others import, as their latest whole runs have shown.
 
 import type { CheckSet } from "./check-set.ts";
 import type { Check } from "./config.ts";
-import type { BuildUse } from "./record.ts";
+import { type BuildUse, hasResult, type RunRecord } from "./record.ts";
 
 const NONE: BuildUse = { makes: [], reads: [] };
 
 const useOf = (checks: CheckSet, check: Check): BuildUse =>
   checks.guideOf(check).runs.findLast(({ builds }) => builds)?.builds ?? NONE;
 
-export const usesBuilds = (checks: CheckSet, check: Check): boolean => useOf(checks, check) !== NONE;
+export const makesBuilds = (checks: CheckSet, check: Check): boolean => useOf(checks, check).makes.length > 0;
 
 function makesAnyOf({ makes }: BuildUse, dirs: string[]): boolean {
   return makes.some((made) => dirs.some((dir) => made === "." || `${dir}/`.startsWith(`${made}/`)));
 }
 
-/** `running` are under way, and `due` are about to start. A check that only imports a build comes after its maker. */
-export function mustWaitForBuild(checks: CheckSet, check: Check, running: Check[], due: Check[]): boolean {
-  const own = useOf(checks, check);
-  const usesOf = (some: Check[]): BuildUse[] =>
-    some.filter(({ name }) => name !== check.name).map((other) => useOf(checks, other));
-  const disturbs = (a: BuildUse, b: BuildUse): boolean => makesAnyOf(a, [...b.reads, ...b.makes]);
-  return (
-    usesOf(running).some((other) => disturbs(other, own) || disturbs(own, other)) ||
-    (own.makes.length === 0 && usesOf(due).some((other) => disturbs(other, own)))
-  );
+/** Whether one check makes a build that another imports, or makes too. */
+export function disturbs(checks: CheckSet, one: Check, other: Check): boolean {
+  const { makes, reads } = useOf(checks, other);
+  const dirs = [...makes, ...reads];
+  return one.name !== other.name && dirs.length > 0 && makesAnyOf(useOf(checks, one), dirs);
 }
 
-/** Whether another check makes a build that this one imports. */
-export function hasMaker(checks: CheckSet, check: Check): boolean {
+/** The other checks that make a build which this one imports. */
+export function makersOf(checks: CheckSet, check: Check): Check[] {
   const { reads } = useOf(checks, check);
-  return checks.all.some((other) => other.name !== check.name && makesAnyOf(useOf(checks, other), reads));
+  if (reads.length === 0) return [];
+  return checks.all.filter((other) => other.name !== check.name && makesAnyOf(useOf(checks, other), reads));
+}
+
+/** Whether a run imported an old build, which another check has made anew since. */
+export function isRebuiltSince(checks: CheckSet, check: Check, { output, at }: RunRecord): boolean {
+  const hasRunSince = (maker: Check): boolean =>
+    checks.store.historyOf(maker).runs.some((run) => hasResult(run) && run.endedAt > at);
+  return output?.hadOldBuild === true && makersOf(checks, check).some(hasRunSince);
 }

@@ -9,6 +9,7 @@ import { stepsOf } from "../../src/project/commands/steps.ts";
 import { Tree } from "../../src/project/folder.ts";
 import { agent, line, reason } from "../support/agent.ts";
 import { openRepository } from "../support/repository.ts";
+import { recordTime } from "../support/suite.ts";
 import { npmBin, project, start, write } from "../support/system.ts";
 
 const manifest = (fields: object): string => JSON.stringify({ main: "dist/index.js", ...fields });
@@ -54,6 +55,18 @@ test.each([
     false,
   ],
   ["it in a comment", PACKAGE, '/**\n * require("../dist")\n */\n// import "..";', false],
+  ["it in a string", PACKAGE, `const code = 'require("../dist")', advice = \`import it from ".."\`;`, false],
+  ["a style sheet", PACKAGE, 'import "../dist/index.css";', false],
+  ["source that loads its own build", { ...PACKAGE, "src/index.js": 'import("../dist");' }, 'import "../src";', false],
+  [
+    "an entry that has a source for development",
+    {
+      ...PACKAGE,
+      "package.json": manifest({ exports: { development: "./src/index.js", default: "./dist/index.js" } }),
+    },
+    'import "..";',
+    false,
+  ],
   ["the source", PACKAGE, 'import "../src/index.js";', false],
   ["only types", PACKAGE, 'import type { A } from "../dist/index.js";', false],
   ["a folder that is committed", { ...PACKAGE, ".gitignore": "" }, 'import "../dist/index.js";', false],
@@ -188,7 +201,7 @@ test("after the user has built between turns, the next finish checks the edits",
 /** The types of the build are checked by one check, and another makes it, slowly. */
 async function openTyped(build: string) {
   const s = await openRepository({
-    ".gitignore": "dist\n",
+    ".gitignore": "dist*\n",
     "package.json": manifest({ scripts: { build, test: "npm run build && node --test test/built.test.js" } }),
     "src/index.js": "exports.price = 1;\n",
     "src/index.d.ts": "export const price: number;\n",
@@ -217,3 +230,29 @@ test.each(["edit", "finish"])(
     expect(reason(await s.finish())).toContain("TS2322");
   },
 );
+
+test("a check whose build is made in the background goes on with that, and nobody is told to build", async () => {
+  const s = await openTyped("while [ -e dist.hold ]; do sleep 0.05; done; rm -rf dist && cp -R src dist");
+  await s.addTests("finish");
+  recordTime(s, 600_000, "test/built.test.js");
+  await s.addTypes();
+  write(s.dir, { "dist.hold": "", "src/index.d.ts": "export const price: string;\n" });
+  await s.edit("src/index.js", "// The price.\nexports.price = 1;\n");
+  const late = agent(s, "one", { flags: ["--late"] }).finish();
+  expect(line(await s.finish())).toMatch(/^overseer-mcp: running: test.*, types\.$/);
+  rmSync(join(s.dir, "dist.hold"));
+  expect(await late).toMatchObject({ code: 2, stderr: expect.stringContaining("TS2322") });
+});
+
+test("a pass stands if the build is missing, or if only a test's compiled copy imports it", async () => {
+  const optional = `${testOf("source", "../src")}try { require("../dist"); } catch {}\n`;
+  const s = await openBuilt("node --test test/built.test.js", { "test/built.test.js": optional });
+  rmSync(join(s.dir, "dist"), { recursive: true });
+  write(s.dir, { "src/other.js": "// Changed.\n" });
+  expect((await s.check()).ok).toBe(true);
+  const copied = await openBuilt("node --test src/a.test.js dist/a.test.js", {
+    "src/a.test.js": testOf("a", "./index.js"),
+  });
+  write(copied.dir, { "src/other.js": "// Changed.\n" });
+  expect((await copied.check()).ok).toBe(true);
+});

@@ -17,6 +17,7 @@ export type Use = "run" | "types";
 const Manifest = v.object({
   main: v.fallback(v.optional(v.string()), undefined),
   types: v.fallback(v.optional(v.string()), undefined),
+  typings: v.fallback(v.optional(v.string()), undefined),
   exports: v.optional(v.unknown()),
   jest: v.optional(v.unknown()),
   mocha: v.optional(v.unknown()),
@@ -38,9 +39,8 @@ const packagesByName = perFolder(
 function targetsIn(exported: unknown, subpath: string, use: Use): string[] {
   if (typeof exported === "string") return subpath === "." ? [exported] : [];
   const all = Object.entries(exported ?? {});
-  const forTypes = all.filter(([key]) => key === "types");
-  const entries =
-    use === "types" && forTypes.length > 0 ? forTypes : all.filter(([key]) => !/^(?:types|source)$/.test(key));
+  const preferred = all.filter(([key]) => key === (use === "types" ? "types" : "development"));
+  const entries = preferred.length > 0 ? preferred : all.filter(([key]) => !/^(?:types|source)$/.test(key));
   return entries.flatMap(([key, value]) => {
     if (!key.startsWith(".")) return targetsIn(value, subpath, use);
     const [before = "", after] = key.split("*");
@@ -52,7 +52,7 @@ function targetsIn(exported: unknown, subpath: string, use: Use): string[] {
 
 /** The full paths that an import of a package may load. */
 export function entriesOf(project: Folder, subpath: string, use: Use): string[] {
-  const { main = ".", types = main, exports } = manifestOf(project);
+  const { main = ".", typings = main, types = typings, exports } = manifestOf(project);
   const entry = use === "types" ? types : main;
   const targets = exports ? targetsIn(exports, subpath, use) : [subpath === "." ? entry : subpath];
   return targets.map((target) => resolve(project.path, target));

@@ -2,11 +2,14 @@
 
 import { basename, dirname, resolve } from "node:path";
 import { isWithin } from "../../checkout.ts";
+import { remembered } from "../../remembered.ts";
 import { type Folder, perFolder } from "../folder.ts";
 import { packageAround } from "../formats/package.ts";
 import type { Build } from "./builds.ts";
 import { entriesOf, isRedirected, packageNamed, type Use } from "./entries.ts";
 import { codeOf, fileAt, importsIn, programsIn, withoutTypes } from "./scripts.ts";
+
+const ASSET = /\.(?:s?css|less|svg|png|woff2?)$/;
 
 /** The full paths, perhaps without their endings, of what a file imports or starts. */
 function usedBy(from: Folder, name: string, use: Use, leadsToSource: (project: Folder) => boolean): string[] {
@@ -20,7 +23,7 @@ function usedBy(from: Folder, name: string, use: Use, leadsToSource: (project: F
   const started = (use === "run" ? programsIn(code) : []).flatMap(
     (path) => fileAt(from, path) ?? fileAt(own, path) ?? [],
   );
-  return [...imported, ...started];
+  return [...imported, ...started].filter((path) => !ASSET.test(path));
 }
 
 /** Those of these files that use one of the builds, by themselves or through other files. Paths are full ones. */
@@ -28,6 +31,11 @@ export function importersOf(builds: Build[], files: string[], use: Use): Map<str
   const folderOf = (file: string): Folder | undefined => builds[0]?.project.at(dirname(file));
   const tested = [...new Set(files.flatMap((file) => folderOf(file) ?? []).flatMap((one) => packageAround(one) ?? []))];
   const leadsToSource = perFolder((project) => tested.some((one) => isRedirected(one, project)));
+  const asked = new Set(files);
+  // A server or a program loads its own build only in production.
+  const isOwn = ({ source }: Build, file: string): boolean =>
+    isWithin(source.path, file) && (use === "types" || !asked.has(file));
+  const resolved = new Map<string, string | undefined>();
   const found = new Map<string, Build>();
   const usersOf = new Map<string, string[]>(files.map((file) => [file, []]));
   // Both loops also go through what they add.
@@ -35,13 +43,17 @@ export function importersOf(builds: Build[], files: string[], use: Use): Map<str
     const from = folderOf(file);
     if (!from) continue;
     const used = usedBy(from, basename(file), use, leadsToSource);
-    const build = builds.find(({ output }) => [file, ...used].some((path) => isWithin(output.path, path)));
+    const build = builds.find(
+      (one) => !isOwn(one, file) && [file, ...used].some((path) => isWithin(one.output.path, path)),
+    );
     if (build) found.set(file, build);
-    for (const next of build ? [] : used.flatMap((path) => fileAt(from, path) ?? []))
-      usersOf.set(next, [...(usersOf.get(next) ?? []), file]);
+    for (const path of build ? [] : used) {
+      const isBuilt = builds.some(({ output }) => isWithin(output.path, path));
+      const next = isBuilt ? undefined : remembered(resolved, path, () => fileAt(from, path));
+      if (next) remembered(usersOf, next, () => []).push(file);
+    }
   }
   for (const [file, build] of found)
     for (const user of usersOf.get(file) ?? []) found.set(user, found.get(user) ?? build);
-  const asked = new Set(files);
   return new Map([...found].filter(([file]) => asked.has(file)));
 }

@@ -6,7 +6,8 @@ import type { Folder } from "../folder.ts";
 
 const COMMENT = /^[ \t]*(?:\/\/|\/?\*).*/gm;
 const ONLY_TYPES = /^[ \t]*(?:import|export) type [^;"']*["'].*/gm;
-const IMPORT = /(?:from|import|require|jiti)[ (]+["']([^"'\n]+)["']/g;
+/** Any other string is matched too, so that nothing inside it is taken for an import. */
+const IMPORT = /(?:from|import|require|jiti)[ (]+["']([^"'\n]+)["']|"[^"\n]*"|'[^'\n]*'|`[^`]*`/g;
 const STARTS_PROGRAMS = /child_process|\bexeca\b|\bspawn/;
 const PROGRAM = /[\w./-]{1,200}\.[cm]?js(?=["'` ])/g;
 const ENDING = /\.[cm]?[jt]sx?$/;
