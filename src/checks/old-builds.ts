@@ -110,7 +110,7 @@ export class OldBuilds {
   readonly #made: string[];
   readonly #builds: Build[];
   readonly #old: OldBuild[];
-  /** By the number of builds that were asked about. */
+  /** By the number of builds. Of any two lists that are asked about, one holds the other. */
   readonly #walks = new Map<number, Map<string, Build>>();
 
   /** `made` has to be that of the whole check, as a part has the commands of a build without their script's name. */
@@ -128,7 +128,6 @@ export class OldBuilds {
 
   #importers(builds: Build[], tests: string[]): Map<string, Build> {
     if (builds.length === 0) return new Map();
-    // Most often all builds are old, or none is.
     return remembered(this.#walks, builds.length, () => {
       const run =
         tests.length > 0
@@ -157,10 +156,11 @@ export class OldBuilds {
   /** A run's conclusion, without what rests on an old build. */
   despite(conclusion: Conclusion, report: TestReport | undefined): Conclusion {
     if (!["passed", "failed"].includes(conclusion.end)) return conclusion;
-    const importers = this.#importers(this.#old, filesIn(report));
     // A build that is missing cannot have been imported without an error.
     const mayHaveMissed = conclusion.errors?.some(mayBeUnresolved);
-    const imported = new Set([...importers.values()].filter(({ output }) => mayHaveMissed || existsSync(output.path)));
+    const suspects = this.#old.filter(({ output }) => mayHaveMissed || existsSync(output.path));
+    const importers = this.#importers(suspects, filesIn(report));
+    const imported = new Set(importers.values());
     if (imported.size === 0) return conclusion;
     const old = this.#old.filter((build) => imported.has(build) && changedSince(build, this.#edited));
     // The agent may have built it halfway through the run.
