@@ -6,7 +6,7 @@ import { isWithin } from "../checkout.ts";
 import { changedAt } from "../edits/files.ts";
 import { quote } from "../output/budget.ts";
 import { shellLine } from "../output/shell.ts";
-import { type Build, buildScriptOf, RUNNABLE, runsTests, unmadeBuilds } from "../project/built/builds.ts";
+import { type Build, buildScriptOf, isInBuild, RUNNABLE, runsTests, unmadeBuilds } from "../project/built/builds.ts";
 import { importersOf } from "../project/built/importers.ts";
 import { tsconfigOf } from "../project/commands/compilers.ts";
 import type { Step } from "../project/commands/steps.ts";
@@ -82,10 +82,9 @@ function testsOf(steps: Step[]): string[] {
 
 /** A runner may collect a test's compiled copy beside the test itself. */
 function withoutCopies(tests: string[], builds: Build[]): string[] {
-  const isBuilt = (file: string): boolean => builds.some(({ output }) => isWithin(output.path, file));
   const stemOf = (file: string): string => basename(file).replace(CODE, "");
-  const originals = new Set(tests.filter((file) => !isBuilt(file)).map(stemOf));
-  return tests.filter((file) => !isBuilt(file) || !originals.has(stemOf(file)));
+  const originals = new Set(tests.filter((file) => !isInBuild(builds, file)).map(stemOf));
+  return tests.filter((file) => !isInBuild(builds, file) || !originals.has(stemOf(file)));
 }
 
 /** Without a report or a compiler's code, any error may be that of an import. */
@@ -96,9 +95,8 @@ function compiledBy(step: Step, builds: Build[]): string[] {
   const config = tsconfigOf(step);
   if (!config) return [];
   const isTyped = config.compilerOptions?.checkJs ? CODE : /\.(?:[cm]?tsx?|vue)$/;
-  const isBuilt = (file: string): boolean => builds.some(({ output }) => isWithin(output.path, file));
   return filesUnder(config.folder.path).filter(
-    (file) => isTyped.test(file) && !isBuilt(file) && listsFile(config, relative(config.folder.path, file)),
+    (file) => isTyped.test(file) && !isInBuild(builds, file) && listsFile(config, relative(config.folder.path, file)),
   );
 }
 

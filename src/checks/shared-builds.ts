@@ -1,5 +1,6 @@
 // Which checks make the builds that others import, as their latest whole runs have shown.
 
+import { isCovered } from "../blame/first-seen.ts";
 import type { CheckSet } from "./check-set.ts";
 import type { Check } from "./config.ts";
 import { type BuildUse, hasResult, type RunRecord } from "./record.ts";
@@ -11,9 +12,7 @@ const useOf = (checks: CheckSet, check: Check): BuildUse =>
 
 export const makesBuilds = (checks: CheckSet, check: Check): boolean => useOf(checks, check).makes.length > 0;
 
-function makesAnyOf({ makes }: BuildUse, dirs: string[]): boolean {
-  return makes.some((made) => dirs.some((dir) => made === "." || `${dir}/`.startsWith(`${made}/`)));
-}
+const makesAnyOf = ({ makes }: BuildUse, dirs: string[]): boolean => dirs.some((dir) => isCovered(makes, dir));
 
 /** Whether one check makes a build that another imports, or makes too. */
 export function disturbs(checks: CheckSet, one: Check, other: Check): boolean {

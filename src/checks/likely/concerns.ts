@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import type { Step } from "../../project/commands/steps.ts";
 import { isGlue, toolName, toolOf } from "../../project/commands/tools.ts";
-import { membersOf, rootOf } from "../../project/formats/package.ts";
+import { membersOf, packageAround, rootOf } from "../../project/formats/package.ts";
 import { dependenciesOf, isWithin } from "./packages.ts";
 import { CODE, PROSE } from "./sources.ts";
 
@@ -20,7 +20,7 @@ const READS_PROSE = /^(?:prettier|dprint|oxfmt|deno fmt|markdownlint.*|remark|cs
 
 /** Whether a file is in another member of the step's workspace, one that the step's own does not depend on. */
 export function isOfAnotherPackage({ folder, words }: Step, file: string): boolean {
-  const own = folder.lineage.find((above) => above.has("package.json"));
+  const own = packageAround(folder);
   if (!own || rootOf(own) === own || words.some((word) => word.includes(".."))) return false;
   const holders = membersOf(rootOf(own)).filter(({ dir }) => isWithin(dir, file));
   return holders.length > 0 && !isWithin(own.dir, file) && !holders.some((holder) => dependenciesOf(own).has(holder));

@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import { type Folder, perFolder } from "../../project/folder.ts";
 import { Table } from "../../project/formats/manifest.ts";
-import { membersOf, packageOf, rootOf } from "../../project/formats/package.ts";
+import { membersByName, rootOf } from "../../project/formats/package.ts";
 
 const Needs = v.object({
   dependencies: Table,
@@ -14,8 +14,6 @@ const Needs = v.object({
 
 export const isWithin = (dir: string, path: string): boolean =>
   dir === "." || path === dir || path.startsWith(`${dir}/`);
-
-const membersByName = perFolder((root) => new Map(membersOf(root).map((member) => [packageOf(member)?.name, member])));
 
 const directDependencies = perFolder((folder): Folder[] => {
   const tables = Object.values(folder.manifest("package.json", "json", Needs) ?? {});

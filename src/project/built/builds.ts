@@ -3,11 +3,11 @@
 import { join, resolve } from "node:path";
 import { isWithin } from "../../checkout.ts";
 import { projectsOf, tsconfigOf } from "../commands/compilers.ts";
-import type { Step } from "../commands/steps.ts";
+import { type Step, scriptsOf } from "../commands/steps.ts";
 import { isUtility, toolOf } from "../commands/tools.ts";
 import type { Folder } from "../folder.ts";
 import { membersOf, packageAround, packageOf, rootOf } from "../formats/package.ts";
-import type { Tsconfig } from "../formats/tsconfig.ts";
+import { option, type Tsconfig } from "../formats/tsconfig.ts";
 import { isIgnored } from "../ignored.ts";
 import { importsOf } from "./scripts.ts";
 
@@ -22,6 +22,9 @@ export interface Build {
   source: Folder;
   output: Folder;
 }
+
+export const isInBuild = (builds: Build[], path: string): boolean =>
+  builds.some(({ output }) => isWithin(output.path, path));
 
 /** `unbuild --stub` and `preconstruct dev` leave files that only lead to the source. */
 function isStub({ source, output }: Build): boolean {
@@ -43,14 +46,15 @@ function buildsOf(project: Folder): Build[] {
     .filter((build) => !isStub(build));
 }
 
-const scriptNames = ({ via }: Step): string[] => via.flatMap((one) => (typeof one === "string" ? [] : one.name));
+const scriptNames = (step: Step): string[] => scriptsOf(step).map(({ name }) => name);
 
 /** The package into whose output a tsconfig puts JavaScript. */
-function emittedFor({ folder, compilerOptions = {} }: Tsconfig): Folder[] {
-  const { noEmit, emitDeclarationOnly, outDir } = compilerOptions;
+function emittedFor(config: Tsconfig): Folder[] {
+  const { folder, compilerOptions: { noEmit, emitDeclarationOnly } = {} } = config;
+  const outDir = option(config, "outDir");
   const project = packageAround(folder);
-  if (!project || noEmit || emitDeclarationOnly || typeof outDir !== "string") return [];
-  const output = resolve(folder.path, outDir.replace(/^\$\{configDir\}/, "."));
+  if (!project || noEmit || emitDeclarationOnly || outDir === undefined) return [];
+  const output = resolve(folder.path, outDir);
   return OUTPUTS.some((name) => isWithin(join(project.path, name), output)) ? [project] : [];
 }
 

@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import * as v from "valibot";
 import { type Folder, perFolder } from "../folder.ts";
-import { membersOf, packageOf, rootOf } from "../formats/package.ts";
+import { membersByName, packageOf, rootOf } from "../formats/package.ts";
 import { fileAt, importsOf } from "./scripts.ts";
 
 const CONFIG = /^(?:vite|vitest|jest|tsconfig|babel|\.mocharc)\b/;
@@ -27,13 +27,10 @@ const manifestOf = perFolder((project) => project.manifest("package.json", "json
 /** The package of the workspace around `folder` that an import names, and what follows the name, as `.` or `./a`. */
 export function packageNamed(folder: Folder, path: string): { project: Folder; subpath: string } | undefined {
   const [, name, rest = ""] = /^((?:@[^/]+\/)?[^./][^/]*)(.*)/.exec(path) ?? [];
-  const project = name ? packagesByName(folder).get(name) : undefined;
+  if (!name) return undefined;
+  const project = name === packageOf(folder)?.name ? folder : membersByName(rootOf(folder)).get(name);
   return project && { project, subpath: `.${rest}` };
 }
-
-const packagesByName = perFolder(
-  (folder) => new Map([...membersOf(rootOf(folder)), folder].map((one) => [packageOf(one)?.name, one])),
-);
 
 /** The paths under the conditions of `exports` that may hold. */
 function targetsIn(exported: unknown, subpath: string, use: Use): string[] {

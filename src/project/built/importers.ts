@@ -1,11 +1,11 @@
-// Which files use a package's build, such as `../dist/index.js`, and not on its source.
+// Which files use a package's build, such as `../dist/index.js`, and not its source.
 
 import { basename, dirname, resolve } from "node:path";
 import { isWithin } from "../../checkout.ts";
 import { remembered } from "../../remembered.ts";
 import { type Folder, perFolder } from "../folder.ts";
 import { packageAround } from "../formats/package.ts";
-import type { Build } from "./builds.ts";
+import { type Build, isInBuild } from "./builds.ts";
 import { entriesOf, isRedirected, packageNamed, type Use } from "./entries.ts";
 import { codeOf, fileAt, importsIn, programsIn, withoutTypes } from "./scripts.ts";
 
@@ -48,8 +48,7 @@ export function importersOf(builds: Build[], files: string[], use: Use): Map<str
     );
     if (build) found.set(file, build);
     for (const path of build ? [] : used) {
-      const isBuilt = builds.some(({ output }) => isWithin(output.path, path));
-      const next = isBuilt ? undefined : remembered(resolved, path, () => fileAt(from, path));
+      const next = isInBuild(builds, path) ? undefined : remembered(resolved, path, () => fileAt(from, path));
       if (next) remembered(usersOf, next, () => []).push(file);
     }
   }

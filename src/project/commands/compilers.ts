@@ -1,8 +1,6 @@
 // Which files a run of TypeScript's compiler looks at.
 
-import { join } from "node:path";
-import type { Folder } from "../folder.ts";
-import { hasSources, type Tsconfig, tsconfigAt } from "../formats/tsconfig.ts";
+import { closureOf, hasSources, type Tsconfig, tsconfigAt } from "../formats/tsconfig.ts";
 import type { Step } from "./steps.ts";
 import { sortWords, valuesOf } from "./words.ts";
 
@@ -24,15 +22,8 @@ export function projectsOf(step: Step): Tsconfig[] {
   const [program, ...args] = step.words;
   if (program !== "tsc" || !args.some((arg) => BUILD.test(arg))) return [tsconfigOf(step) ?? []].flat();
   const named = args.filter((arg) => !arg.startsWith("-"));
-  const found = new Map<string, Tsconfig>();
-  const add = (from: Folder, path: string): void => {
-    const config = tsconfigAt(from, path);
-    if (!config || found.has(join(config.folder.dir, config.file))) return;
-    found.set(join(config.folder.dir, config.file), config);
-    for (const reference of config.references ?? []) add(config.folder, reference.path);
-  };
-  for (const path of named.length > 0 ? named : ["."]) add(step.folder, path);
-  return [...found.values()];
+  const asked = (named.length > 0 ? named : ["."]).flatMap((path) => tsconfigAt(step.folder, path) ?? []);
+  return step.folder.attempt(".", () => asked.flatMap(closureOf)) ?? [];
 }
 
 /** On a tsconfig that only lists others, as Vite's does, `tsc --noEmit` passes whatever the code is. */

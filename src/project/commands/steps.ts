@@ -23,6 +23,8 @@ export interface Step {
   sources: string[];
 }
 
+export const scriptsOf = ({ via }: Step): Script[] => via.filter((one) => typeof one !== "string");
+
 interface Place extends Omit<Step, "words"> {
   nesting: number;
 }

@@ -7,7 +7,7 @@ import { sortWords, valuesOf, type Words } from "../commands/words.ts";
 import type { Call } from "../ecosystem.ts";
 import { type Folder, perFolder } from "../folder.ts";
 import { Texts } from "../formats/manifest.ts";
-import { membersOf, packageOf, rootOf } from "../formats/package.ts";
+import { membersOf, packageAround, packageOf, rootOf } from "../formats/package.ts";
 import { matcher } from "../workspaces.ts";
 
 const MANAGER = /^(?:npm|pnpm|yarn|bun)$/;
@@ -63,7 +63,7 @@ function managerCommand([manager = "", ...all]: string[], from: Folder): { targe
     /^(?:recursive|workspaces)$/.test(verb ?? "") ||
     valuesOf(own, /^(?:-r|--recursive|-?-ws|--workspaces)$/).length > 0;
   const named = from.at(valuesOf(own, DIRECTORY)[0] ?? ".") ?? from;
-  const nearest = named.lineage.find((above) => above.has("package.json")) ?? named;
+  const nearest = packageAround(named) ?? named;
   const isRoot = valuesOf(own, /^(?:-w|--workspace-root)$/).length > 0;
   const targets =
     inAll || filters.length > 0 ? chosen(nearest, filters) : [{ folder: isRoot ? rootOf(nearest) : nearest }];

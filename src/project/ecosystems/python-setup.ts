@@ -33,15 +33,18 @@ export const requirements = perFolder((folder) => {
 /** Installers take `Foo.Bar` and `foo-bar` for the same package. */
 export const normalName = (name: string): string => name.toLowerCase().replace(/[-_.]+/g, "_");
 
+const Named = v.optional(v.object({ name: v.optional(v.string()) }));
+const Names = v.object({ project: Named, tool: v.optional(v.object({ poetry: Named })) });
 const NAMES: [file: string, name: RegExp][] = [
-  ["pyproject.toml", /^\[(?:project|tool\.poetry)\](?:(?!^\[).)*?^name\s*=\s*["']([\w.-]+)/ms],
   ["setup.cfg", /^\[metadata\](?:(?!^\[).)*?^name\s*[=:]\s*([\w.-]+)/ms],
   ["setup.py", /\bsetup\(.*?\bname\s*=\s*["']([\w.-]+)/s],
 ];
 
 /** The name under which the project is installed, in its normal form. */
 export const distributionOf = perFolder((folder) => {
-  const name = NAMES.map(([file, pattern]) => pattern.exec(folder.text(file) ?? "")?.[1]).find(Boolean);
+  const { project, tool } = folder.manifest("pyproject.toml", "toml", Names) ?? {};
+  const inSetup = NAMES.map(([file, pattern]) => pattern.exec(folder.text(file) ?? "")?.[1]);
+  const name = [project?.name, tool?.poetry?.name, ...inSetup].find(Boolean);
   return name && normalName(name);
 });
 

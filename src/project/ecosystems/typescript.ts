@@ -2,19 +2,16 @@ import { join, relative } from "node:path";
 import type { Custom, Ecosystem } from "../ecosystem.ts";
 import { type Folder, perFolder } from "../folder.ts";
 import { dependsOn, membersOf } from "../formats/package.ts";
-import { hasSources, referencesOf, type Tsconfig, tsconfigAt } from "../formats/tsconfig.ts";
+import { closureOf, hasSources, option, pathOf, referencesOf, type Tsconfig, tsconfigAt } from "../formats/tsconfig.ts";
 import { isIgnored } from "../ignored.ts";
 import { launcher } from "./node-install.ts";
 
 const FOR_TESTS = /^tsconfig\.(?:tests?|spec|vitest|jest)\.json$/;
-const MAX_REFERENCES = 500;
 
 function compiler(folder: Folder): string[] {
   const name = dependsOn(folder, "vue-tsc") ? "vue-tsc" : "tsc";
   return launcher(folder, name) ?? [name];
 }
-
-const pathOf = ({ folder, file }: Tsconfig): string => join(folder.path, file);
 
 const configOf = (folder: Folder): Tsconfig | undefined =>
   folder.has("tsconfig.json") ? tsconfigAt(folder, ".") : undefined;
@@ -30,25 +27,11 @@ function isBase({ folder: root, files, include }: Tsconfig): boolean {
   );
 }
 
-/** A tsconfig, and all that it refers to at any depth. */
-function closureOf(config: Tsconfig): Tsconfig[] {
-  const found = new Map([[pathOf(config), config]]);
-  for (const one of found.values()) {
-    if (found.size > MAX_REFERENCES)
-      throw new Error(`${config.file} has over ${MAX_REFERENCES} references, which is the limit`);
-    for (const next of referencesOf(one)) if (!found.has(pathOf(next))) found.set(pathOf(next), next);
-  }
-  return [...found.values()];
-}
-
 /** Such a project reads the declarations that its references have written, and without them fails with TS6305. */
 const needsBuild = (config: Tsconfig): boolean =>
   closureOf(config).some(
     (one) => hasSources(one) && referencesOf(one).some(({ compilerOptions }) => !compilerOptions?.noEmit),
   );
-
-const option = ({ compilerOptions }: Tsconfig, name: string): string | undefined =>
-  typeof compilerOptions?.[name] === "string" ? compilerOptions[name].replace(/^\$\{configDir\}/, ".") : undefined;
 
 function stateIsIgnored(config: Tsconfig): boolean {
   const { folder, file } = config;

@@ -47,6 +47,10 @@ export const membersOf = perFolder((root): Folder[] => {
   return foldersMatching(root, globs).filter((member) => member.has("package.json"));
 });
 
+export const membersByName = perFolder(
+  (root) => new Map(membersOf(root).map((member) => [packageOf(member)?.name, member])),
+);
+
 /** The root of the workspace that a package is in, or else the package. */
 export function rootOf(folder: Folder): Folder {
   return folder.ancestors.find((above) => membersOf(above).includes(folder)) ?? folder;

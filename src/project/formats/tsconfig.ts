@@ -4,6 +4,7 @@ import * as v from "valibot";
 import type { Folder } from "../folder.ts";
 import { Table, Texts } from "./manifest.ts";
 
+const MAX_REFERENCES = 500;
 const MAX_EXTENDED = 10;
 const PATH_OPTION = /^(?:outDir|rootDir|declarationDir|tsBuildInfoFile)$/;
 
@@ -61,3 +62,20 @@ export function listsFile({ files, include = files ? [] : ["."], exclude = [] }:
 export function referencesOf({ folder, references = [] }: Tsconfig): Tsconfig[] {
   return references.flatMap(({ path }) => tsconfigAt(folder, path) ?? []);
 }
+
+export const pathOf = ({ folder, file }: Tsconfig): string => join(folder.path, file);
+
+/** A tsconfig, and all that it refers to at any depth. */
+export function closureOf(config: Tsconfig): Tsconfig[] {
+  const found = new Map([[pathOf(config), config]]);
+  for (const one of found.values()) {
+    if (found.size > MAX_REFERENCES)
+      throw new Error(`${config.file} has over ${MAX_REFERENCES} references, which is the limit`);
+    for (const next of referencesOf(one)) if (!found.has(pathOf(next))) found.set(pathOf(next), next);
+  }
+  return [...found.values()];
+}
+
+/** An option that is a text, such as a path from the folder of the tsconfig. */
+export const option = ({ compilerOptions }: Tsconfig, name: string): string | undefined =>
+  typeof compilerOptions?.[name] === "string" ? compilerOptions[name].replace(/^\$\{configDir\}/, ".") : undefined;

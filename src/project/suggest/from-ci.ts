@@ -2,12 +2,12 @@
 
 import { compilesNoFile } from "../commands/compilers.ts";
 import type { Step } from "../commands/steps.ts";
+import { scriptsOf } from "../commands/steps.ts";
 import { checksLayout, toolName, toolOf } from "../commands/tools.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import type { Folder } from "../folder.ts";
 import type { Candidate } from "./candidates.ts";
 import { ciSteps } from "./evidence.ts";
-import { scriptsOf } from "./test-script.ts";
 import { vet } from "./vet.ts";
 
 /** CI runs these for many targets and versions, and their customary commands do better here. */

@@ -1,6 +1,6 @@
 // Which of a project's scripts runs its tests.
 
-import type { Step } from "../commands/steps.ts";
+import { type Step, scriptsOf } from "../commands/steps.ts";
 import { toolOf } from "../commands/tools.ts";
 import type { Script } from "../ecosystem.ts";
 import { evidenceFor } from "./evidence.ts";
@@ -15,8 +15,6 @@ interface Choice {
   script: Script;
   steps: Step[];
 }
-
-export const scriptsOf = ({ via }: Step): Script[] => via.filter((one) => typeof one !== "string");
 
 const runsTests = (step: Step): boolean => step.counts && toolOf(step)?.kind === "test";
 

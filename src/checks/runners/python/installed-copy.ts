@@ -2,6 +2,7 @@
 
 import { basename, dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import * as v from "valibot";
 import { realPath } from "../../../checkout.ts";
 import { changedAt, readState, stat } from "../../../edits/files.ts";
 import { quote } from "../../../output/budget.ts";
@@ -33,8 +34,8 @@ function importsIn(scratch: string): Map<string, Set<string>> {
 
 /** The project of the checkout that a package was installed from, by itself or through an archive that lies in it. */
 function originOf(info: Folder, checkout: Tree): Pick<Copy, "project" | "builtAt"> | undefined {
-  const url = /"url":\s*"(file:[^"]+)"/.exec(info.text("direct_url.json") ?? "")?.[1];
-  const path = url && info.attempt("direct_url.json", () => realPath(fileURLToPath(url)));
+  const { url } = info.manifest("direct_url.json", "json", v.object({ url: v.string() })) ?? {};
+  const path = url?.startsWith("file:") && info.attempt("direct_url.json", () => realPath(fileURLToPath(url)));
   if (!path) return undefined;
   const project = checkout.folderAt(path)?.lineage.find((folder) => folder.has("pyproject.toml", "setup.py"));
   const made = stat(path)?.isFile() ? path : join(info.path, "direct_url.json");
