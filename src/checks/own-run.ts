@@ -38,14 +38,14 @@ async function showsPass(checks: CheckSet, check: Check, { lines, isSuccess }: S
   const { runs, testMs } = checks.guideOf(check);
   if (!runs.some(isWholeResult) || steps.some(({ counts }) => !counts) || foundNoTests(lines)) return false;
   const files = testMs.map(([file]) => file);
-  const { OldBuilds } = await import("./old-builds.ts");
-  if (new OldBuilds(checks.place, steps, makes).isOneImported(files)) return false;
-  if (runners.length === 0) return isSuccess;
   const counts = runs.findLast((run) => isWholeResult(run) && run.tests && !run.hasGap)?.tests;
   const size = counts && { tests: counts.passed + counts.failed, files };
   // The runner's closing line says nothing of another step, nor of a threshold that fails after it.
   const hasEndedWell = isSuccess || (steps.length === 1 && !showsFailure(lines.findLast(Boolean) ?? "", true));
-  return hasEndedWell && size !== undefined && runners.every((runner) => runner.showsPass(lines, size));
+  const hasTested = hasEndedWell && size !== undefined && runners.every((runner) => runner.showsPass(lines, size));
+  if (!(runners.length === 0 ? isSuccess : hasTested)) return false;
+  const { OldBuilds } = await import("./old-builds.ts");
+  return !new OldBuilds(checks.place, steps, makes).isOneImported(files);
 }
 
 /** `agent`'s latest call has just ended with this result. */

@@ -101,8 +101,8 @@ export class Scheduler {
     if (this.#life.signal.aborted) return;
     this.#stopOutdated();
     for (const goal of this.#goals.keys()) {
-      const isAllowed = this.#checks.isAllowed(goal.check);
-      if (isAllowed) this.#goals.set(goal, needOf(goal, this.#checks, this.#choices, this.runOf(goal.check)));
+      if (this.#checks.isAllowed(goal.check))
+        this.#goals.set(goal, needOf(goal, this.#checks, this.#choices, this.runOf(goal.check)));
       else this.#goals.delete(goal);
     }
     const needs = new Map(this.#goals);
@@ -190,10 +190,11 @@ export class Scheduler {
     for (const isSlow of [false, true]) {
       for (const { goal, need } of ready.filter((one) => one.need.isSlow === isSlow)) {
         if (!need.request || this.#active.has(goal.check.name)) continue;
-        const due = ready.flatMap((one) => (one.need.isSlow || !this.#goals.has(one.goal) ? [] : one.goal.check));
+        const quick = ready.filter((one) => !one.need.isSlow && this.#goals.has(one.goal));
+        const due = quick.map((one) => one.goal.check);
         if (waitsForBuild(this.#checks, goal.check, due, this.#active)) continue;
         const slots = isSlow ? 0 : this.#slotsFor(goal, need.request);
-        const hasUrgent = ready.some((one) => !one.need.isSlow && this.#goals.has(one.goal) && !one.goal.isFirst);
+        const hasUrgent = quick.some((one) => !one.goal.isFirst);
         if (isSlow ? hasUrgent || !this.#hasRoomForSlow(need) : !this.#hasSlots(slots)) continue;
         const isSkippable = (need.request.kind === "part" && !isSlow) || (isSlow && goal.wait !== undefined);
         if (isSkippable && goal.isOvertaken?.()) this.#end(goal, { kind: "overtaken" });
