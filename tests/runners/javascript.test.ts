@@ -142,3 +142,17 @@ test("a type error that jest's transformer throws is placed where the compiler s
   const one = { file: "sum.js", line: 2, column: 7, message: "TS2322: It is no number." };
   expect([diagnostics, onePerCause(diagnostics)]).toEqual([[one, one], [one]]);
 });
+
+test("vitest has a report however long the module that our hook needs takes to load", async () => {
+  const home = installed({
+    "a.test.js": 'it("adds", () => {});',
+    "slow-disk.cjs": `const files = require("node:fs/promises"), { readFile } = files;
+      files.readFile = async (path, ...rest) => {
+        if (String(path).endsWith("/vitest/dist/node.js")) await new Promise((done) => setTimeout(done, 3000));
+        return readFile(path, ...rest);
+      };`,
+  });
+  const slow = { ...env, NODE_OPTIONS: `--require ${join(home, "slow-disk.cjs")}` };
+  const { report } = await runWith(vitest, home, "vitest run --globals", { env: slow });
+  expect(outcomes(report)).toEqual(["passed a.test.js: adds"]);
+});

@@ -1,6 +1,7 @@
 // Reads vitest's own state after its run. A `--reporter` flag would replace the reporters that the project configured.
 
 const { subscribe } = require("node:diagnostics_channel");
+const Module = require("node:module");
 const { dirname, join } = require("node:path");
 const { pathToFileURL } = require("node:url");
 
@@ -124,5 +125,8 @@ exports.attach = (script) => {
   if (!script.endsWith("/vitest/vitest.mjs")) return;
   run = require("./run.cjs");
   // A release that is built otherwise runs as it is, and leaves no report.
-  hook(dirname(script)).catch(() => {});
+  const hooked = hook(dirname(script)).catch(() => {});
+  // On a busy machine vitest could otherwise start before the hook is in place.
+  const { runMain } = Module;
+  Module.runMain = (...args) => hooked.then(() => runMain(...args));
 };
