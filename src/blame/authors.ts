@@ -50,6 +50,7 @@ function newAgent({ session, at }: AgentEvent): Agent {
     letGoAt: 0,
     sentBack: 0,
     sentBackAt: 0,
+    reportedAt: at,
   };
 }
 
@@ -78,6 +79,8 @@ export function takeEvent(ledger: Ledger, event: AgentEvent): void {
   const { kind, at, session, mentions, runs } = event;
   const agent = ledger.agents.get(event.agent) ?? newAgent(event);
   const call = callBefore(agent, event);
+  // Its first event may close a command that has changed the checks.
+  if (call && !ledger.agents.has(event.agent)) agent.reportedAt = call.from;
   if (call && ledger.calls.push(call) > MAX_CALLS) ledger.calls.shift();
   if (kind === "prompt" || kind === "start") {
     // A call that was denied or interrupted has no closing event.

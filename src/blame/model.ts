@@ -31,12 +31,12 @@ export interface Agent {
   /** How many finishes in a row have sent it back. */
   sentBack: number;
   sentBackAt: number;
-  /** It was last let go for having been sent back too often. */
-  isCapped?: boolean;
-  /** When the user last had a line about it. */
-  reportedAt?: number;
   /** One of those was for a build that was still under way. */
   sentToWait?: boolean;
+  /** It was last let go for having been sent back too often. */
+  isCapped?: boolean;
+  /** What happens to the checks after this is news for the user's line. No file's time sets it, as that lags the clock. */
+  reportedAt: number;
 }
 
 /** What an agent's shell command does that a check might do too. */

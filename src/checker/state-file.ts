@@ -10,7 +10,7 @@ import type { Cursor } from "./event-log.ts";
 import { fromJson, toJson } from "./state-json.ts";
 
 // Raise it with any change of the shape. Books of another version are made again from the notes and the tasks' output.
-const VERSION = 4;
+const VERSION = 5;
 const KEPT_MS = 7 * 24 * 3_600_000;
 
 /** They hold paths, times and digests, and none of any task's output. */

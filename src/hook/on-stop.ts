@@ -84,7 +84,7 @@ function objectionTo(
 ): string | undefined {
   const { checker, request, agent, wording } = event;
   // This comes first, since an error may only be the rewrite's.
-  const rewrites = rewritesSince(checker, agent.reportedAt ?? agent.firstAt);
+  const rewrites = rewritesSince(checker, agent.reportedAt);
   const grave = rewrites.filter((one) => !one.isSlight && !agent.heldFor?.includes(cureIdOf(one)));
   if (grave.length > 0) {
     agent.heldFor = [...(agent.heldFor ?? []), ...grave.map(cureIdOf)];
@@ -115,8 +115,8 @@ function lineOn(
   const code = checker.edits.filter(({ path, time }) => time >= (edits[0]?.time ?? 0) && !isMarkdown(path));
   const whole = overall(findings, code, checker.blindness !== undefined);
   const cause = checker.blindness ?? checker.checks.problem?.replace(/\.$/, "");
-  const changes = changesSince(checker.checks.changes, agent.reportedAt ?? agent.firstAt);
-  const rewrites = rewritesSince(checker, agent.reportedAt ?? agent.firstAt);
+  const changes = changesSince(checker.checks.changes, agent.reportedAt);
+  const rewrites = rewritesSince(checker, agent.reportedAt);
   agent.reportedAt = Date.now();
   if (!checker.hasWork && changes.length === 0) return undefined;
   if (cause) return notChecked(cause);

@@ -44,6 +44,22 @@ test("nothing runs until the user has turned it on, and the offer is made once",
   expect([line(await finish()), runs(s)]).toEqual([expect.stringContaining("checks turned off: lint"), before]);
 });
 
+test("a change of the checks is news only from the agent's first event, whatever time its first edit has", async () => {
+  const s = await openRepository(LINT);
+  await addLint(s);
+  write(s.dir, { "src/a.c": "finer\n" });
+  await add(s, "more", "--", "sh", "lint.sh", "more");
+  const one = agent(s);
+  await one.after("src/a.c");
+  expect(line(await one.finish())).toBe("overseer-mcp: passes: lint, more.");
+
+  const two = agent(s, "two");
+  await s.shell("checks", "off", "more");
+  await two.call("PostToolUse", "overseer-mcp checks off more");
+  await two.edit("src/a.c", "finest\n");
+  expect(line(await two.finish())).toContain("checks turned off: more");
+});
+
 test("a clone has no checks, nor has a repository that is made anew at the same path", async () => {
   const s = await openRepository(MAKE);
   await s.shell("checks", "on", "lint");
