@@ -10,6 +10,8 @@ import type { Edit, Ledger } from "./model.ts";
 const MAX_EDITS = 5000;
 // A pull must not push an agent's edits out of the log.
 const MAX_BY_GIT = 200;
+// How much later than a file's time a look may date the same edit.
+const SAME_EDIT_MS = 50;
 const FIRST_CONTENT = "0";
 
 /** What comes back from a stash is git's doing, unless an agent wrote it: a break is not undone by putting it away. */
@@ -41,15 +43,15 @@ export function contentAt({ edits }: Ledger, time: number): string {
  * tool's call and its event, so the file may have changed though no edit of it is known.
  */
 export function nameEdit(ledger: Ledger, agent: string, path: string, time: number, isUnseen: boolean): void {
-  const session = ledger.agents.get(agent)?.session ?? agent;
-  if (time < (ledger.agents.get(session)?.turnAt ?? 0)) return;
   const own = ledger.agents.get(agent);
+  const next = ledger.edits.find((one) => one.path === path && one.time >= time);
+  // The look that found it dates it after the look before, which is nearer the truth than the file's time.
+  const found = next && next.time - time < SAME_EDIT_MS ? next : undefined;
+  if ((found?.time ?? time) < (ledger.agents.get(own?.session ?? agent)?.turnAt ?? 0)) return;
   // Its first event may be the one that follows this edit.
   if (own) own.firstAt = Math.min(own.firstAt, time - 1);
-  const edit = ledger.edits.find((one) => one.path === path && one.time >= time);
-  // The look that found it dates it no earlier than the look before.
-  if (edit && edit.time - time < 50) edit.namedBy = [...new Set([...(edit.namedBy ?? []), agent])];
-  else if (edit || isUnseen) {
+  if (found) found.namedBy = [...new Set([...(found.namedBy ?? []), agent])];
+  else if (next || isUnseen) {
     const named = { path, time, before: UNKNOWN, after: UNKNOWN, namedBy: [agent], content: contentAt(ledger, time) };
     ledger.edits = [...ledger.edits, named].sort((a, b) => a.time - b.time);
   }

@@ -13,8 +13,6 @@ export const UNKNOWN = "unknown";
 // That of a named file that does not exist, which is not the same as one that never counted.
 const GONE = "gone";
 const MAX_NAMED = 2000;
-// A file's time lags the clock.
-const LAG_MS = 20;
 // The steps of one save, such as a write, a truncation and a change of mode, are taken to be no further apart.
 const SAVE_MS = 2000;
 // The same where no look has seen the file before, so that an earlier save of someone else's is not taken for a step.
@@ -110,12 +108,12 @@ export async function findChanges(
   // The changes of one file keep their order.
   const latest = new Map<string, number>();
   const changes = found.map(({ notAfter = Number.POSITIVE_INFINITY, ...change }): FileChange => {
-    // What the last look did not see has come since, whatever its time says.
+    // What the last look did not see came after that look began, though its file's time may lag behind.
     const seenAt = change.before === UNKNOWN ? undefined : last?.lookedAt;
-    const earliest = Math.max((seenAt ?? 0) - LAG_MS, latest.get(change.path) ?? 0);
+    const earliest = Math.max((seenAt ?? 0) + 1, latest.get(change.path) ?? 0);
     const time = Math.max(earliest, Math.min(notAfter, changedAt(join(top, change.path), top)));
     latest.set(change.path, time);
-    const since = seenAt === undefined ? time - UNSEEN_SAVE_MS : Math.min(time, Math.max(seenAt, time - SAVE_MS));
+    const since = seenAt === undefined ? time - UNSEEN_SAVE_MS : Math.max(seenAt, time - SAVE_MS);
     return { ...change, time, since };
   });
   markRenames(changes);

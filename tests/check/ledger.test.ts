@@ -182,6 +182,16 @@ test("a tool that names a file does not get the user's edit of it from before th
   expect(s.blames("c")).toEqual(["old a.ts:x"]);
 });
 
+test("an edit that the prompt's look did not see is the tool's, though its file's time lags behind the prompt", () => {
+  const s = play("build; c prompt");
+  s.wait(-99);
+  const time = s.write("a.ts");
+  s.event("c", "after");
+  nameEdit(s.ledger, "c", "a.ts", time - 7, false);
+  s.build(["a.ts:x"]);
+  expect(s.blames("c")).toEqual(["new a.ts:x"]);
+});
+
 test("what a subagent was told, its parent was not", () => {
   const s = play("build; c prompt; c/x edits a.ts; build a.ts:x");
   expect([s.held("c/x"), s.held("c"), s.held("c/y")]).toEqual([["new a.ts:x"], ["new a.ts:x"], []]);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ROOT } from "../../scripts/toolbox.ts";
 import { findChanges } from "../../src/edits/working-tree.ts";
 import { commit } from "../support/repository.ts";
-import { npmBin, project } from "../support/system.ts";
+import { npmBin, project, write } from "../support/system.ts";
 
 const FILES = { "a b.ts": "a", "c.ts": "c", "sub/d.ts": "d", ".gitignore": "out/\n.env*\n*.log" };
 const IDENTITY = { GIT_AUTHOR_NAME: "t", GIT_COMMITTER_NAME: "t", EMAIL: "t@example.invalid" };
@@ -112,4 +112,13 @@ test("a file that is written in two steps may have changed since the look before
   expect(since).toBeLessThan(statSync(join(dir, "c.ts")).mtimeMs);
   const unseen = (await findChanges(dir, undefined, [], Date.now())).changes.find(({ path }) => path === "c.ts");
   expect(unseen.since).toBe(unseen.time - 100);
+});
+
+test("an edit is dated after the look that did not see it, though its file's time lags", async () => {
+  const dir = project(FILES);
+  commit(dir);
+  const { state } = await findChanges(dir, undefined, [], Date.now());
+  write(dir, { "c.ts": "x" });
+  state.lookedAt = Math.floor(statSync(join(dir, "c.ts")).ctimeMs) + 7;
+  expect((await findChanges(dir, state, [], 0)).changes).toMatchObject([{ path: "c.ts", time: state.lookedAt + 1 }]);
 });
