@@ -1,4 +1,5 @@
 import { describe } from "bun:test";
+import { CTIME_LAG_MS } from "../../src/edits/files.ts";
 import { connect } from "./client.ts";
 import { NEOVIMS } from "./editor.ts";
 import { opener, openShared, withNeovim } from "./hosts.ts";
@@ -21,7 +22,12 @@ export function commit(dir) {
 export async function openRepository(files = {}, open = openShared, env = {}) {
   const s = await open(files, ["overseer"], env);
   commit(s.dir);
-  const shell = (...args) => cli(args, { cwd: s.dir, env: { NVIM: s.editor?.address, ...env } });
+  const shell = async (...args) => {
+    const result = await cli(args, { cwd: s.dir, env: { NVIM: s.editor?.address, ...env } });
+    // A file's time lags the clock, so one that is written at once could be dated before a run that has just ended.
+    await Bun.sleep(CTIME_LAG_MS);
+    return result;
+  };
   return {
     ...s,
     shell,
