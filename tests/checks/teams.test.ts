@@ -146,7 +146,8 @@ async function ci(files, ...flags) {
   commit(dir);
   const env = { XDG_STATE_HOME: join(outside, "state"), OVERSEER_MCP_DIR: join(outside, "sockets"), TMPDIR: outside };
   const result = await cli(["check", "--ci", ...flags], { cwd: dir, env });
-  expect(readdirSync(outside)).toEqual([]);
+  // From Node 22 on, npm keeps that cache in the temporary folder.
+  expect(readdirSync(outside).filter((name) => name !== "node-compile-cache")).toEqual([]);
   return { ...result, dir };
 }
 
