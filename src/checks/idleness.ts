@@ -5,15 +5,11 @@ import { join } from "node:path";
 import type { Step } from "../project/commands/steps.ts";
 import type { Environment } from "../tasks/environment.ts";
 import type { Anatomy } from "./anatomy.ts";
+import type { Unfitness } from "./runners/runner.ts";
 
 const CHECKING_TARGET = /test|check|lint|spec|verify|types/;
 const UP_TO_DATE =
   /^g?make(?:\[\d+\])?: (?:.(?<target>.+). is up to date|Nothing to be done for .(?<goal>.+).)\.$|^task: Task "(?<task>.+)" is up to date$/;
-
-export interface Doubt {
-  note: string;
-  cure: string;
-}
 
 const isMake = (word: unknown): boolean => word === "make" || word === "gmake";
 
@@ -49,7 +45,7 @@ function idleTarget({ steps }: Anatomy, lines: string[]): string | undefined {
 }
 
 /** Why an exit code of 0 says nothing, where no runner's report says more. */
-export function doubtOn(anatomy: Anatomy, lines: string[]): Doubt | undefined {
+export function doubtOn(anatomy: Anatomy, lines: string[]): Unfitness | undefined {
   const target = idleTarget(anatomy, lines);
   if (target !== undefined) {
     const note = `It did no work, as its target ${JSON.stringify(target.slice(0, 60))} counts as up to date.`;
