@@ -6,7 +6,7 @@ import type { Reported } from "../blame/reported.ts";
 import type { Finding } from "../blame/result.ts";
 import type { Item, News } from "../blame/unreported.ts";
 import { TOOL_CALL } from "../checker/report.ts";
-import type { Vanished } from "../checks/vanished.ts";
+import type { Vanished } from "../checks/losses/vanished.ts";
 import { causeOf } from "../diagnostics/causes.ts";
 import { diagnosticLine } from "../diagnostics/line.ts";
 import { isFileOf } from "../edits/files.ts";

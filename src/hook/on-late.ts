@@ -2,7 +2,7 @@
 
 import { markTold, newsAtFinish } from "../blame/unreported.ts";
 import type { Checker } from "../checker/checker.ts";
-import { lossesSince } from "../checks/vanished.ts";
+import { lossesSince } from "../checks/losses/losses.ts";
 import { type AgentsEvent, editsAfter, errorsOf, evaluateFor } from "./event.ts";
 import { curesFor, hiddenBy, sendBack } from "./on-stop.ts";
 import type { HookReply, HookRequest } from "./request.ts";

@@ -4,8 +4,9 @@ import { PLACELESS } from "../blame/error-id.ts";
 import type { Finding, Overall } from "../blame/result.ts";
 import type { Item } from "../blame/unreported.ts";
 import type { ChecksFile } from "../checks/config.ts";
+import type { Losses } from "../checks/losses/losses.ts";
+import type { Vanished } from "../checks/losses/vanished.ts";
 import type { Rewrite } from "../checks/safeguard.ts";
-import type { Losses, Vanished } from "../checks/vanished.ts";
 import { clip, listSome } from "../output/budget.ts";
 import { counted, type Told, type Wording } from "./agent-message.ts";
 
