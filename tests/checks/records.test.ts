@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { agent, line, reason } from "../support/agent.ts";
 import { add, addLint, LINT, listed, runs } from "../support/checks.ts";
 import { openRepository } from "../support/repository.ts";
-import { ADDS, openSuite, sum, testFile } from "../support/suite.ts";
+import { ADDS, openSuite, recordTime, sum, testFile } from "../support/suite.ts";
 import { cli, defer, gate, git, until, write } from "../support/system.ts";
 
 const WAITS = { flags: ["--wait", "60"] };
@@ -21,6 +21,8 @@ test("a test that always fails is old whatever it says, and one cause is told on
   const { edit, finish } = agent(s, "one", WAITS);
   await edit("sum.js", `// Adds.\n${sum()}`);
   expect(line(await finish())).toBe("overseer-mcp: still fails: test (1 error, not from these edits).");
+  // On a busy machine it would count as slow, and its likely part would answer without the old failure.
+  recordTime(s, 100);
   await edit("sum.js", 'exports.sum = () => { throw new Error("no"); };\n');
   expect(
     reason(await finish())
