@@ -1,8 +1,7 @@
 // Checks that a project's CI enforces, and that have no usual name.
 
 import { compilesNoFile } from "../commands/compilers.ts";
-import type { Step } from "../commands/steps.ts";
-import { scriptsOf } from "../commands/steps.ts";
+import { type Step, scriptsOf } from "../commands/steps.ts";
 import { checksLayout, toolName, toolOf } from "../commands/tools.ts";
 import { ECOSYSTEMS } from "../ecosystems/index.ts";
 import type { Folder } from "../folder.ts";
