@@ -145,9 +145,9 @@ async function ci(files, ...flags) {
   const [dir, outside] = [project(files), project()];
   commit(dir);
   const env = { XDG_STATE_HOME: join(outside, "state"), OVERSEER_MCP_DIR: join(outside, "sockets"), TMPDIR: outside };
-  const result = await cli(["check", "--ci", ...flags], { cwd: dir, env });
-  // From Node 22 on, npm keeps that cache in the temporary folder.
-  expect(readdirSync(outside).filter((name) => name !== "node-compile-cache")).toEqual([]);
+  // From Node 22 on, npm would keep that cache in the temporary folder.
+  const result = await cli(["check", "--ci", ...flags], { cwd: dir, env: { ...env, NODE_DISABLE_COMPILE_CACHE: "1" } });
+  expect(readdirSync(outside)).toEqual([]);
   return { ...result, dir };
 }
 
